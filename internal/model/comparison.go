@@ -1,0 +1,132 @@
+package model
+
+import "time"
+
+// Verdict is the answer to "did it get slower?".
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Regression   Verdict = "regression"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// BandKind says which way a band changed.
+type BandKind string
+
+// The kinds of band.
+const (
+	Worse    BandKind = "regression"
+	Improved BandKind = "improvement"
+)
+
+// Band is a stretch of neighbouring sizes that changed together. Percentages
+// are head against base in the metric's own unit, so lost bandwidth is negative.
+type Band struct {
+	Kind      BandKind `json:"kind"`
+	From      Size     `json:"from"`
+	To        Size     `json:"to"`
+	ChangePct float64  `json:"change_pct"`
+	// LowPct, HighPct and P are null where there are too few launches for a test.
+	LowPct      *float64 `json:"low_pct"`
+	HighPct     *float64 `json:"high_pct"`
+	P           *float64 `json:"p"`
+	Provisional bool     `json:"provisional"`
+}
+
+// Comparison is the result of comparing a head with a base.
+type Comparison struct {
+	Verdict      Verdict  `json:"verdict"`
+	Reasons      []string `json:"reasons"`
+	ThresholdPct float64  `json:"threshold_pct"`
+	Alpha        float64  `json:"alpha"`
+	// Base and Head say what was compared: resolved selectors, or file names.
+	Base    string             `json:"base"`
+	Head    string             `json:"head"`
+	Missing []Cell             `json:"missing"`
+	Failed  []Cell             `json:"failed"`
+	New     []Cell             `json:"new"`
+	Series  []SeriesComparison `json:"series"`
+	Notes   []string           `json:"notes"`
+}
+
+// Cell is a benchmark, in one setting, that only one side measured.
+type Cell struct {
+	System    string            `json:"system"`
+	Benchmark string            `json:"benchmark"`
+	Params    map[string]string `json:"params"`
+	Labels    map[string]string `json:"labels"`
+	// Sizes is set where only these sizes are concerned.
+	Sizes  []Size `json:"sizes,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Run    string `json:"run,omitempty"`
+}
+
+// SeriesComparison is the result for one series under one shared stack.
+type SeriesComparison struct {
+	Series
+	Stack        map[string]string `json:"stack"`
+	BaseStack    map[string]string `json:"base_stack"`
+	HeadStack    map[string]string `json:"head_stack"`
+	AlsoChanged  []string          `json:"also_changed"`
+	Differences  []Difference      `json:"differences"`
+	Verdict      Verdict           `json:"verdict"`
+	BaseLaunches int               `json:"base_launches"`
+	HeadLaunches int               `json:"head_launches"`
+	// DetectablePct is null where there are too few launches for a test.
+	DetectablePct *float64 `json:"detectable_pct"`
+	// LaunchesNeeded, a side, would probably settle an inconclusive result.
+	LaunchesNeeded int             `json:"launches_needed,omitempty"`
+	Bands          []Band          `json:"bands"`
+	MissedFloors   []MissedFloor   `json:"missed_floors,omitempty"`
+	Points         []ComparedPoint `json:"points"`
+	// Command is head's command line, where it was recorded.
+	Command string   `json:"command,omitempty"`
+	Notes   []string `json:"notes"`
+}
+
+// Difference is a stack.NAME or info.KEY whose values differ between the sides.
+type Difference struct {
+	Key  string   `json:"key"`
+	Base []string `json:"base"`
+	Head []string `json:"head"`
+}
+
+// MissedFloor is an absolute limit from the rules that head does not reach.
+type MissedFloor struct {
+	Size  Size    `json:"size"`
+	Limit float64 `json:"limit"`
+	Value float64 `json:"value"`
+}
+
+// ComparedPoint holds both sides' medians at one size, each with its quartiles,
+// and the change there with its interval. What a side lacks is null.
+type ComparedPoint struct {
+	Size       Size        `json:"size"`
+	Base       *float64    `json:"base"`
+	Head       *float64    `json:"head"`
+	BaseSpread *[2]float64 `json:"base_spread,omitempty"`
+	HeadSpread *[2]float64 `json:"head_spread,omitempty"`
+	ChangePct  *float64    `json:"change_pct,omitempty"`
+	LowPct     *float64    `json:"low_pct,omitempty"`
+	HighPct    *float64    `json:"high_pct,omitempty"`
+}
+
+// ChangePoint is a lasting step in a series' history.
+type ChangePoint struct {
+	// Time and Run are those of the first changed run.
+	Time time.Time `json:"time"`
+	Run  string    `json:"run"`
+	// Cause is "version" where Versions changed at the step, and otherwise "drift".
+	Cause    string          `json:"cause"`
+	Versions []VersionChange `json:"versions"`
+	Bands    []Band          `json:"bands"`
+}
+
+// VersionChange is one component's move from a version to another.
+type VersionChange struct {
+	Component string `json:"component"`
+	From      string `json:"from"`
+	To        string `json:"to"`
+}

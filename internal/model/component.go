@@ -1,0 +1,44 @@
+package model
+
+import "strings"
+
+var componentAliases = map[string]string{
+	"openucx": "ucx", "libucx": "ucx", "libucx0": "ucx",
+	"ompi": "openmpi", "open-mpi": "openmpi", "open_mpi": "openmpi", "open mpi": "openmpi",
+	"openmpi3": "openmpi", "openmpi4": "openmpi", "openmpi5": "openmpi",
+	"impi": "intelmpi", "intel-mpi": "intelmpi", "intel_mpi": "intelmpi", "intel mpi": "intelmpi", "intel-oneapi-mpi": "intelmpi",
+	"mvapich2": "mvapich", "cray_mpich": "cray-mpich", "craympich": "cray-mpich",
+	"ofi": "libfabric", "openucc": "ucc",
+}
+
+var componentTitles = map[string]string{
+	"ucx": "UCX", "ucc": "UCC", "openmpi": "Open MPI", "mpich": "MPICH", "intelmpi": "Intel MPI",
+	"mvapich": "MVAPICH", "cray-mpich": "Cray MPICH", "nccl": "NCCL", "rccl": "RCCL", "cuda": "CUDA",
+	"rocm": "ROCm", "hpcx": "HPC-X", "ofed": "OFED", "pmix": "PMIx",
+}
+
+// CanonicalComponent maps each spelling of a component's name to one.
+func CanonicalComponent(name string) string {
+	name = strings.ToLower(strings.TrimSpace(name))
+	if canonical, ok := componentAliases[name]; ok {
+		return canonical
+	}
+	return name
+}
+
+// ComponentTitle spells a canonical component's name as its makers do.
+func ComponentTitle(name string) string {
+	if title, ok := componentTitles[name]; ok {
+		return title
+	}
+	return name
+}
+
+// IsMPI reports whether a canonical component is an implementation of MPI.
+func IsMPI(name string) bool {
+	switch name {
+	case "openmpi", "mpich", "intelmpi", "mvapich", "cray-mpich", "spectrum-mpi", "msmpi":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package model
+
+import "time"
+
+// FindingKind says what was found.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	RegressionFinding FindingKind = "regression"
+	DriftFinding      FindingKind = "drift"
+	FailureFinding    FindingKind = "failure"
+	SilenceFinding    FindingKind = "silence"
+)
+
+// FindingState says where a finding stands in triage.
+type FindingState string
+
+// The states of a finding. Only the server sets Resolved.
+const (
+	Open         FindingState = "open"
+	Acknowledged FindingState = "acknowledged"
+	Expected     FindingState = "expected"
+	FalseAlarm   FindingState = "false"
+	Resolved     FindingState = "resolved"
+)
+
+// Finding is one cause that someone should look at, however many series show it.
+type Finding struct {
+	ID     string       `json:"id"`
+	Kind   FindingKind  `json:"kind"`
+	State  FindingState `json:"state"`
+	System string       `json:"system"`
+	// Title is one sentence about the worst series.
+	Title string `json:"title"`
+	// Severity orders findings, worst first.
+	Severity float64 `json:"severity"`
+	// Since is when the first affected run ran, or when the last one did before a silence.
+	Since   time.Time `json:"since"`
+	Raised  time.Time `json:"raised"`
+	Updated time.Time `json:"updated"`
+	// Versions is the step that a regression follows.
+	Versions []VersionChange `json:"versions"`
+	// Base and Head are selectors of a comparison that shows the finding.
+	Base    string `json:"base,omitempty"`
+	Head    string `json:"head,omitempty"`
+	FixedIn string `json:"fixed_in,omitempty"`
+	// Bands are those of Series[0], the worst.
+	Bands   []Band           `json:"bands"`
+	Series  []AffectedSeries `json:"series"`
+	Link    string           `json:"link,omitempty"`
+	History []FindingEvent   `json:"history"`
+	// Revision counts the stored versions of the finding, so that edits cannot cross.
+	Revision int64 `json:"-"`
+}
+
+// AffectedSeries is one series' part in a finding. A failure may have no series id.
+type AffectedSeries struct {
+	Series
+	Stack  map[string]string `json:"stack,omitempty"`
+	Bands  []Band            `json:"bands"`
+	Run    string            `json:"run,omitempty"`
+	Reason string            `json:"reason,omitempty"`
+}
+
+// FindingEvent is one step in a finding's history. By is empty for the server's own.
+type FindingEvent struct {
+	Time  time.Time    `json:"time"`
+	By    string       `json:"by,omitempty"`
+	State FindingState `json:"state,omitempty"`
+	Note  string       `json:"note,omitempty"`
+	Link  string       `json:"link,omitempty"`
+}
+
+// ReleaseNote is a text attached to one version of a component.
+type ReleaseNote struct {
+	Component string `json:"component"`
+	Version   string `json:"version"`
+	Text      string `json:"text"`
+}
