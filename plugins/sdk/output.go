@@ -1,0 +1,145 @@
+package sdk
+
+import (
+	"io"
+	"math"
+	"strconv"
+)
+
+// Better says which direction of a metric is good.
+type Better string
+
+// The directions of a metric.
+const (
+	Lower  Better = "lower"
+	Higher Better = "higher"
+)
+
+// Scale says how an axis is drawn.
+type Scale string
+
+// The scales of an axis.
+const (
+	Log    Scale = "log"
+	Linear Scale = "linear"
+)
+
+// NoSize is the size of a point in a test that has none, such as a barrier.
+const NoSize = -1
+
+const flushAt = 16 << 10
+
+// Output receives what a parser finds. Param, Info, Launch, Axis, Metric,
+// Headline and Point describe the table that Table opened last.
+type Output struct {
+	sink   io.Writer
+	in     *Input
+	buffer []byte
+}
+
+// Table opens the results of one launch of a benchmark, found at the given line.
+func (out *Output) Table(benchmark string, line int) {
+	out.record("table", benchmark, strconv.Itoa(line))
+}
+
+// Param states a setting, such as "ranks". Tables are compared only if their params are equal.
+func (out *Output) Param(key, value string) { out.record("param", key, value) }
+
+// Info states a fact that is shown, but does not keep tables apart.
+func (out *Output) Info(key, value string) { out.record("info", key, value) }
+
+// Launch marks the table as a view of a launch. Tables with one key count once.
+func (out *Output) Launch(key string) { out.record("launch", key) }
+
+// Axis says what the sizes measure, where it is not message size in bytes.
+func (out *Output) Axis(name, unit string, scale Scale) {
+	out.record("axis", name, unit, string(scale))
+}
+
+// Metric declares a column, before its points. Give the true unit of the
+// values, such as "ms", "MiB/s" or "Gb/s": the host converts them.
+func (out *Output) Metric(name, unit string, better Better) {
+	out.record("metric", name, unit, string(better))
+}
+
+// Headline is Metric for the column that verdicts use. Without it, that is the first.
+func (out *Output) Headline(name, unit string, better Better) {
+	out.record("metric", name, unit, string(better), "headline")
+}
+
+// Point reports one value of a declared metric. A value that is not finite, or
+// a negative size other than NoSize, becomes a warning about the current line.
+func (out *Output) Point(metric string, size, value float64) {
+	if !finite(value) || !finite(size) || size < 0 && size != NoSize {
+		out.Warning(out.in.Line(), "a value of "+metric+" is left out, as it or its size is not a usable number")
+		return
+	}
+	b := append(appendField(append(out.buffer, "point"...), metric), '\t')
+	if size == NoSize {
+		b = append(b, '-')
+	} else {
+		b = appendNumber(b, size)
+	}
+	out.end(appendNumber(append(b, '\t'), value))
+}
+
+// Stack reports the version of a piece of software, such as "ucx", that the text names.
+func (out *Output) Stack(component, version string) { out.record("stack", component, version) }
+
+// Warning reports a doubt about a line, or about the whole upload if line is 0.
+func (out *Output) Warning(line int, text string) {
+	out.record("warning", strconv.Itoa(line), text)
+}
+
+// Partial reports that the current table's benchmark broke off after some measurements.
+func (out *Output) Partial(reason string) { out.record("status", "partial", reason) }
+
+// Failed reports that the current table's benchmark, or with no table the launch, measured nothing.
+func (out *Output) Failed(reason string) { out.record("status", "failed", reason) }
+
+func (out *Output) record(kind string, fields ...string) {
+	b := append(out.buffer, kind...)
+	for _, field := range fields {
+		b = appendField(b, field)
+	}
+	out.end(b)
+}
+
+func (out *Output) end(buffer []byte) {
+	if out.buffer = append(buffer, '\n'); len(out.buffer) >= flushAt {
+		out.flush()
+	}
+}
+
+func (out *Output) flush() {
+	if _, err := out.sink.Write(out.buffer); err != nil {
+		panic("write records: " + err.Error())
+	}
+	out.buffer = out.buffer[:0]
+}
+
+func appendField(b []byte, field string) []byte {
+	b = append(b, '\t')
+	for i := 0; i < len(field); i++ {
+		switch c := field[i]; c {
+		case '\t':
+			b = append(b, '\\', 't')
+		case '\n':
+			b = append(b, '\\', 'n')
+		case '\\':
+			b = append(b, '\\', '\\')
+		default:
+			b = append(b, c)
+		}
+	}
+	return b
+}
+
+func appendNumber(b []byte, value float64) []byte {
+	if value >= 0 && value < 1e15 && value == math.Trunc(value) {
+		return strconv.AppendUint(b, uint64(value), 10)
+	}
+	return strconv.AppendFloat(b, value, 'g', -1, 64)
+}
+
+func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
