@@ -1,0 +1,103 @@
+package admit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"benchline/internal/model"
+)
+
+// smallBody is how much a request may hold in memory without asking.
+const smallBody = 128 << 10
+
+// Bodies reads uploads into memory within one budget for all of them.
+type Bodies struct {
+	limit  int64
+	memory *Gate
+}
+
+// NewBodies allows bodies of up to limit bytes, and two of the largest at once.
+func NewBodies(limit int64, patience time.Duration) *Bodies {
+	return &Bodies{limit, NewGate("large uploads", 2*limit, patience)}
+}
+
+// Read returns a body, unpacked if it is gzip. length is its declared length, or
+// -1. The caller calls release when it is done with the bytes.
+func (b *Bodies) Read(ctx context.Context, body io.Reader, length int64) (raw []byte, release func(), err error) {
+	if length > b.limit {
+		return nil, nil, b.tooLarge()
+	}
+	var magic [2]byte
+	n, err := io.ReadFull(body, magic[:])
+	if err != nil && (n < int(length) || !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF)) {
+		return nil, nil, unreadable(err)
+	}
+	body = io.MultiReader(bytes.NewReader(magic[:n]), body)
+	if magic == [2]byte{0x1f, 0x8b} {
+		// Packed bytes are limited too, since endless gzip can unpack to nothing.
+		if body, err = gzip.NewReader(io.LimitReader(body, 2*b.limit+smallBody)); err != nil {
+			return nil, nil, unreadable(err)
+		}
+		length = -1
+	}
+
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), smallBody)+bytes.MinRead))
+	if _, err := buffer.ReadFrom(io.LimitReader(body, min(smallBody, b.limit+1))); err != nil {
+		return nil, nil, unreadable(err)
+	}
+	switch size := int64(buffer.Len()); {
+	case size > b.limit:
+		return nil, nil, b.tooLarge()
+	case size < smallBody:
+		return buffer.Bytes(), func() {}, nil
+	}
+	return b.readLarge(ctx, buffer, body, length)
+}
+
+// readLarge reserves all that the body can need at once: taking it bit by bit
+// would let half-read bodies starve each other.
+func (b *Bodies) readLarge(ctx context.Context, buffer *bytes.Buffer, rest io.Reader, length int64) ([]byte, func(), error) {
+	reserved := b.limit
+	if length >= 0 {
+		reserved = length
+	}
+	if err := b.memory.Enter(ctx, reserved); err != nil {
+		return nil, nil, err
+	}
+	buffer.Grow(max(int(length)-buffer.Len(), 0) + bytes.MinRead)
+	_, err := buffer.ReadFrom(io.LimitReader(rest, reserved+1-int64(buffer.Len())))
+	size := int64(buffer.Len())
+	switch {
+	case err != nil:
+		err = unreadable(err)
+	case size > reserved:
+		err = b.tooLarge()
+	default:
+		b.memory.Leave(reserved - size)
+		return buffer.Bytes(), func() { b.memory.Leave(size) }, nil
+	}
+	b.memory.Leave(reserved)
+	return nil, nil, err
+}
+
+func (b *Bodies) tooLarge() error {
+	return model.Errorf(model.ErrTooLarge, "the upload is larger than the limit of %s after decompression; split it, or raise --max-upload", model.Size(b.limit))
+}
+
+func unreadable(err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return SlowClient()
+	}
+	return model.Errorf(model.ErrInvalid, "the body is cut short or damaged (%v), and nothing was stored; send it again", err) //nolint:errorlint // the cause is not for callers to match
+}
+
+// SlowClient is the error for a body that did not arrive in time.
+func SlowClient() error {
+	return model.Errorf(os.ErrDeadlineExceeded, "the body arrived too slowly, and nothing was stored; send it again, with gzip if it is large")
+}
