@@ -1,0 +1,57 @@
+// What the server sends for a chart. It mirrors Plot in internal/chart/plot.go.
+
+export type Values = (number | null)[];
+
+export interface Plot {
+  title: string;
+  x: { title: string; time: boolean; min: number; max: number };
+  y: { title: string; unit: string; scale: "log" | "linear" | "ratio" };
+  steps: Step[];
+  lines: Line[];
+  runs?: Run[];
+  marks?: Mark[];
+  shades?: Shade[];
+  /** Ratios to draw as dashed rules. */
+  rules?: number[];
+  /** The parameters of the page's address that a zoom sets. */
+  zoom?: { from: string; to: string };
+}
+
+/** A place on the x axis where the lines have values. */
+export interface Step {
+  at: number;
+  label: string;
+  /** What a zoom to this step writes in the address. */
+  key?: string;
+}
+
+export interface Line {
+  name: string;
+  /** Names both a colour and a marker's shape. */
+  tone: string;
+  values: Values;
+  low?: Values;
+  high?: Values;
+  launches?: Launch[];
+}
+
+/** A place, a value and an index into runs. */
+export type Launch = [at: number, value: number, run: number];
+
+export interface Run {
+  link: string;
+  caption: string;
+}
+
+export interface Mark {
+  at: number;
+  label: string;
+  kind: "version" | "regression" | "improvement";
+}
+
+export interface Shade {
+  from: number;
+  to: number;
+  kind: "regression" | "improvement";
+  provisional: boolean;
+}
