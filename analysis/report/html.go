@@ -1,0 +1,82 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"strconv"
+
+	"benchline/internal/model"
+)
+
+const (
+	briefCharts    = 48
+	briefRows      = 200
+	briefTableRows = 500
+)
+
+//go:embed report.html
+var pageTemplate string
+
+type page struct {
+	Verdict, Headline, Link string
+	Tone                    tone
+	Sections                []pageSection
+	Facts                   []fact
+	Notes                   []string
+	Cards                   []card
+	// Uncharted counts the series that have no card.
+	Uncharted, MoreNotes int
+}
+
+type pageSection struct {
+	section
+	Lines []pageLine
+	Rest  int
+}
+
+type pageLine struct {
+	Name, Anchor string
+	Cells        []string
+}
+
+type card struct {
+	Anchor, Name, Verdict, Axis, Unit string
+	Tone                              tone
+	Results                           []result
+	Facts                             []fact
+	Chart                             *chart
+	Points                            []pointRow
+	MorePoints                        int
+}
+
+func writeHTML(out io.Writer, d *digest, options Options) error {
+	// Parsed here, so that the other formats do not pay for it.
+	layout, err := template.New("report").Funcs(template.FuncMap{"text": model.Printable, "number": number}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts}
+	p.Notes, p.MoreNotes = first(d.notes, 2*briefNotes, options.All)
+	var charted []*model.SeriesComparison
+	charted, p.Uncharted = first(d.ranked, briefCharts, options.All)
+	anchors := map[*model.SeriesComparison]string{}
+	for i, s := range charted {
+		anchors[s] = "series-" + strconv.Itoa(i+1)
+		c := card{
+			Anchor: anchors[s], Name: d.names.series(s), Verdict: verdictTitle(s.Verdict), Tone: verdictTone(s.Verdict),
+			Axis: s.Axis.Title(), Unit: model.UnitTitle(s.Unit), Results: seriesResults(s), Facts: seriesFacts(s), Chart: chartOf(s),
+		}
+		c.Points, c.MorePoints = first(pointRows(s), briefTableRows, options.All)
+		p.Cards = append(p.Cards, c)
+	}
+	for _, s := range d.sections {
+		rows, rest := first(s.Rows, briefRows, options.All)
+		shown := pageSection{section: s, Rest: rest}
+		for _, r := range rows {
+			shown.Lines = append(shown.Lines, pageLine{r.cells[0], anchors[r.series], r.cells[1:]})
+		}
+		p.Sections = append(p.Sections, shown)
+	}
+	return layout.Execute(out, p)
+}

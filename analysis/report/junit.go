@@ -1,0 +1,95 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Time    int           `xml:"time,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Type    string `xml:"type,attr"`
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// writeJUnit makes a test of the verdict and of each series. What is
+// inconclusive is an error: a skipped test would look like a pass.
+func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
+	suite := junitSuite{junitCounts: junitCounts{Name: "benchline"}}
+	taken := map[string]int{}
+	add := func(class, name string, verdict model.Verdict, message, detail string) {
+		test := junitCase{Class: model.Printable(join(".", "benchline", class)), Name: model.Printable(name)}
+		// Test tabs show only one of the tests that share a name.
+		if taken[test.Name]++; taken[test.Name] > 1 {
+			test.Name += " #" + number(taken[test.Name])
+		}
+		problem := &junitProblem{string(verdict), model.Printable(cmp.Or(message, string(verdict))), detail}
+		switch verdict {
+		case model.Regression:
+			test.Failure = problem
+			suite.Failures++
+		case model.Inconclusive:
+			test.Error = problem
+			suite.Errors++
+		default:
+			test.Output = detail
+		}
+		suite.Tests++
+		suite.Cases = append(suite.Cases, test)
+	}
+	var text bytes.Buffer
+	writeText(&text, d, Options{Link: options.Link})
+	add("", "verdict", d.Verdict, d.headline, text.String())
+	for _, s := range d.ranked {
+		results := seriesResults(s)
+		lines := make([]string, 0, len(results))
+		for _, result := range results {
+			lines = append(lines, model.Printable(result.Text))
+		}
+		message := strings.Join(lines, "; ")
+		for _, f := range seriesFacts(s) {
+			lines = append(lines, f.Name+": "+model.Printable(f.Value))
+		}
+		add(s.Benchmark, titled(s, settingOf(s)), s.Verdict, message, strings.Join(lines, "\n"))
+	}
+	for _, cell := range d.Failed {
+		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Regression, join(": ", "fails in head", cell.Reason), "")
+	}
+	for _, cell := range d.Missing {
+		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Inconclusive, join(": ", "missing from head", d.cellReason(cell)), "")
+	}
+	out.WriteString(xml.Header)
+	encoder := xml.NewEncoder(out)
+	encoder.Indent("", "  ")
+	err := encoder.Encode(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		junitCounts
+		Suite junitSuite `xml:"testsuite"`
+	}{junitCounts: suite.junitCounts, Suite: suite})
+	out.WriteByte('\n')
+	return err
+}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+const (
+	// commentBytes leaves a workflow room for its own words, within GitHub's 65,536 characters.
+	commentBytes = 60_000
+	briefCurves  = 12
+	briefPoints  = 64
+)
+
+func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
+	for halvings := 0; ; halvings++ {
+		out.Reset()
+		writeOverview(out, d, options, halvings)
+		if options.All || out.Len() <= commentBytes || halvings > 5 {
+			break
+		}
+	}
+	var changed []*model.SeriesComparison
+	for _, s := range d.ranked {
+		if urgency(s) > 0 {
+			changed = append(changed, s)
+		}
+	}
+	for i, s := range changed {
+		curve := markdownCurve(d, s, options.All)
+		if !options.All && (i == briefCurves || out.Len()+len(curve) > commentBytes) {
+			fmt.Fprintf(out, "\nThe curves of %s more series are left out, to fit a comment.\n", number(len(changed)-i))
+			return
+		}
+		out.WriteString(curve)
+	}
+}
+
+// writeOverview shows half as many rows for each halving.
+func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) {
+	fmt.Fprintf(out, "### %s: %s\n", verdictTitle(d.Verdict), prose(d.headline))
+	for _, s := range d.sections {
+		fmt.Fprintf(out, "\n**%s**\n\n| %s |\n|%s\n", s.Title, strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
+		rows, rest := first(s.Rows, 2*s.brief>>halvings, options.All)
+		for _, r := range rows {
+			// In a table, GitHub splits at pipes before it looks for code.
+			out.WriteString("| " + strings.ReplaceAll(code(clip(r.cells[0], 2*cellWidth)), "|", `\|`))
+			for _, cell := range r.cells[1:] {
+				out.WriteString(" | " + prose(clip(cell, cellWidth)))
+			}
+			out.WriteString(" |\n")
+		}
+		if rest > 0 {
+			fmt.Fprintf(out, "\nAnd %s more.\n", number(rest))
+		}
+	}
+	out.WriteByte('\n')
+	for _, f := range d.facts {
+		if f.Name == "Test" {
+			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, f.Value)
+		} else {
+			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, code(clip(f.Value, noteLength)))
+		}
+	}
+	notes, rest := first(d.notes, briefNotes>>halvings, options.All)
+	for _, note := range notes {
+		fmt.Fprintf(out, "- **Note:** %s\n", prose(clip(note, noteLength)))
+	}
+	if rest > 0 {
+		fmt.Fprintf(out, "- And %s more notes.\n", number(rest))
+	}
+	if link := linkEscaper.Replace(model.Printable(options.Link)); link != "" && len(link) < commentBytes/10 {
+		fmt.Fprintf(out, "\n[See the charts](%s)\n", link)
+	}
+}
+
+func markdownCurve(d *digest, s *model.SeriesComparison, all bool) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n<details><summary><code>%s</code>: curves and launches</summary>\n\n", html.EscapeString(clip(d.names.series(s), cellWidth)))
+	for _, f := range seriesFacts(s) {
+		value := clip(f.Value, 4*noteLength)
+		if f.Name == "Setting" || f.Name == "Command" || f.Name == "Differs" {
+			value = code(value)
+		} else {
+			value = prose(value)
+		}
+		fmt.Fprintf(&out, "- **%s:** %s\n", f.Name, value)
+	}
+	unit := prose(clip(model.UnitTitle(s.Unit), 20))
+	fmt.Fprintf(&out, "\n| %s | %s | %s | change |\n| ---: | ---: | ---: | ---: |\n", prose(clip(s.Axis.Title(), 40)), qualified("base", unit), qualified("head", unit))
+	rows := pointRows(s)
+	step := 1
+	if !all {
+		step = max(1, (len(rows)+briefPoints-1)/briefPoints)
+	}
+	for i := 0; i < len(rows); i += step {
+		r := rows[i]
+		if r.Tone != "" && r.Change != "" {
+			r.Change = "**" + r.Change + "**"
+		}
+		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", prose(clip(r.Size, 40)), r.Base, r.Head, r.Change)
+	}
+	if step > 1 {
+		fmt.Fprintf(&out, "\nOne size in %s is shown.\n", number(step))
+	}
+	out.WriteString("\n</details>\n")
+	return out.String()
+}
+
+var (
+	// A word joiner keeps @name, #12 and addresses from becoming mentions and links.
+	proseEscaper = strings.NewReplacer(
+		`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+		"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8288;", "#", `\#&#8288;`, "://", ":&#8288;//", "www.", "www&#8288;.",
+	)
+	linkEscaper = strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", `\`, "%5C")
+	underscores = regexp.MustCompile(`[[:alnum:]]_[[:alnum:]]|_`)
+	backticks   = regexp.MustCompile("`+")
+)
+
+// prose escapes text for the middle of a line. An underscore within a word is harmless.
+func prose(text string) string {
+	return underscores.ReplaceAllStringFunc(proseEscaper.Replace(model.Printable(text)), func(match string) string {
+		if match == "_" {
+			return `\_`
+		}
+		return match
+	})
+}
+
+// code fences text with more backticks than it holds in a row.
+func code(text string) string {
+	fence := "`"
+	for _, run := range backticks.FindAllString(text, -1) {
+		fence = max(fence, run+"`")
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

@@ -1,0 +1,220 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"benchline/internal/model"
+)
+
+func number(n int) string { return model.FormatValue(float64(n), "") }
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return number(n) + " " + many
+}
+
+func percent(pct float64) string {
+	return strings.TrimPrefix(model.FormatPercent(math.Abs(pct)), "+")
+}
+
+// span writes the range of some values, or the one value that they share.
+func span(low, high string) string {
+	if low == high {
+		return low
+	}
+	return low + " to " + high
+}
+
+// some lists the first few items, and counts the rest.
+func some(items []string, most int) string {
+	if len(items) <= most+1 {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:most], ", ") + " and " + number(len(items)-most) + " more"
+}
+
+// clip makes text printable, and cuts out its middle if it is too long: names
+// and paths differ at their ends.
+func clip(text string, most int) string {
+	text = model.Printable(text)
+	if utf8.RuneCountInString(text) <= most {
+		return text
+	}
+	runes := []rune(text)
+	return string(runes[:most*2/3]) + "…" + string(runes[len(runes)-(most-most*2/3-1):])
+}
+
+func sentence(text string) string {
+	if text == "" || strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
+}
+
+func verdictTitle(v model.Verdict) string {
+	switch v {
+	case model.Pass:
+		return "Pass"
+	case model.Regression:
+		return "Regression"
+	}
+	return "Inconclusive"
+}
+
+// evidence gives a band's interval and p, where there was a test.
+func evidence(b model.Band) string {
+	var interval, p string
+	if b.LowPct != nil && b.HighPct != nil {
+		interval = span(model.FormatPercent(*b.LowPct), model.FormatPercent(*b.HighPct))
+	}
+	switch {
+	case b.P == nil:
+	case *b.P < 0.001:
+		p = "p < 0.001"
+	default:
+		p = "p = " + strconv.FormatFloat(*b.P, 'g', 2, 64)
+	}
+	return join(", ", interval, p)
+}
+
+// peak quotes both sides at the size where a band moved most.
+func peak(s *model.SeriesComparison, b model.Band) string {
+	var best *model.ComparedPoint
+	var most float64
+	for i, point := range s.Points {
+		if point.Size < b.From || point.Size > b.To || point.Base == nil || point.Head == nil {
+			continue
+		}
+		// Unlike a ratio, this is defined where one side is zero.
+		moved := (*point.Head - *point.Base) / (math.Abs(*point.Head) + math.Abs(*point.Base)) * math.Copysign(1, b.ChangePct)
+		if moved > most {
+			best, most = &s.Points[i], moved
+		}
+	}
+	if best == nil {
+		return ""
+	}
+	text := model.FormatValue(*best.Base, "") + " → " + model.FormatValue(*best.Head, s.Unit)
+	if b.From != b.To {
+		text = join(" ", text, model.DescribeSizes(s.Axis, best.Size, best.Size))
+	}
+	return text
+}
+
+func describeFloor(s *model.SeriesComparison, f model.MissedFloor) string {
+	need := "must reach"
+	if s.Better == model.Lower {
+		need = "must stay under"
+	}
+	measured := join(" ", model.FormatValue(f.Value, s.Unit), model.DescribeSizes(s.Axis, f.Size, f.Size))
+	return fmt.Sprintf("%s; %s %s", measured, need, model.FormatValue(f.Limit, s.Unit))
+}
+
+func describeDifference(d model.Difference) (key, base, head string) {
+	side := func(values []string) string {
+		if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }); len(values) == 0 {
+			return "none"
+		}
+		return some(values, 3)
+	}
+	if component, ok := strings.CutPrefix(d.Key, "stack."); ok {
+		return model.ComponentTitle(component), side(d.Base), side(d.Head)
+	}
+	return strings.TrimPrefix(d.Key, "info."), side(d.Base), side(d.Head)
+}
+
+// bandAt finds the band that holds a size.
+func bandAt(s *model.SeriesComparison, size model.Size) (model.Band, bool) {
+	for _, band := range s.Bands {
+		if band.From <= size && size <= band.To {
+			return band, true
+		}
+	}
+	return model.Band{}, false
+}
+
+// pointChange is head against base in percent, if both sides have the size.
+func pointChange(p model.ComparedPoint) *float64 {
+	if p.ChangePct != nil || p.Base == nil || p.Head == nil || *p.Base == 0 {
+		return p.ChangePct
+	}
+	return new((*p.Head / *p.Base - 1) * 100)
+}
+
+// pointRow is one size of a curve, in words.
+type pointRow struct {
+	Size, Base, Head, Change string
+	// Tone is that of the band that holds the size, if any.
+	Tone tone
+}
+
+func pointRows(s *model.SeriesComparison) []pointRow {
+	value := func(v *float64) string {
+		if v == nil {
+			return "–"
+		}
+		return model.FormatValue(*v, "")
+	}
+	rows := make([]pointRow, len(s.Points))
+	for i, point := range s.Points {
+		rows[i] = pointRow{Size: s.Axis.Format(point.Size), Base: value(point.Base), Head: value(point.Head)}
+		if change := pointChange(point); change != nil {
+			rows[i].Change = model.FormatPercent(*change)
+		}
+		if band, ok := bandAt(s, point.Size); ok {
+			rows[i].Tone = bandTone(band)
+		}
+	}
+	return rows
+}
+
+// seriesFacts is what a bug report needs beside the curve.
+func seriesFacts(s *model.SeriesComparison) []fact {
+	facts := []fact{
+		{"Setting", settingOf(s).String()},
+		{"Launches", fmt.Sprintf("%s of base, %s of head", number(s.BaseLaunches), number(s.HeadLaunches))},
+	}
+	if s.DetectablePct != nil {
+		facts = append(facts, fact{"Detectable", "a slowdown of " + percent(*s.DetectablePct)})
+	}
+	facts = append(facts, fact{"Command", s.Command})
+	for _, difference := range s.Differences {
+		key, base, head := describeDifference(difference)
+		facts = append(facts, fact{"Differs", key + ": " + base + " → " + head})
+	}
+	for _, note := range s.Notes {
+		facts = append(facts, fact{"Note", note})
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+// result is one line about one series.
+type result struct {
+	Tone tone
+	Text string
+}
+
+func seriesResults(s *model.SeriesComparison) []result {
+	var results []result
+	for _, floor := range s.MissedFloors {
+		results = append(results, result{bad, describeFloor(s, floor)})
+	}
+	bands := slices.Clone(s.Bands)
+	slices.SortStableFunc(bands, func(a, b model.Band) int { return cmp.Compare(b.Slowdown(s.Better), a.Slowdown(s.Better)) })
+	for _, band := range bands {
+		detail := evidence(band)
+		if band.Provisional {
+			detail = join(", ", "not confirmed", detail)
+		}
+		results = append(results, result{bandTone(band), qualified(model.DescribeBand(&s.Series, band), detail)})
+	}
+	return results
+}
