@@ -1,0 +1,167 @@
+package clean
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	utf16 "golang.org/x/text/encoding/unicode"
+)
+
+const escape = 0x1b
+
+// decode converts UTF-16 to UTF-8. Other encodings are mended a line at a
+// time, as one log may hold the output of several programs.
+func decode(raw []byte) []byte {
+	var order utf16.Endianness
+	switch {
+	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), everyOtherByteIsZero(raw, 1):
+		order = utf16.LittleEndian
+	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}), everyOtherByteIsZero(raw, 0):
+		order = utf16.BigEndian
+	default:
+		return raw
+	}
+	text, err := utf16.UTF16(order, utf16.UseBOM).NewDecoder().Bytes(raw[:len(raw)&^1])
+	if err != nil {
+		return raw
+	}
+	return text
+}
+
+func everyOtherByteIsZero(raw []byte, first int) bool {
+	const sample = 8
+	if len(raw) < sample {
+		return false
+	}
+	for i, c := range raw[:sample] {
+		if (c == 0) != (i%2 == first) {
+			return false
+		}
+	}
+	return true
+}
+
+// line is one line without its end, colours or control characters.
+type line struct {
+	text    []byte // valid only during the call
+	number  int    // in the original
+	ended   bool
+	altered bool
+}
+
+// eachLine visits the lines of text. A lone CR ends a line, and so does a
+// launcher's tag in mid-line, but neither starts a new line of the original
+// unless the text has no LF at all.
+func eachLine(text []byte, visit func(line)) {
+	end := byte('\n')
+	if bytes.IndexByte(text, end) < 0 {
+		end = '\r'
+	}
+	var scratch []byte
+	for number := 1; len(text) > 0; number++ {
+		whole, rest, ended := bytes.Cut(text, []byte{end})
+		text = rest
+		if isPlain(whole) {
+			splitAtTags(line{whole, number, ended, ended && end != '\n'}, visit)
+			continue
+		}
+		trimmed := bytes.Trim(whole, "\r")
+		ended = ended || bytes.HasSuffix(whole, []byte{'\r'})
+		for more := true; more; {
+			var piece []byte
+			piece, trimmed, more = bytes.Cut(trimmed, []byte{'\r'})
+			scratch = appendScrubbed(scratch[:0], piece)
+			splitAtTags(line{scratch, number, ended || more, end != '\n' || !bytes.Equal(scratch, whole)}, visit)
+		}
+	}
+}
+
+func isPlain(text []byte) bool {
+	for _, c := range text {
+		if c-' ' > '~'-' ' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// splitAtTags undoes Open MPI's tagging of each piece of output wherever it falls.
+func splitAtTags(l line, visit func(line)) {
+	for from := 0; ; {
+		start, end := findTag(l.text, from)
+		if start < 0 {
+			visit(l)
+			return
+		}
+		if len(bytes.TrimSpace(peelFraming(l.text[:start]))) > 0 {
+			visit(line{l.text[:start], l.number, true, true})
+			l.text, end = l.text[start:], end-start
+		}
+		from = end
+	}
+}
+
+// appendScrubbed appends text as UTF-8 with only plain spaces and nothing invisible.
+func appendScrubbed(out, text []byte) []byte {
+	for text = bytes.Trim(text, "\x00"); len(text) > 0; {
+		r, width := utf8.DecodeRune(text)
+		if r == utf8.RuneError && width == 1 {
+			r = charmap.Windows1252.DecodeByte(text[0])
+		}
+		switch {
+		case r == escape:
+			width = escapeLength(text)
+		case r == '\t' || ' ' <= r && r <= '~':
+			out = append(out, byte(r))
+		case r == 0:
+			// A hole in a file stands for lost text: closing it could join two numbers.
+			out = utf8.AppendRune(out, utf8.RuneError)
+			width = len(text) - len(bytes.TrimLeft(text, "\x00"))
+		case r == '\b':
+			_, last := utf8.DecodeLastRune(out)
+			out = out[:len(out)-last]
+		case unicode.IsSpace(r):
+			out = append(out, ' ')
+		case unicode.IsControl(r), r == '\ufeff', r == '\u200b', r == '\u200e', r == '\u200f', r == '\u2060':
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+		text = text[width:]
+	}
+	return out
+}
+
+// escapeLength measures the terminal escape sequence that starts text.
+func escapeLength(text []byte) int {
+	if len(text) < 2 {
+		return len(text)
+	}
+	// Jenkins hides its annotations as concealed text.
+	if note, ok := bytes.CutPrefix(text, []byte("\x1b[8mha:")); ok {
+		if end := bytes.IndexByte(note, escape); end >= 0 {
+			return len(text) - len(note) + end
+		}
+	}
+	i := 2
+	switch text[1] {
+	case '[':
+		for i < len(text) && ' ' <= text[i] && text[i] < '@' {
+			i++
+		}
+	case ']', '_', 'P':
+		for ; i < len(text) && text[i] != '\a'; i++ {
+			if text[i] == escape {
+				return i
+			}
+		}
+	case '(', ')':
+	default:
+		i = 1
+	}
+	if i < len(text) && text[i] < utf8.RuneSelf && text[i] != escape {
+		i++
+	}
+	return i
+}

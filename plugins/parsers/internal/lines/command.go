@@ -1,0 +1,115 @@
+package lines
+
+import (
+	"slices"
+	"strings"
+)
+
+// Command is an echoed command line.
+type Command struct {
+	// Program is the benchmark's executable, without its folder.
+	Program string
+	// Launcher is what stands before the program, and Args what follows it.
+	Launcher, Args []string
+}
+
+// Command finds a command that runs a program whose name has the given start and end.
+func (l *Line) Command(prefix, suffix string) (Command, bool) {
+	if !l.Has(prefix) || !l.Has(suffix) {
+		return Command{}, false
+	}
+	// The last mention wins: a server is started before its client.
+	for i := len(l.Fields) - 1; i >= 0; i-- {
+		name := baseName(l.Fields[i])
+		if !strings.HasPrefix(name, prefix) || !strings.HasSuffix(name, suffix) || Slug(name) != name || i > 0 && isRedirection(l.Fields[i-1]) {
+			continue
+		}
+		args := l.Fields[i+1:]
+		if end := slices.IndexFunc(args, endsCommand); end >= 0 {
+			args = args[:end]
+		}
+		return Command{name, slices.Clone(l.Fields[:i]), slices.Clone(args)}, true
+	}
+	return Command{}, false
+}
+
+func baseName(path string) string { return path[strings.LastIndexAny(path, "/$#")+1:] }
+
+func isRedirection(field string) bool { return field == "tee" || strings.HasSuffix(field, ">") }
+
+func endsCommand(field string) bool {
+	return strings.IndexByte("|&;>#", field[0]) >= 0 || strings.HasPrefix(field, "2>")
+}
+
+// Option returns the value of the program's option with one of the names, or "".
+func (c Command) Option(names ...string) string { return option(c.Args, names) }
+
+// Has reports whether the program was given the argument.
+func (c Command) Has(arg string) bool { return slices.Contains(c.Args, arg) }
+
+// Ranks returns the number of ranks that the launcher was asked for, or "".
+func (c Command) Ranks() string {
+	if c.Has(":") || slices.Contains(c.Launcher, ":") {
+		return "" // several programs, each with its own count
+	}
+	for i := len(c.Launcher) - 1; i >= 0; i-- {
+		switch baseName(c.Launcher[i]) {
+		case "mpirun", "mpiexec", "mpiexec.hydra", "mpirun_rsh", "orterun", "prterun", "oshrun", "srun", "aprun", "flux":
+			if ranks := option(c.Launcher[i+1:], []string{"-np", "--np", "-n", "--n", "--ntasks"}); IsWhole(ranks) {
+				return ranks
+			}
+			return ""
+		}
+	}
+	return ""
+}
+
+func option(args, names []string) string {
+	for i, arg := range args {
+		for _, name := range names {
+			switch rest, ok := strings.CutPrefix(arg, name); {
+			case !ok:
+			case rest == "":
+				if i+1 < len(args) {
+					return strings.Trim(args[i+1], `"';`)
+				}
+			case rest[0] == '=':
+				return strings.Trim(rest[1:], `"';`)
+			case len(name) == 2 && IsWhole(rest):
+				return rest
+			}
+		}
+	}
+	return ""
+}
+
+// Echo keeps the command that was echoed last, until a table takes it.
+type Echo struct {
+	last Command
+	// listed is set once commands have piled up without output between them, as
+	// in a script's listing. Nothing then says which of them a table belongs to.
+	listed bool
+}
+
+// Note records a command. The bare name of a program does not displace its command.
+func (e *Echo) Note(c Command) {
+	if e.last.Program == c.Program && c.Ranks() == "" && !slices.ContainsFunc(c.Args, isOption) {
+		return
+	}
+	if before := e.last.Ranks(); before != "" && c.Ranks() != before {
+		e.listed = true
+	}
+	e.last = c
+}
+
+func isOption(arg string) bool { return arg[0] == '-' }
+
+// Take returns the command, if there is one, and forgets it.
+func (e *Echo) Take() Command {
+	c := e.last
+	if e.listed {
+		c.Launcher = nil
+	}
+	*e = Echo{}
+	return c
+}

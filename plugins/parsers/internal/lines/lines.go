@@ -1,0 +1,182 @@
+// Package lines reads a log for the built-in parsers: its lines, their fields,
+// and the commands that a script or terminal echoed between the tables.
+package lines
+
+import (
+	"strings"
+
+	"benchline/plugins/sdk"
+)
+
+// lostLineEnd is what copying from a terminal leaves in place of a line end:
+// padding to the edge of the window. No tool pads a column this much.
+const lostLineEnd = "                                                "
+
+// mostFields is more than any table has, and bounds what a huge line costs.
+const mostFields = 512
+
+// Line is the current line of a log.
+type Line struct {
+	// Text has no space around it.
+	Text   string
+	Fields []string
+	Number int
+	// Width is the length with the leading space, which aligned rows share.
+	Width int
+	// Truncated is set if the log stops within the last field, or may do.
+	Truncated bool
+
+	in   *sdk.Input
+	rest string
+}
+
+// Of returns a Line that stands before the first line of in.
+func Of(in *sdk.Input) *Line { return &Line{in: in} }
+
+// Next moves to the next line that is not blank.
+func (l *Line) Next() bool {
+	for {
+		text := l.rest
+		if text == "" {
+			if !l.in.Scan() {
+				return false
+			}
+			text = l.in.Text()
+		}
+		l.rest = ""
+		if len(text) > 2*len(lostLineEnd) {
+			if gap := strings.Index(text, lostLineEnd); gap >= 0 {
+				text, l.rest = text[:gap], strings.TrimLeft(text[gap:], " ")
+			}
+		}
+		l.Set(text)
+		if len(l.Fields) > 0 {
+			l.Number = l.in.Line()
+			l.Truncated = l.in.Truncated() && l.rest == "" && text[len(text)-1] > ' '
+			return true
+		}
+	}
+}
+
+// Set replaces the line's text.
+func (l *Line) Set(text string) {
+	fields := l.Fields[:0]
+	first, end := 0, 0
+	for i := 0; i < len(text); i++ {
+		if text[i] <= ' ' {
+			continue
+		}
+		start := i
+		for i < len(text) && text[i] > ' ' {
+			i++
+		}
+		if len(fields) == 0 {
+			first = start
+		}
+		if end = i; len(fields) < mostFields {
+			fields = append(fields, text[start:i])
+		}
+	}
+	l.Text, l.Fields, l.Width = text[first:end], fields, end
+}
+
+// Uncomment removes the "#" that starts a heading, or that someone put before a row.
+// It reports whether anything is left.
+func (l *Line) Uncomment() bool {
+	for len(l.Fields) > 0 && l.Fields[0][0] == '#' && strings.Trim(l.Fields[0], "#-") == "" {
+		l.Text = strings.TrimLeft(l.Text[len(l.Fields[0]):], " \t")
+		l.Fields = l.Fields[:copy(l.Fields, l.Fields[1:])]
+	}
+	return len(l.Fields) > 0
+}
+
+// StartsWithDigit reports whether the line may be a row.
+func (l *Line) StartsWithDigit() bool { return IsDigit(l.Text[0]) }
+
+// Has reports whether the line holds text.
+func (l *Line) Has(text string) bool { return strings.Contains(l.Text, text) }
+
+// After returns the field that follows the given one, or "".
+func (l *Line) After(field string) string {
+	for i := 1; i < len(l.Fields); i++ {
+		if l.Fields[i-1] == field {
+			return l.Fields[i]
+		}
+	}
+	return ""
+}
+
+// Value returns what follows "name:" at the start of the line, or "". A value
+// that may be cut short is none.
+func (l *Line) Value(name string) string {
+	rest, ok := strings.CutPrefix(l.Text, name)
+	if rest = strings.TrimLeft(rest, " \t"); !ok || l.Truncated || !strings.HasPrefix(rest, ":") {
+		return ""
+	}
+	return strings.TrimSpace(rest[1:])
+}
+
+// OpensTable reports whether an uncommented line heads a table of any known
+// tool. That alone ends a table: other foreign lines may stand between its rows.
+func (l *Line) OpensTable() bool {
+	if len(l.Fields) < 2 {
+		return false
+	}
+	switch second := l.Fields[1]; l.Fields[0] {
+	case "#bytes", "#repetitions", "nThread":
+		return true
+	case "OSU":
+		return l.Has(" Test")
+	case "Size":
+		return l.Has("(us)") || l.Has("MB/s")
+	case "bytes":
+		return second == "#sent"
+	case "Count":
+		return second == "Size"
+	case "size":
+		return second == "count"
+	case "|":
+		return l.Has("# iterations")
+	}
+	return false
+}
+
+// IsDigit reports whether c is a decimal digit.
+func IsDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// IsWhole reports whether text is a whole number without a sign.
+func IsWhole(text string) bool {
+	for i := 0; i < len(text); i++ {
+		if !IsDigit(text[i]) {
+			return false
+		}
+	}
+	return text != ""
+}
+
+// Slug writes a label as a name: lower case, with one "_" for anything between words.
+func Slug(label string) string {
+	slug := make([]byte, 0, len(label))
+	gap := false
+	for _, c := range []byte(strings.ToLower(label)) {
+		if !IsDigit(c) && (c < 'a' || c > 'z') && c < 0x80 {
+			gap = len(slug) > 0
+			continue
+		}
+		if gap {
+			slug, gap = append(slug, '_'), false
+		}
+		slug = append(slug, c)
+	}
+	return string(slug)
+}
+
+// Quote shortens a line for a message.
+func Quote(text string) string {
+	const longest = 160
+	text = strings.Join(strings.Fields(text[:min(len(text), 4*longest)]), " ")
+	if len(text) > longest {
+		text = text[:longest] + "…"
+	}
+	return `"` + strings.ToValidUTF8(text, "") + `"`
+}

@@ -1,0 +1,182 @@
+package table
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/sdk"
+)
+
+// CutShort is the failure of a table whose last row is incomplete.
+const CutShort = "the output stops in the middle of a row"
+
+const mostWarnings = 3
+
+type rowState struct {
+	scratch []float64
+	// width is that of the last row, or of the heading before the first.
+	width int
+	// ragged is set once a row has shown that the table is not as the tool aligned it.
+	ragged bool
+	// short is the line of the last row if it has too few decimals, and broken
+	// the line of the start of a row, if no whole row has come since.
+	short, broken int
+	warnings      int
+}
+
+// AlignWith notes the heading, whose width the rows share in a right-aligned table.
+func (t *Table) AlignWith(heading *lines.Line) { t.width = heading.Width }
+
+// Read adds the line's fields as a row, if they fit the columns beyond doubt.
+func (t *Table) Read(l *lines.Line, fields []string) bool {
+	row := t.Parse(l, fields)
+	if row != nil {
+		t.Accept(l, fields, row)
+	}
+	return row != nil
+}
+
+// Parse returns the values of fields, valid until the next call, or nil if they
+// are no row. It warns of a line that looks like a damaged row.
+func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
+	row := t.scratch[:0]
+	for i := 0; i < len(fields) && i < len(t.Columns); i++ {
+		value, ok := t.Columns[i].read(fields[i])
+		if !ok {
+			break
+		}
+		row = append(row, value)
+	}
+	t.scratch = row
+	switch whole := len(row) == len(t.Columns) && len(fields) == len(row); {
+	case len(row) == 0:
+	case whole && (!l.Truncated || t.endsWhole(l, fields[len(row)-1])):
+		return row
+	case whole || t.startsRow(l, fields, row):
+		t.broken = l.Number
+		t.warn(l, "row cut short")
+	case len(fields) > 1 && t.mayBeNext(row) && looksNumeric(fields[1]):
+		t.warn(l, "row left out, as it does not fit the table's columns: "+lines.Quote(l.Text))
+	}
+	return nil
+}
+
+// Accept adds a row that Parse returned.
+func (t *Table) Accept(l *lines.Line, fields []string, row []float64) {
+	last := &t.Columns[len(row)-1]
+	short := last.Kind == Decimal && decimals(fields[len(row)-1]) < last.Decimals
+	t.ragged = t.ragged || t.short != 0 || short && t.Rows() == 0 || !l.Has("  ")
+	if t.short = 0; short && !t.ragged && l.Width < t.width {
+		t.short = l.Number
+	}
+	t.broken, t.width = 0, l.Width
+	t.Append(row...)
+}
+
+// Settle decides on the last row, now that none follows. A killed process
+// leaves its last row cut anywhere, and whatever is printed next ends the line.
+func (t *Table) Settle() {
+	if t.short != 0 {
+		t.report.out.Warning(t.short, "row cut short")
+		t.broken = t.short
+		t.DropLast()
+	}
+	if t.broken != 0 {
+		t.Fail(CutShort)
+		t.broken = 0
+	}
+}
+
+func (t *Table) warn(l *lines.Line, text string) {
+	if t.warnings++; t.warnings <= mostWarnings {
+		t.report.out.Warning(l.Number, text)
+	} else {
+		t.report.WarnOnce(l.Number, "more rows are left out from here on")
+	}
+}
+
+// endsWhole reports whether the last field of a log without a last line end has all its digits.
+func (t *Table) endsWhole(l *lines.Line, field string) bool {
+	switch last := &t.Columns[len(t.Columns)-1]; {
+	case last.Metric == "":
+		return true
+	case last.Kind == Decimal:
+		return decimals(field) >= last.Decimals
+	default:
+		return !t.ragged && l.Width == t.width && l.Has("  ")
+	}
+}
+
+// startsRow reports whether fields, of which read fit, are the start of the next row.
+func (t *Table) startsRow(l *lines.Line, fields []string, read []float64) bool {
+	if len(fields) > len(t.Columns) || len(read) < len(fields)-1 || t.Columns[0].Kind == Word && len(read) == 1 {
+		return false
+	}
+	if len(read) < len(fields) && !lines.IsWhole(strings.TrimSuffix(fields[len(read)], ".")) {
+		return false
+	}
+	if len(fields) > 1 {
+		return t.mayBeNext(read) && (l.Truncated || l.Has("  "))
+	}
+	return l.Truncated && (t.Rows() == 0 || strings.HasPrefix(strconv.FormatFloat(max(2*t.LastSize(), 1), 'f', 0, 64), fields[0]))
+}
+
+// mayBeNext reports whether a line that starts with these values could continue the table.
+func (t *Table) mayBeNext(read []float64) bool {
+	if t.Rows() == 0 {
+		return true
+	}
+	last := t.LastSize()
+	if t.Columns[0].Kind != Size {
+		return last != sdk.NoSize
+	}
+	return read[0] > last && read[0] <= 16*max(last, 1)
+}
+
+// LastSize is the size of the last row, or sdk.NoSize.
+func (t *Table) LastSize() float64 {
+	if t.Rows() == 0 {
+		return sdk.NoSize
+	}
+	return t.SizeOf(t.Row(t.Rows() - 1))
+}
+
+func (c *Column) read(field string) (float64, bool) {
+	switch c.Kind {
+	case Word:
+		return math.NaN(), true
+	case Size, Count:
+		if !lines.IsWhole(field) {
+			return 0, false
+		}
+	}
+	switch field {
+	case "inf", "nan", "-nan", "N/A":
+		return math.NaN(), true
+	}
+	if c.Kind == Decimal {
+		if decimals(field) == 0 {
+			return 0, false
+		}
+		// No tool groups the digits of these, so a comma is a locale's decimal point.
+		field = strings.Replace(field, ",", ".", 1)
+	}
+	value, ok := sdk.Number(field)
+	return value, ok && value >= 0
+}
+
+// decimals counts what follows the decimal point.
+func decimals(field string) int {
+	for i := len(field) - 1; i >= 0; i-- {
+		if field[i] == '.' || field[i] == ',' {
+			return len(field) - 1 - i
+		}
+	}
+	return 0
+}
+
+func looksNumeric(field string) bool {
+	return lines.IsDigit(field[0]) || len(field) > 1 && field[0] == '-' && lines.IsDigit(field[1])
+}

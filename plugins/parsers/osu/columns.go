@@ -1,0 +1,116 @@
+package osu
+
+import (
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/parsers/internal/table"
+	"benchline/plugins/sdk"
+)
+
+// layout is what a table's column line says.
+type layout struct {
+	columns []table.Column
+	// validation is the index of the Pass or Fail field, or 0.
+	validation int
+	// derived is set for derived datatypes, whose rows add the size sent.
+	derived bool
+}
+
+// readLayout reads a column line. Labels hold spaces, and end with their unit.
+func readLayout(fields []string) (l layout, ok bool) {
+	switch first := fields[0]; {
+	case len(fields) > table.MostColumns:
+		return l, false
+	case first != "Size" && first != "Operation" && first != "Avg" && first != "Overall(us)":
+		return l, false
+	}
+	label := ""
+	for _, field := range fields {
+		label += strings.ToLower(field)
+		column, known := columnOf(label)
+		if !known {
+			continue
+		}
+		if label == "validation" {
+			l.validation = len(l.columns)
+		}
+		l.derived = l.derived || label == "transmitsize"
+		l.columns, label = append(l.columns, column), ""
+		ok = ok || column.Metric != ""
+	}
+	table.MarkHeadline(l.columns, "overall", "bandwidth", "latency")
+	return l, ok && label == ""
+}
+
+func columnOf(label string) (table.Column, bool) {
+	switch label {
+	case "size":
+		return table.Column{Kind: table.Size}, true
+	case "iterations", "transmitsize", "partitions":
+		return table.Column{Kind: table.Count}, true
+	case "validation", "operation":
+		return table.Column{Kind: table.Word}, true
+	case "mb/s", "mb/sec":
+		return table.Rate("bandwidth", "MB/s"), true
+	case "messages/s", "messages/sec":
+		return table.Rate("message_rate", "op/s"), true
+	case "millionops/s":
+		return table.Rate("message_rate", "Mop/s"), true
+	}
+	name, unit, _ := strings.Cut(label, "(")
+	switch name = metricOf(name); {
+	case name == "":
+	case unit == "us)":
+		return table.Time(name), true
+	case unit == "mb/s)":
+		return table.Rate(name, "MB/s"), true
+	case unit == "%)":
+		return table.Rate(name, "%"), true
+	}
+	return table.Column{}, false
+}
+
+func metricOf(name string) string {
+	switch name {
+	case "avglatency":
+		return "latency"
+	case "minlatency", "maxlatency":
+		return "latency_" + name[:3]
+	case "purecomm.":
+		return "pure"
+	case "mincomm.", "maxcomm.":
+		return "pure_" + name[:3]
+	case "coll.init":
+		return "init"
+	case "mpi_test", "mpi_wait":
+		return name[4:]
+	}
+	if percentile, ok := strings.CutSuffix(name, "taillat"); ok {
+		return "latency_" + lines.Slug(percentile)
+	}
+	if percentile, ok := strings.CutSuffix(name, "tailbw"); ok {
+		return "bandwidth_" + lines.Slug(percentile)
+	}
+	return lines.Slug(name)
+}
+
+// plainLayout is that of a benchmark run without options, for rows that have lost their column line.
+func plainLayout(benchmark string) layout {
+	size := table.Column{Kind: table.Size}
+	switch {
+	case holdsAny(benchmark, "_mr", "atomics", "barrier", "overlap") || strings.HasPrefix(benchmark, "osu_i"):
+		return layout{}
+	case strings.Contains(benchmark, "bw"):
+		return layout{columns: []table.Column{size, table.Rate("bandwidth", "MB/s")}}
+	}
+	return layout{columns: []table.Column{size, table.Time("latency")}}
+}
+
+func startupColumns() []table.Column {
+	return []table.Column{
+		{Metric: "time", Unit: "ms", Better: sdk.Lower, Headline: true},
+		{Metric: "time_min", Unit: "ms", Better: sdk.Lower},
+		{Metric: "time_max", Unit: "ms", Better: sdk.Lower},
+	}
+}
