@@ -1,0 +1,138 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"benchline/internal/model"
+	"benchline/storage/internal/backend"
+)
+
+// CurveFilter narrows a series' curves. The zero value asks for all, whole.
+type CurveFilter struct {
+	// Since is inclusive and Until exclusive; zero means unbounded.
+	Since, Until time.Time
+	// Outline leaves Sizes and Values nil.
+	Outline bool
+}
+
+// Curves returns a series' curves by time, run and table: none for an unknown
+// series. It reads no runs. Equal contexts are one value, which must not be changed.
+func (s *Store) Curves(ctx context.Context, seriesID string, filter CurveFilter) ([]model.Curve, error) {
+	curves := []model.Curve{}
+	id, ok := backend.ParseSeriesID(seriesID)
+	if !ok {
+		return curves, nil
+	}
+	var contextIDs []backend.ContextID
+	decoder := backend.CurveDecoder{Outline: filter.Outline}
+	since, until := bounds(filter.Since, filter.Until)
+	err := s.db.Curves(ctx, id, since, until, func(entry backend.Entry) error {
+		curve, contextID, err := decoder.Decode(entry)
+		curves, contextIDs = append(curves, curve), append(contextIDs, contextID)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	contexts, err := s.contexts.load(ctx, contextIDs)
+	if err != nil {
+		return nil, err
+	}
+	for i, id := range contextIDs {
+		curves[i].Context = contexts[id]
+	}
+	return curves, nil
+}
+
+// FailureFilter picks failures. The zero value picks all.
+type FailureFilter struct {
+	System string
+	Since  time.Time
+}
+
+// Failures returns the failures of runs that are not excluded, by time and run. It reads no runs.
+func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.RunFailure, error) {
+	if !backend.IsText(filter.System) {
+		return []model.RunFailure{}, nil
+	}
+	since, _ := bounds(filter.Since, time.Time{})
+	entries, err := s.db.Failures(ctx, filter.System, since)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(entries, func(a, b backend.Entry) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), slices.Compare(a.Run[:], b.Run[:]), cmp.Compare(a.Ordinal, b.Ordinal))
+	})
+	failures, contextIDs := make([]model.RunFailure, len(entries)), make([]backend.ContextID, len(entries))
+	for i, entry := range entries {
+		if failures[i], contextIDs[i], err = backend.DecodeFailure(entry); err != nil {
+			return nil, err
+		}
+	}
+	contexts, err := s.contexts.load(ctx, contextIDs)
+	if err != nil {
+		return nil, err
+	}
+	for i, id := range contextIDs {
+		failures[i].Context = contexts[id]
+	}
+	return failures, nil
+}
+
+// contextCache keeps decoded contexts. An id is a hash of the content, so no
+// entry can go stale, whatever other servers write.
+type contextCache struct {
+	db    backend.Backend
+	cache *lru.Cache[backend.ContextID, *model.Context]
+}
+
+// The cache holds at most 16 MiB of text, and about 4 MiB of usual contexts.
+const (
+	cachedContexts     = 4096
+	largestCachedBytes = 4 << 10
+)
+
+func newContextCache(db backend.Backend) *contextCache {
+	cache, _ := lru.New[backend.ContextID, *model.Context](cachedContexts) // It fails only for a size below 1.
+	return &contextCache{db, cache}
+}
+
+func (c *contextCache) load(ctx context.Context, ids []backend.ContextID) (map[backend.ContextID]*model.Context, error) {
+	contexts := map[backend.ContextID]*model.Context{}
+	var missing []backend.ContextID
+	for _, id := range ids {
+		if _, seen := contexts[id]; seen {
+			continue
+		}
+		if contexts[id], _ = c.cache.Get(id); contexts[id] == nil {
+			missing = append(missing, id)
+		}
+	}
+	if len(missing) == 0 {
+		return contexts, nil
+	}
+	stored, err := c.db.Contexts(ctx, missing)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range missing {
+		text, err := backend.Decompress(stored[id], "the stack and info of a run")
+		if err != nil {
+			return nil, err
+		}
+		contexts[id] = new(model.Context)
+		if backend.ContextIDOf(text) != id || json.Unmarshal(text, contexts[id]) != nil {
+			return nil, backend.Damaged("context %x is malformed", id)
+		}
+		if len(text) <= largestCachedBytes {
+			c.cache.Add(id, contexts[id])
+		}
+	}
+	return contexts, nil
+}

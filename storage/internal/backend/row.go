@@ -1,0 +1,178 @@
+package backend
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+
+	"benchline/internal/model"
+	"benchline/storage/internal/codec"
+)
+
+// Row is a run with all that is derived from it.
+type Row struct {
+	Stored
+	Listing
+	// Stack is the JSON of the run's versions and branch, or nil if it has neither curves nor failures.
+	Stack    []byte
+	Curves   []Curve
+	Failures []Entry
+	// Contexts holds the JSON of those that Curves and Failures name.
+	Contexts map[ContextID][]byte
+	// Size is about how many bytes storing the row writes.
+	Size int
+}
+
+// Listing is what runs are filtered and summed by. StackID is zero without a Stack.
+type Listing struct {
+	System, Status string
+	Excluded       bool
+	Time, Received int64
+	Signature      Signature
+	StackID        uint64
+}
+
+// Entry is a stored curve or failure. Ordinal is its place among its run's.
+type Entry struct {
+	Position
+	Ordinal int32
+	Value   []byte
+}
+
+// Curve is an entry of a series.
+type Curve struct {
+	Entry
+	SeriesID SeriesID
+	Series   *model.Series
+}
+
+// mostDerivedBytes stops a run whose thousands of tables would each repeat large metadata.
+const mostDerivedBytes = 512 << 20
+
+// Decode returns the run that was stored.
+func (s *Stored) Decode() (*model.Run, error) {
+	run, err := codec.DecodeRun(s.Doc)
+	if err != nil {
+		return nil, Damaged("run %s cannot be read, as %v", s.ID, err)
+	}
+	run.ID, run.Revision = s.ID.String(), s.Revision
+	return run, nil
+}
+
+// Row decodes the run and derives its row.
+func (s *Stored) Row() (*Row, error) {
+	run, err := s.Decode()
+	if err != nil {
+		return nil, err
+	}
+	return Derive(*s, run)
+}
+
+// Derive returns the row of a run, given its stored form too.
+func Derive(stored Stored, run *model.Run) (*Row, error) {
+	row := &Row{Stored: stored, Contexts: map[ContextID][]byte{}, Size: len(stored.Doc) + len(stored.Raw), Listing: Listing{
+		System: run.System, Status: string(run.Status), Excluded: run.Excluded != nil,
+		Time: run.Time.UnixMicro(), Received: run.Received.UnixMicro(), Signature: signatureOf(run),
+	}}
+	contexts := contextNamer{row: row}
+	entry := func(ordinal int, value []byte) Entry {
+		row.Size += len(value)
+		return Entry{Position{row.Time, row.ID}, int32(ordinal), value}
+	}
+	labelBytes := len(run.System) + len(mustJSON(run.Labels))
+	for i, curve := range run.Curves() {
+		value := codec.AppendInts(contexts.id(curve.Context), int64(curve.Table))
+		value = codec.AppendField(value, curve.Launch)
+		value = codec.AppendField(value, codec.AppendNumbers(nil, curve.Sizes))
+		id, _ := ParseSeriesID(curve.Series.ID)
+		row.Curves = append(row.Curves, Curve{entry(i, codec.AppendNumbers(value, curve.Values)), id, curve.Series})
+		if row.Size += labelBytes; row.Size > mostDerivedBytes {
+			return nil, errTooManyTables
+		}
+	}
+	for i, failure := range run.RunFailures() {
+		id := contexts.id(failure.Context)
+		failure.Origin, failure.Labels = model.Origin{}, model.OrEmpty(failure.Labels)
+		row.Failures = append(row.Failures, entry(i, append(id, mustJSON(failure)...)))
+		if row.Size > mostDerivedBytes {
+			return nil, errTooManyTables
+		}
+	}
+	if len(row.Curves)+len(row.Failures) > 0 {
+		row.Stack = mustJSON(model.Context{Stack: run.Stack, Branch: run.Branch})
+		row.StackID = Hash(string(row.Stack)) | 1
+	}
+	return row, nil
+}
+
+var errTooManyTables = model.Errorf(model.ErrTooLarge, "the run's tables, each with its labels and info, take over %d MiB to index; upload it in parts, or with less metadata", mostDerivedBytes>>20)
+
+// contextNamer adds contexts to a row. Those of one run differ in their info alone.
+type contextNamer struct {
+	row    *Row
+	last   *model.Context
+	lastID ContextID
+}
+
+// id returns the context's id in a new slice, with room for the rest of an entry.
+func (n *contextNamer) id(context *model.Context) []byte {
+	if n.last == nil || n.last != context && !maps.Equal(n.last.Info, context.Info) {
+		text := mustJSON(context)
+		n.last, n.lastID = context, ContextIDOf(text)
+		n.row.Contexts[n.lastID] = text
+		n.row.Size += len(text)
+	}
+	return append(make([]byte, 0, 96), n.lastID[:]...)
+}
+
+// ContextIDOf names a context by its JSON.
+func ContextIDOf(text []byte) ContextID {
+	sum := sha256.Sum256(text)
+	return ContextID(sum[:len(ContextID{})])
+}
+
+func mustJSON(value any) []byte {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Only texts, and maps of them, come here.
+	}
+	return text
+}
+
+// CurveDecoder reads the entries of curves. Neighbours with equal sizes share them.
+type CurveDecoder struct {
+	// Outline leaves out sizes and values.
+	Outline bool
+
+	packedSizes string
+	sizes       []model.Size
+}
+
+// Decode returns the curve without its context, and that context's id.
+func (d *CurveDecoder) Decode(entry Entry) (curve model.Curve, context ContextID, err error) {
+	r := codec.NewReader(entry.Value)
+	copy(context[:], r.Take(int64(len(context))))
+	curve.Run, curve.Time = entry.Run.String(), Time(entry.Time)
+	curve.Table, curve.Launch = int(r.Int()), string(r.Field())
+	if !d.Outline {
+		if packed := r.Field(); string(packed) != d.packedSizes {
+			d.packedSizes, d.sizes = string(packed), codec.Numbers[model.Size](codec.NewReader(packed))
+		}
+		curve.Sizes, curve.Values = d.sizes, codec.Numbers[float64](r)
+	}
+	if r.Err() != nil || len(curve.Sizes) != len(curve.Values) {
+		err = Damaged("a curve of run %s is malformed", entry.Run)
+	}
+	return curve, context, err
+}
+
+// DecodeFailure returns the failure without its context, and that context's id.
+func DecodeFailure(entry Entry) (failure model.RunFailure, context ContextID, err error) {
+	r := codec.NewReader(entry.Value)
+	copy(context[:], r.Take(int64(len(context))))
+	if json.Unmarshal(r.Rest(), &failure) != nil {
+		err = Damaged("a failure of run %s is malformed", entry.Run)
+	}
+	failure.Run, failure.Time = entry.Run.String(), Time(entry.Time)
+	return failure, context, err
+}

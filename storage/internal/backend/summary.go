@@ -1,0 +1,197 @@
+package backend
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"time"
+
+	"benchline/internal/model"
+)
+
+// AnalysisQueue receives a task for whatever a change of runs touches.
+const AnalysisQueue = "analysis"
+
+// Summary sums the curves of a series, or the runs of a system or of a stack.
+// It depends on what is stored and never on the order in which it came, so a
+// restored or rebuilt site has the same.
+type Summary struct {
+	Count int64
+	// Marks count the members that have a trait.
+	Marks [3]int64
+	Span
+	// Doc says what is summed: a series' or stack's JSON, or a system's name.
+	Doc []byte
+}
+
+// The marks of a series, for what its id leaves open.
+const (
+	MarkHeadline = iota
+	MarkHigher
+	MarkLinear
+)
+
+// The marks of a system.
+const (
+	MarkPartial = iota
+	MarkFailed
+	MarkUnparsed
+)
+
+// Span bounds when members ran and, for a system, when the last one arrived.
+type Span struct{ First, Last, Received int64 }
+
+// NoSpan is the span of nothing.
+var NoSpan = Span{math.MaxInt64, math.MinInt64, math.MinInt64}
+
+// With returns the span that covers both.
+func (s Span) With(other Span) Span {
+	return Span{min(s.First, other.First), max(s.Last, other.Last), max(s.Received, other.Received)}
+}
+
+// Series returns the series that the summary is of. It is a headline if any of
+// its curves is one, and has the direction and scale that most of them have.
+func (s *Summary) Series() (*model.SeriesSummary, error) {
+	series := &model.SeriesSummary{Curves: int(s.Count), First: Time(s.First), Last: Time(s.Last)}
+	if json.Unmarshal(s.Doc, &series.Series) != nil {
+		return nil, Damaged("the summary of a series is malformed")
+	}
+	series.Headline, series.Better = s.Marks[MarkHeadline] > 0, model.Lower
+	if 2*s.Marks[MarkHigher] > s.Count {
+		series.Better = model.Higher
+	}
+	if series.Axis != nil {
+		if series.Axis.Scale = "log"; 2*s.Marks[MarkLinear] > s.Count {
+			series.Axis.Scale = "linear"
+		}
+	}
+	return series, nil
+}
+
+// SeriesDoc is the part of a series that its id fixes.
+func SeriesDoc(series *model.Series) []byte {
+	fixed := *series
+	fixed.Headline, fixed.Better = false, ""
+	if fixed.Axis != nil {
+		fixed.Axis = &model.Axis{Name: series.Axis.Name, Unit: series.Axis.Unit}
+	}
+	return mustJSON(fixed)
+}
+
+// Step is a change to one summary. Its Span is that of the members added.
+type Step struct {
+	Summary
+	// Lost is the span of the members removed.
+	Lost Span
+	// Series is set in the step of a series, in place of Doc.
+	Series *model.Series
+}
+
+func stepOf[K comparable](steps map[K]*Step, key K) *Step {
+	if steps[key] == nil {
+		steps[key] = &Step{Summary: Summary{Span: NoSpan}, Lost: NoSpan}
+	}
+	return steps[key]
+}
+
+func (s *Step) count(sign int64, span Span, marks ...bool) {
+	s.Count += sign
+	for i, marked := range marks {
+		if marked {
+			s.Marks[i] += sign
+		}
+	}
+	if sign > 0 {
+		s.Span = s.With(span)
+	} else {
+		s.Lost = s.Lost.With(span)
+	}
+}
+
+// Narrows reports whether the step may leave a summary with a smaller span,
+// which must then be looked up among its members.
+func (s *Step) Narrows() bool { return s.With(s.Lost) != s.Span }
+
+// StackKey names a stack on one system.
+type StackKey struct {
+	System string
+	ID     uint64
+}
+
+// Delta is what a batch of changes does to the derived data.
+type Delta struct {
+	Removed, Added []*Row
+	Contexts       map[ContextID][]byte
+	Series         map[SeriesID]*Step
+	Systems        map[string]*Step
+	Stacks         map[StackKey]*Step
+	touched        map[string]bool
+}
+
+// NewDelta returns a delta that does nothing.
+func NewDelta() *Delta {
+	return &Delta{
+		Contexts: map[ContextID][]byte{}, Series: map[SeriesID]*Step{}, Systems: map[string]*Step{},
+		Stacks: map[StackKey]*Step{}, touched: map[string]bool{},
+	}
+}
+
+// Include adds a change that was applied.
+func (d *Delta) Include(change *Change) error {
+	if change.Old != nil {
+		old, err := change.Old.Row()
+		if err != nil {
+			return err
+		}
+		d.Removed = append(d.Removed, old)
+		d.Sum(old, -1)
+		d.touch(old)
+	}
+	if change.Action != Delete {
+		d.Added = append(d.Added, change.Row)
+		maps.Copy(d.Contexts, change.Contexts)
+		d.Sum(change.Row, +1)
+		if change.Action != Import {
+			d.touch(change.Row)
+		}
+	}
+	return nil
+}
+
+// Sum counts a row into the summaries, or out of them if sign is -1.
+func (d *Delta) Sum(row *Row, sign int64) {
+	span := Span{row.Time, row.Time, NoSpan.Received}
+	for _, curve := range row.Curves {
+		step, series := stepOf(d.Series, curve.SeriesID), curve.Series
+		step.Series = series
+		step.count(sign, span, series.Headline, series.Better == model.Higher, series.Axis != nil && series.Axis.Scale == "linear")
+	}
+	if row.Stack != nil {
+		step := stepOf(d.Stacks, StackKey{row.System, row.StackID})
+		step.Doc = row.Stack
+		step.count(sign, span)
+	}
+	step, status := stepOf(d.Systems, row.System), model.Status(row.Status)
+	step.Doc = []byte(row.System)
+	step.count(sign, Span{NoSpan.First, row.Time, row.Received}, status == model.Partial, status == model.Failed, status == model.Unparsed)
+}
+
+func (d *Delta) touch(row *Row) {
+	for _, curve := range row.Curves {
+		if curve.Series.Headline {
+			d.touched["series/"+curve.Series.ID] = true
+		}
+	}
+	if len(row.Failures) > 0 {
+		d.touched["failures/"+row.System] = true
+	}
+}
+
+// Tasks returns the analysis that the changes call for.
+func (d *Delta) Tasks() []Task {
+	tasks, now := make([]Task, 0, len(d.touched)), time.Now().UnixMicro()
+	for key := range d.touched {
+		tasks = append(tasks, Task{Queue: AnalysisQueue, Key: key, Due: now})
+	}
+	return tasks
+}

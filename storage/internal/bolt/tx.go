@@ -1,0 +1,223 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"go.etcd.io/bbolt"
+
+	"benchline/storage/internal/backend"
+	"benchline/storage/internal/codec"
+)
+
+// bucket is the name of a top-level bucket. docs/storage.md gives each one's layout.
+type bucket string
+
+const (
+	metaBucket     bucket = "meta"
+	runsBucket     bucket = "runs"
+	rawBucket      bucket = "raw"
+	findingsBucket bucket = "findings"
+	tasksBucket    bucket = "tasks"
+	recordsBucket  bucket = "records"
+	modulesBucket  bucket = "modules"
+
+	idsBucket          bucket = "ids"
+	listsBucket        bucket = "lists"
+	curvesBucket       bucket = "curves"
+	failuresBucket     bucket = "failures"
+	contextsBucket     bucket = "contexts"
+	seriesBucket       bucket = "series"
+	seriesOrderBucket  bucket = "series-order"
+	systemsBucket      bucket = "systems"
+	stacksBucket       bucket = "stacks"
+	findingOrderBucket bucket = "finding-order"
+)
+
+var (
+	primaryBuckets = []bucket{metaBucket, runsBucket, rawBucket, findingsBucket, tasksBucket, recordsBucket, modulesBucket}
+	derivedBuckets = []bucket{
+		idsBucket, listsBucket, curvesBucket, failuresBucket, contextsBucket,
+		seriesBucket, seriesOrderBucket, systemsBucket, stacksBucket, findingOrderBucket,
+	}
+)
+
+// fill is how full a page is left when it splits: nearly full where keys only
+// ascend, and less where later keys land in the middle.
+func (b bucket) fill() float64 {
+	switch b {
+	case runsBucket, rawBucket, modulesBucket:
+		return 1
+	case listsBucket, curvesBucket, failuresBucket:
+		return 0.7
+	}
+	return bbolt.DefaultFillPercent
+}
+
+// failure carries an error out of a transaction by panic. bbolt itself reports
+// damage that way, so every transaction has to recover anyway.
+type failure struct{ error }
+
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// tx is a transaction in which every value is checksummed. Writes are held back
+// and made in key order, because bbolt inserts into one growing slice for each
+// page, which is quadratic for a large batch in any other order.
+type tx struct {
+	bolt    *bbolt.Tx
+	buckets map[bucket]*bbolt.Bucket
+	// held maps keys to sealed values, or to nil for a deletion.
+	held  map[bucket]map[string][]byte
+	wrote bool
+}
+
+func newTx(bolt *bbolt.Tx) *tx {
+	return &tx{bolt: bolt, buckets: map[bucket]*bbolt.Bucket{}, held: map[bucket]map[string][]byte{}}
+}
+
+func (t *tx) open(name bucket) *bbolt.Bucket {
+	b := t.buckets[name]
+	if b == nil {
+		if b = t.bolt.Bucket([]byte(name)); b == nil {
+			check(backend.Damaged("the bucket %q is missing", name))
+		}
+		b.FillPercent, t.buckets[name] = name.fill(), b
+	}
+	return b
+}
+
+func unseal(name bucket, key, sealed []byte) []byte {
+	value, ok := codec.Unseal(key, sealed)
+	if !ok {
+		check(backend.Damaged("the value of key %.40x in bucket %q fails its checksum", key, name))
+	}
+	return value
+}
+
+// get returns nil for an absent key. A value is valid until the transaction ends.
+func (t *tx) get(name bucket, key []byte) []byte {
+	sealed, held := t.held[name][string(key)]
+	if !held {
+		sealed = t.open(name).Get(key)
+	}
+	if sealed == nil {
+		return nil
+	}
+	return unseal(name, key, sealed)
+}
+
+func (t *tx) put(name bucket, key, value []byte) { t.hold(name, key, codec.Seal(key, value)) }
+
+func (t *tx) delete(name bucket, key []byte) { t.hold(name, key, nil) }
+
+func (t *tx) hold(name bucket, key, sealed []byte) {
+	if t.held[name] == nil {
+		t.held[name] = map[string][]byte{}
+	}
+	t.held[name][string(key)], t.wrote = sealed, true
+}
+
+func (t *tx) flush(name bucket) {
+	held := t.held[name]
+	if held == nil {
+		return
+	}
+	b := t.open(name)
+	for _, key := range slices.Sorted(maps.Keys(held)) {
+		if sealed := held[key]; sealed == nil {
+			check(b.Delete([]byte(key)))
+		} else {
+			check(b.Put([]byte(key), sealed))
+		}
+	}
+	delete(t.held, name)
+}
+
+// ascend visits the keys that have the prefix, from start on, while visit returns true.
+func (t *tx) ascend(name bucket, prefix, start []byte, visit func(key, value []byte) bool) {
+	t.flush(name)
+	if bytes.Compare(start, prefix) < 0 {
+		start = prefix
+	}
+	cursor := t.open(name).Cursor()
+	for key, sealed := cursor.Seek(start); key != nil; key, sealed = cursor.Next() {
+		// The checksum comes first, so that a damaged key cannot end a scan early.
+		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) {
+			return
+		}
+	}
+}
+
+// descend visits the keys that have the prefix and sort before end, last first.
+func (t *tx) descend(name bucket, prefix, end []byte, visit func(key, value []byte) bool) {
+	t.flush(name)
+	cursor := t.open(name).Cursor()
+	key, sealed := cursor.Seek(end)
+	if key == nil {
+		key, sealed = cursor.Last()
+	} else {
+		key, sealed = cursor.Prev()
+	}
+	for ; key != nil; key, sealed = cursor.Prev() {
+		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) {
+			return
+		}
+	}
+}
+
+// chunkBytes bounds a value in the buckets of large ones, since bbolt rewrites
+// a value whenever its neighbour changes. The first chunk is under the key
+// itself, and starts with the number of further ones.
+const chunkBytes = 64 << 10
+
+func chunkKey(key []byte, n int64) []byte {
+	return binary.BigEndian.AppendUint32(slices.Clip(key), uint32(n))
+}
+
+func (t *tx) putChunked(name bucket, key, value []byte) {
+	more := int64(max(len(value)-1, 0) / chunkBytes)
+	first := value[:min(len(value), chunkBytes)]
+	t.put(name, key, append(codec.AppendInts(make([]byte, 0, len(first)+2), more), first...))
+	for n := int64(1); n <= more; n++ {
+		rest := value[n*chunkBytes:]
+		t.put(name, chunkKey(key, n), rest[:min(len(rest), chunkBytes)])
+	}
+}
+
+func (t *tx) getChunked(name bucket, key []byte) []byte {
+	first := t.get(name, key)
+	if first == nil {
+		return nil
+	}
+	return t.join(name, key, first)
+}
+
+// join returns a whole value, given its first chunk.
+func (t *tx) join(name bucket, key, first []byte) []byte {
+	r := codec.NewReader(first)
+	more, value := r.Int(), r.Rest()
+	if more > 0 {
+		value = slices.Grow(value, int(more)*chunkBytes)
+	}
+	for n := int64(1); n <= more; n++ {
+		chunk := t.get(name, chunkKey(key, n))
+		if chunk == nil {
+			check(backend.Damaged("part %d of key %x in bucket %q is missing", n, key, name))
+		}
+		value = append(value, chunk...)
+	}
+	return value
+}
+
+func (t *tx) deleteChunked(name bucket, key []byte) {
+	for n := codec.NewReader(t.get(name, key)).Int(); n > 0; n-- {
+		t.delete(name, chunkKey(key, n))
+	}
+	t.delete(name, key)
+}
