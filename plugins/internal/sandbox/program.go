@@ -1,0 +1,195 @@
+// Package sandbox compiles metered WebAssembly and runs it within limits of
+// time, memory and output. It knows nothing of what a guest reads or prints.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+
+	"benchline/plugins/internal/meter"
+)
+
+// Config says how a module is compiled, and what holds for all its calls.
+type Config struct {
+	// CacheDir keeps compiled code between processes; "" keeps none.
+	CacheDir string
+	// Trusted lets a module be compiled in this process if a child cannot do it.
+	Trusted bool
+	// Interpret avoids the compiler even where there is one.
+	Interpret bool
+
+	CompileTime   time.Duration
+	CompileMemory int64
+	Memory        int64
+}
+
+// Call is one run of a guest.
+type Call struct {
+	Args  []string
+	Stdin []byte
+	// Stdout receives the output as it is written. An error from it ends the guest.
+	Stdout io.Writer
+
+	Time time.Duration
+	// Output bounds standard output and standard error together.
+	Output int64
+}
+
+// maxSnapshot bounds what an idle module holds. Past it, copying costs about
+// as much as starting afresh.
+const maxSnapshot = 16 << 20
+
+// Program is a compiled module. Run may be called concurrently.
+type Program struct {
+	engine
+	module meter.Module
+	memory int64
+
+	mutex    sync.Mutex
+	snapshot *snapshot
+	idle     []*instance
+}
+
+// Load checks, meters and compiles a module. Unless ctx ended or it is an
+// ErrNoChild, its error completes the sentence "the module is refused: ...".
+func Load(ctx context.Context, wasm []byte, config Config) (*Program, error) {
+	module, err := meter.Rewrite(wasm)
+	if err != nil {
+		return nil, err
+	}
+	if module.MemoryBytes > config.Memory {
+		return nil, fmt.Errorf("it starts with %s of memory and the limit is %s; link it with less", size(module.MemoryBytes), size(config.Memory))
+	}
+	compiled, err := compile(ctx, module.Wasm, config)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{engine: compiled, module: *module, memory: config.Memory}
+	p.module.Wasm = nil
+	if err := provideImports(ctx, p.runtime, p.code); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close frees the program. No Run may be under way.
+func (p *Program) Close() {
+	for _, in := range p.idle {
+		in.close()
+	}
+	p.idle, p.snapshot = nil, nil
+	p.close()
+}
+
+// Run runs the guest from its first state, and returns the start and end of its
+// standard error. Unless it comes from ctx or Stdout, the error says what the guest did.
+func (p *Program) Run(ctx context.Context, call Call) (stderr string, err error) {
+	limited, cancel := context.WithTimeout(ctx, call.Time)
+	defer cancel()
+	s := &session{call: call, ctx: limited}
+	err = p.run(context.WithValue(context.WithoutCancel(ctx), sessionKey{}, s), s)
+	if errors.Is(err, errInterrupted) {
+		if err = ctx.Err(); err == nil {
+			err = fmt.Errorf("ran past its time limit of %s", call.Time.Round(time.Millisecond))
+		}
+	}
+	return s.stderr.String(), err
+}
+
+func (p *Program) run(ctx context.Context, s *session) error {
+	in, from := p.takeIdle()
+	if in == nil {
+		var err error
+		if in, err = p.instantiate(ctx, s); err != nil {
+			return err
+		}
+	}
+	reusable := false
+	defer func() {
+		if reusable {
+			p.putIdle(in)
+		} else {
+			in.close()
+		}
+	}()
+
+	switch {
+	case !p.module.Reactor:
+		s.open = true
+		return in.call(ctx, s, meter.Start)
+	case from != nil:
+		if err := in.restore(from, s); err != nil {
+			return err
+		}
+	default:
+		if err := in.call(ctx, s, meter.Initialize); err != nil {
+			return err
+		}
+		if s.exited {
+			return errors.New("exited in " + meter.Initialize)
+		}
+		from = p.keepSnapshot(in, s)
+	}
+	s.open = true
+	err := in.call(ctx, s, meter.Run)
+	reusable = err == nil && !s.exited && from != nil && len(in.memory.used) == len(from.memory)
+	return err
+}
+
+func (p *Program) takeIdle() (*instance, *snapshot) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if len(p.idle) == 0 {
+		return nil, p.snapshot
+	}
+	in := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return in, p.snapshot
+}
+
+func (p *Program) putIdle(in *instance) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.idle = append(p.idle, in)
+}
+
+// keepSnapshot saves a newly initialised instance, if it can be restored.
+func (p *Program) keepSnapshot(in *instance, s *session) *snapshot {
+	if !p.module.Restorable || len(in.memory.used) > maxSnapshot {
+		return nil
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.snapshot == nil {
+		p.snapshot = in.save(s)
+	}
+	return p.snapshot
+}
+
+// engine is a module compiled in a runtime of its own, so that closing it frees all.
+type engine struct {
+	runtime wazero.Runtime
+	cache   wazero.CompilationCache
+	code    wazero.CompiledModule
+}
+
+func (e engine) close() {
+	_ = e.runtime.Close(context.Background())
+	if e.cache != nil {
+		_ = e.cache.Close(context.Background())
+	}
+}
+
+func size(bytes int64) string {
+	if bytes%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}

@@ -1,0 +1,69 @@
+package plugins
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"benchline/internal/model"
+	"benchline/plugins/internal/abi"
+)
+
+// Parser reads one format. Its methods are safe for concurrent use.
+type Parser struct {
+	model.Parser
+	// Match lists texts, one of which is in every upload that the parser can read.
+	Match []string
+	// Raw says that it wants uploads as they were sent, not cleaned.
+	Raw bool
+
+	module *Module
+}
+
+// Output is what a parser found. Units are converted, points are sorted by
+// size, each table has points and one headline, and lines count the parser's input.
+type Output struct {
+	Tables   []model.Table
+	Stack    map[string]string
+	Warnings []model.Warning
+	Failures []model.Failure
+	// FailureLines gives, for each failure, the line of the table that it ended, or 0.
+	FailureLines []int
+	// Stderr is the start and the end of the parser's standard error.
+	Stderr string
+}
+
+// Matches reports whether text holds one of the parser's Match texts.
+func (p *Parser) Matches(text []byte) bool {
+	return slices.ContainsFunc(p.Match, func(match string) bool { return bytes.Contains(text, []byte(match)) })
+}
+
+// Parse runs the parser on input, from a state that no other input has touched.
+// The hints are "benchmark", "size" and "param.KEY".
+//
+// A fault of the plugin is model.ErrInvalid, with the plugin's name and standard
+// error. An input with too many points is model.ErrTooLarge, and a parse that
+// could not start but may later is model.ErrBusy.
+func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]string) (*Output, error) {
+	args := []string{"parse", p.Name}
+	for _, key := range slices.Sorted(maps.Keys(hints)) {
+		if hints[key] != "" {
+			args = append(args, key+"="+hints[key])
+		}
+	}
+	who := "the plugin " + p.Name + " (version " + p.Version + ")"
+	decoder := abi.NewDecoder(p.Name, len(input), p.module.host.options.Limits.Points)
+	stderr, err := p.module.run(ctx, who, args, input, decoder)
+	if err != nil {
+		return nil, err
+	}
+	result, err := decoder.Result()
+	if err != nil {
+		return nil, blame(who, err, stderr)
+	}
+	return &Output{
+		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings,
+		Failures: result.Failures, FailureLines: result.FailureLines, Stderr: stderr,
+	}, nil
+}
