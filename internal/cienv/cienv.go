@@ -1,0 +1,150 @@
+// Package cienv reads where a command is running from the variables of Slurm,
+// GitHub Actions, GitLab CI and Azure Pipelines.
+package cienv
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+// Context is what a scheduler and a CI system say of the present job. What they do not say is empty.
+type Context struct {
+	// Job names the allocation. A retry is another job.
+	Job string
+	// Branch is empty for a tag, since releases belong to the main line.
+	Branch, Commit, PullRequest, Link string
+	// Hosts is Slurm's list of nodes, as in "node[01-04]".
+	Hosts string
+	// Nodes and Tasks are the size of Slurm's allocation.
+	Nodes, Tasks int
+}
+
+// Detect reads the variables through getenv.
+func Detect(getenv func(string) string) Context {
+	var c Context
+	switch {
+	case getenv("GITHUB_ACTIONS") == "true":
+		c = github(getenv)
+	case getenv("GITLAB_CI") == "true":
+		c = gitlab(getenv)
+	case strings.EqualFold(getenv("TF_BUILD"), "true"):
+		c = azure(getenv)
+	}
+	// One CI job may submit many batch jobs, and those are what share nodes.
+	if id := cmp.Or(getenv("SLURM_JOB_ID"), getenv("SLURM_JOBID")); id != "" {
+		c.Job = jobName("slurm", getenv("SLURM_CLUSTER_NAME"), id, getenv("SLURM_RESTART_COUNT"))
+		c.Hosts = cmp.Or(getenv("SLURM_JOB_NODELIST"), getenv("SLURM_NODELIST"))
+		c.Nodes, _ = strconv.Atoi(cmp.Or(getenv("SLURM_JOB_NUM_NODES"), getenv("SLURM_NNODES")))
+		c.Tasks, _ = strconv.Atoi(cmp.Or(getenv("SLURM_NTASKS"), getenv("SLURM_NPROCS")))
+	}
+	return c
+}
+
+// Revision is the part that stays the same when a CI job is retried.
+func (c Context) Revision() model.Metadata {
+	m := model.Metadata{Branch: c.Branch, Commit: c.Commit}
+	if c.PullRequest != "" {
+		m.Info = map[string]string{"pull_request": c.PullRequest}
+	}
+	return m
+}
+
+func github(getenv func(string) string) Context {
+	c := Context{
+		// The cells of a matrix share GITHUB_JOB, but not a runner at one moment.
+		Job:    jobName("github", getenv("GITHUB_RUN_ID"), getenv("GITHUB_RUN_ATTEMPT"), getenv("GITHUB_JOB"), getenv("RUNNER_NAME")),
+		Commit: getenv("GITHUB_SHA"),
+		Link:   link(getenv("GITHUB_SERVER_URL"), "/"+getenv("GITHUB_REPOSITORY")+"/actions/runs/"+getenv("GITHUB_RUN_ID")),
+	}
+	ref, source := getenv("GITHUB_REF"), getenv("GITHUB_HEAD_REF")
+	if source == "" {
+		c.Branch = branchOf(ref)
+		return c
+	}
+	type side struct {
+		SHA  string
+		Repo struct{ ID int64 }
+	}
+	var event struct {
+		PullRequest struct {
+			Number     int
+			Head, Base side
+		} `json:"pull_request"`
+	}
+	// Without the event, the request is taken to come from a fork, which is the safe guess.
+	if text, err := os.ReadFile(getenv("GITHUB_EVENT_PATH")); err == nil {
+		_ = json.Unmarshal(text, &event)
+	}
+	request := event.PullRequest
+	if request.Number != 0 {
+		c.PullRequest = strconv.Itoa(request.Number)
+	} else if rest, ok := strings.CutPrefix(ref, "refs/pull/"); ok {
+		c.PullRequest, _, _ = strings.Cut(rest, "/")
+	}
+	if getenv("GITHUB_EVENT_NAME") == "pull_request_target" {
+		// There, GITHUB_SHA is the target's commit, the same for every push.
+		c.Commit = request.Head.SHA
+	}
+	c.Branch = requestBranch(source, c.PullRequest, request.Head.Repo.ID == 0 || request.Head.Repo.ID != request.Base.Repo.ID)
+	return c
+}
+
+func gitlab(getenv func(string) string) Context {
+	c := Context{
+		Job: jobName("gitlab", getenv("CI_JOB_ID")), Link: link(getenv("CI_JOB_URL"), ""),
+		Branch: getenv("CI_COMMIT_BRANCH"), Commit: getenv("CI_COMMIT_SHA"), PullRequest: getenv("CI_MERGE_REQUEST_IID"),
+	}
+	if c.PullRequest != "" {
+		fork := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") != getenv("CI_MERGE_REQUEST_PROJECT_ID")
+		c.Branch = requestBranch(getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"), c.PullRequest, fork)
+	}
+	return c
+}
+
+func azure(getenv func(string) string) Context {
+	c := Context{
+		Job:    jobName("azure", getenv("BUILD_BUILDID"), getenv("SYSTEM_JOBID"), getenv("SYSTEM_JOBATTEMPT")),
+		Branch: branchOf(getenv("BUILD_SOURCEBRANCH")), Commit: getenv("BUILD_SOURCEVERSION"),
+		Link: link(getenv("SYSTEM_COLLECTIONURI"), "/"+url.PathEscape(getenv("SYSTEM_TEAMPROJECT"))+"/_build/results?buildId="+getenv("BUILD_BUILDID")),
+		// For a GitHub repository, the id is not the number that people see.
+		PullRequest: cmp.Or(getenv("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER"), getenv("SYSTEM_PULLREQUEST_PULLREQUESTID")),
+	}
+	if c.PullRequest != "" {
+		c.Branch = requestBranch(branchOf(getenv("SYSTEM_PULLREQUEST_SOURCEBRANCH")), c.PullRequest, strings.EqualFold(getenv("SYSTEM_PULLREQUEST_ISFORK"), "true"))
+	}
+	return c
+}
+
+// requestBranch keeps a fork's "main" off the main line, and two forks' "patch-1" apart.
+func requestBranch(source, number string, fork bool) string {
+	if fork || (model.MainLine{}).Has(source) {
+		return "pr/" + cmp.Or(number, source)
+	}
+	return source
+}
+
+func branchOf(ref string) string {
+	if strings.HasPrefix(ref, "refs/tags/") {
+		return ""
+	}
+	return strings.TrimPrefix(ref, "refs/heads/")
+}
+
+func jobName(parts ...string) string {
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), "-")
+}
+
+func link(root, rest string) string {
+	address, err := url.Parse(root)
+	if err != nil || address.Host == "" {
+		return ""
+	}
+	address.User = nil
+	return strings.TrimRight(address.String(), "/") + rest
+}
