@@ -16,6 +16,8 @@ import (
 // smallBody is how much a request may hold in memory without asking.
 const smallBody = 128 << 10
 
+const gzipMagic = "\x1f\x8b"
+
 // Bodies reads uploads into memory within one budget for all of them.
 type Bodies struct {
 	limit  int64
@@ -33,13 +35,12 @@ func (b *Bodies) Read(ctx context.Context, body io.Reader, length int64) (raw []
 	if length > b.limit {
 		return nil, nil, b.tooLarge()
 	}
-	var magic [2]byte
-	n, err := io.ReadFull(body, magic[:])
-	if err != nil && (n < int(length) || !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF)) {
+	magic, err := io.ReadAll(io.LimitReader(body, int64(len(gzipMagic))))
+	if err != nil {
 		return nil, nil, unreadable(err)
 	}
-	body = io.MultiReader(bytes.NewReader(magic[:n]), body)
-	if magic == [2]byte{0x1f, 0x8b} {
+	body = io.MultiReader(bytes.NewReader(magic), body)
+	if string(magic) == gzipMagic {
 		// Packed bytes are limited too, since endless gzip can unpack to nothing.
 		if body, err = gzip.NewReader(io.LimitReader(body, 2*b.limit+smallBody)); err != nil {
 			return nil, nil, unreadable(err)
@@ -84,6 +85,15 @@ func (b *Bodies) readLarge(ctx context.Context, buffer *bytes.Buffer, rest io.Re
 	}
 	b.memory.Leave(reserved)
 	return nil, nil, err
+}
+
+// Reserve takes memory for a stored body of a known size from the same budget.
+func (b *Bodies) Reserve(ctx context.Context, size int64) (release func(), err error) {
+	if size < smallBody {
+		return func() {}, nil
+	}
+	size = min(size, b.limit)
+	return func() { b.memory.Leave(size) }, b.memory.Enter(ctx, size)
 }
 
 func (b *Bodies) tooLarge() error {

@@ -33,14 +33,15 @@ func ParseSelector(text string) (Selector, error) {
 		if !found {
 			return Selector{}, Errorf(ErrInvalid, `selector %q: %q has no "="; write key=value, as in ucx=1.16.0, and \, for a comma in a value`, text, part)
 		}
-		if err := s.add(strings.TrimSpace(key), strings.TrimSpace(value)); err != nil {
+		if err := s.Add(strings.TrimSpace(key), strings.TrimSpace(value)); err != nil {
 			return Selector{}, Errorf(ErrInvalid, "selector %q: %w", text, err)
 		}
 	}
 	return s, nil
 }
 
-func (s *Selector) add(key, value string) (err error) {
+// Add adds a term as users spell it, or a bound of time.
+func (s *Selector) Add(key, value string) (err error) {
 	switch key {
 	case "since":
 		s.Since, err = ParseTime(value)

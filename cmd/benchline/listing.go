@@ -1,0 +1,57 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/model"
+)
+
+// listing is the --format flag of a command that prints text or JSON.
+type listing struct{ json bool }
+
+func (l *listing) addFlag(cmd *cobra.Command) { cmd.Flags().Var(l, "format", "text or json") }
+
+func (l *listing) Type() string { return "format" }
+
+func (l *listing) String() string {
+	if l.json {
+		return "json"
+	}
+	return "text"
+}
+
+func (l *listing) Set(format string) error {
+	if format != "text" && format != "json" {
+		return errors.New("give text or json")
+	}
+	l.json = format == "json"
+	return nil
+}
+
+// printList writes items as an aligned table, or as one line of JSON each.
+func printList[T any](cmd *cobra.Command, format listing, items []T, headings []string, row func(T) []string) error {
+	if format.json {
+		for _, item := range items {
+			if err := json.NewEncoder(cmd.OutOrStdout()).Encode(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.Join(headings, "\t"))
+	for _, item := range items {
+		cells := row(item)
+		for i, cell := range cells {
+			cells[i] = model.Printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
