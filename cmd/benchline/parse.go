@@ -1,0 +1,157 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/inputs"
+	"benchline/internal/model"
+	"benchline/internal/offline"
+)
+
+func init() { commands = append(commands, parseCommand) }
+
+type parseFlags struct {
+	format, benchmark, size, parser string
+	plugins, params                 []string
+}
+
+func parseCommand() *cobra.Command {
+	var flags parseFlags
+	cmd := &cobra.Command{
+		Use:   "parse FILE...",
+		Short: "Show what Benchline reads from benchmark output, with no server",
+		Long: `Parse files or folders of raw benchmark output, and print their tables. "-" is
+standard input. Times come out in microseconds and bandwidths in 10^6 bytes a second.
+
+The exit status is 2 if a file cannot be read or no parser knows it. The output
+of a launch that crashed is known: its status is partial or failed.`,
+		Example: `  benchline parse slurm-4711.out
+  mpirun -np 2 osu_latency | benchline parse --format json -
+  benchline parse --param test=tag_lat --size 8 ucx_perftest.txt
+  benchline parse --plugin mine.wasm results/`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return model.Errorf(model.ErrInvalid, "no file is named; give files, folders, or - for standard input")
+			}
+			return nil
+		},
+		RunE: flags.run,
+	}
+	set := cmd.Flags()
+	set.StringVar(&flags.format, "format", "text", "text, or json for one line a file")
+	set.StringArrayVar(&flags.plugins, "plugin", nil, "also use the parsers of `FILE.wasm` (repeatable)")
+	set.StringVar(&flags.benchmark, "benchmark", "", "the benchmark's `NAME`, where the text lacks it")
+	set.StringVar(&flags.size, "size", "", "the message size in `BYTES`, where the text lacks it")
+	set.StringArrayVar(&flags.params, "param", nil, "a `KEY=VALUE` that the text lacks, such as ranks=64 (repeatable)")
+	set.StringVar(&flags.parser, "parser", "", "use only the parser with this `NAME`")
+	return cmd
+}
+
+// addTo puts the flags' hints over those that came with a file.
+func (f *parseFlags) addTo(stated model.Metadata) (model.Metadata, error) {
+	stated = stated.Clone()
+	entries := [][2]string{{"benchmark", f.benchmark}, {"size", f.size}, {"parser", f.parser}}
+	for _, param := range f.params {
+		key, value, _ := strings.Cut(param, "=")
+		if key == "" || value == "" {
+			return stated, model.Errorf(model.ErrInvalid, "--param is %q; write KEY=VALUE, such as ranks=64", param)
+		}
+		entries = append(entries, [2]string{"param." + key, value})
+	}
+	for _, entry := range entries {
+		if entry[1] != "" {
+			if err := stated.Set(entry[0], entry[1]); err != nil {
+				return stated, err
+			}
+		}
+	}
+	return stated, nil
+}
+
+func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
+	if f.format != "text" && f.format != "json" {
+		return model.Errorf(model.ErrInvalid, "--format is %q; parse writes text or json", f.format)
+	}
+	if _, err := f.addTo(model.Metadata{}); err != nil {
+		return err
+	}
+	files, err := inputs.Collect(paths, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	reader, err := offline.Open(cmd.Context(), f.plugins)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+
+	var status error
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	for i, file := range files {
+		run, err := f.read(cmd.Context(), reader, file)
+		if cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+		if err != nil || run.Status == model.Unparsed {
+			status = exitError
+		}
+		if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "benchline:", err)
+			continue
+		}
+		if f.format == "json" {
+			err = writeParsedJSON(out, file.Name, run)
+		} else {
+			if i > 0 {
+				fmt.Fprintln(out)
+			}
+			offline.WriteText(out, file.Name, run)
+		}
+		if err == nil {
+			err = out.Flush()
+		}
+		if err != nil {
+			return err
+		}
+		if f.format == "text" || run.Status == model.Unparsed {
+			offline.WriteWarnings(cmd.ErrOrStderr(), file.Name, run)
+		}
+	}
+	return status
+}
+
+func (f *parseFlags) read(ctx context.Context, reader *offline.Reader, file inputs.File) (*model.Run, error) {
+	stated, err := f.addTo(file.Stated)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := file.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	run, err := reader.Read(ctx, raw, stated)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return run, nil
+}
+
+func writeParsedJSON(w io.Writer, name string, run *model.Run) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(struct {
+		File     string            `json:"file"`
+		Status   model.Status      `json:"status"`
+		Stack    map[string]string `json:"stack"`
+		Failures []model.Failure   `json:"failures"`
+		Warnings []model.Warning   `json:"warnings"`
+		Tables   []model.Table     `json:"tables"`
+	}{name, run.Status, run.Stack, run.Failures, run.Warnings, run.Tables})
+}

@@ -1,0 +1,87 @@
+package crashes
+
+import (
+	"bytes"
+	"slices"
+)
+
+// sign is a text that a dying launch prints.
+type sign struct {
+	text string
+	kind Kind
+	// wraps is set if the sentence may go on in the next line.
+	wraps bool
+	// confirms tells the message from prose that quotes its words.
+	confirms func(line []byte) bool
+}
+
+func holds(parts ...string) func([]byte) bool {
+	return func(line []byte) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(line, []byte(part)) })
+	}
+}
+
+func is(text string) func([]byte) bool {
+	return func(line []byte) bool { return string(line) == text }
+}
+
+// signs lists causes before their consequences, since the first one found is quoted.
+var signs = []sign{
+	{text: "There are not enough slots available", kind: NeverStarted, wraps: true},
+	{text: " was unable to ", kind: NeverStarted, wraps: true, confirms: holds("unable to launch the specified", "unable to find the specified executable", "unable to start the specified", "unable to reliably start")},
+	{text: "has detected an attempt to run as root", kind: NeverStarted},
+	{text: "error: Unable to ", kind: NeverStarted, confirms: holds("allocate resources", "create step", "create job step")},
+	{text: "error: execve(): ", kind: NeverStarted},
+	{text: "execvp error on file", kind: NeverStarted},
+	{text: "This test requires ", kind: NeverStarted, confirms: holds(" processes")},
+	{text: "It looks like MPI_INIT failed", kind: NeverStarted},
+	{text: "MPI_Init", kind: NeverStarted, confirms: holds("*** An error occurred in MPI_Init", "Fatal error in MPI_Init", "Fatal error in PMPI_Init")},
+
+	{text: "Caught signal ", confirms: holds(" (")},
+	{text: "Caught error: ", confirms: holds("(signal ")},
+	{text: "] Signal: "},
+	{text: "*** Process received signal ***"},
+	{text: "*** An error occurred in MPI_"},
+	{text: "Fatal error in ", confirms: holds("in MPI_", "in PMPI_", "in internal_")},
+	{text: "MPI_ABORT was invoked"},
+	{text: "application called MPI_Abort"},
+	{text: "Test NCCL failure "},
+	{text: "Test CUDA failure "},
+	{text: "Test HIP failure "},
+	{text: "oom", kind: Notice, confirms: holds("oom-kill event", "oom_kill event")},
+	{text: "DUE TO TIME LIMIT", kind: Notice},
+	{text: "PBS: job killed", kind: Notice},
+	{text: "TERM_RUNLIMIT", kind: Notice},
+	{text: "The user-provided time limit for job execution has been reached", wraps: true},
+	{text: "APPLICATION TIMED OUT"},
+	{text: " noticed that process rank ", wraps: true},
+	{text: "has exited due to process rank ", wraps: true},
+	{text: "detected that one or more processes exited with non-zero status"},
+	{text: "Primary job ", wraps: true, confirms: holds("terminated normally, but")},
+	{text: "RTE has lost communication with "},
+	{text: "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
+	{text: "APPLICATION TERMINATED WITH THE EXIT STRING"},
+	{text: " died from signal ", confirms: holds("rank ")},
+	{text: "srun: error: ", kind: Notice, confirms: holds(": task ", ": tasks ", "Node failure")},
+	{text: " CANCELLED AT ", kind: Notice, confirms: holds("*** ")},
+	{text: "srun: Job step aborted", kind: Notice},
+	{text: "job.exception ", kind: Notice, confirms: holds("severity=0")},
+	{text: "flux-job: task(s) ", kind: Notice},
+	{text: "Abort is in progress"},
+	{text: "Sending Ctrl-C to processes"},
+	{text: "(core dumped)"},
+	{text: "Segmentation fault", confirms: is("Segmentation fault")},
+	{text: "Killed", confirms: is("Killed")},
+
+	{text: "UCX  ERROR", kind: Complaint},
+	{text: "UCC  ERROR", kind: Complaint},
+	{text: "Couldn't ", kind: Complaint, confirms: holds("connect to ", "listen to port", "read remote address", "get local LID", "register MR", "allocate MR", "create QP")},
+	{text: "Failed status ", kind: Complaint},
+	{text: "Failed to modify QP", kind: Complaint},
+	{text: "Unable to ", kind: Complaint, confirms: holds("init the socket connection", "find the Infiniband/RoCE device", "Connect the HCA")},
+	{text: "IB device", kind: Complaint, confirms: holds("No IB devices found", " not found")},
+	{text: "fi_getinfo(): ", kind: Complaint},
+	{text: "error while loading shared libraries", kind: Complaint},
+	{text: "Error: ", kind: Complaint, confirms: holds("ImportError: libmpi", "No module named 'mpi4py", "cannot load MPI library")},
+	{text: "command not found", kind: Complaint, confirms: holds("mpirun", "mpiexec", "srun", "osu_", "IMB-", "ib_", "ibv_", "_perftest", "fi_pingpong")},
+}
