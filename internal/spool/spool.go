@@ -13,9 +13,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"benchline/internal/model"
 )
 
@@ -47,11 +44,7 @@ func Prepare(dir string) error {
 // Write stores a run and returns the path of its raw output. Names come from
 // the run's time and id, so many jobs may share a folder without a lock.
 func Write(dir string, raw []byte, stated model.Metadata) (string, error) {
-	entry := sidecar{Format: format, Metadata: map[string]string{}}
-	for key, values := range stated.Values() {
-		entry.Metadata[key] = values[0]
-	}
-	text, err := json.MarshalIndent(entry, "", "  ")
+	text, err := json.MarshalIndent(sidecar{format, stated.Flat()}, "", "  ")
 	if err != nil {
 		return "", err
 	}
@@ -94,8 +87,9 @@ func Metadata(path string) (stated model.Metadata, found bool, err error) {
 		return stated, false, err
 	}
 	var entry sidecar
-	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		err = json.Unmarshal(text, &entry)
+	decoded, err := model.DecodeText(text)
+	if err == nil {
+		err = json.Unmarshal([]byte(decoded), &entry)
 	}
 	if err != nil {
 		return stated, false, model.Errorf(model.ErrInvalid, "%s: the metadata is damaged (%v); copy the file again, or remove it and state the metadata with flags", name, err)

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/inputs"
+	"benchline/internal/model"
+	"benchline/internal/uploader"
+)
+
+func init() { commands = append(commands, uploadCommand) }
+
+type uploadFlags struct {
+	remote
+	metadata               metadataFlags
+	manifest, zone, format string
+	columns                map[string]string
+	remove, dryRun         bool
+}
+
+func uploadCommand() *cobra.Command {
+	var f uploadFlags
+	cmd := &cobra.Command{
+		Use:   "upload FILE...",
+		Short: "Send raw benchmark output to a server",
+		Long: `Send files, folders or spools of raw output to a server; - is standard input.
+Sending the same thing again stores nothing new, so it is always safe to retry.
+
+Flags apply to every file, and replace what a spool recorded. With --manifest, a
+table gives each file its own metadata, and flags fill in what it leaves out.
+
+The exit status is 2 if any file was not stored, or no parser knows it.`,
+		Example: `  benchline upload --system hb120 --stack ucx=1.18.1 --label nodes=2 results/
+  benchline upload --remove benchline-spool
+  benchline upload --system vm --manifest runs/index.tsv --dry-run`,
+		RunE: f.run,
+	}
+	f.addFlags(cmd)
+	f.addRetryFlag(cmd)
+	f.metadata.addFlags(cmd)
+	f.metadata.addCIFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.manifest, "manifest", "", "take files and metadata from this CSV or TSV `table`, a row for each file")
+	flags.StringToStringVar(&f.columns, "column", nil, "what a manifest's column means, as `HEADING=KEY`: mode=label.mode, notes=skip")
+	flags.StringVar(&f.zone, "time-zone", "", "the `zone` of a manifest's times that state none: UTC, Europe/Berlin")
+	flags.StringVar(&f.format, "format", "text", "text or json: a line for each file")
+	flags.BoolVar(&f.remove, "remove", false, "delete each run from its spool once it is stored")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "list each file with its metadata, and send nothing")
+	return cmd
+}
+
+func (f *uploadFlags) run(cmd *cobra.Command, paths []string) error {
+	if f.format != "text" && f.format != "json" {
+		return fmt.Errorf("unknown format %q; use text or json", f.format)
+	}
+	files, err := f.files(cmd, paths)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return uploader.List(cmd.OutOrStdout(), files, f.format == "json")
+	}
+	server, err := f.client()
+	if err != nil {
+		return err
+	}
+	options := uploader.Options{Results: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr(), JSON: f.format == "json", Remove: f.remove}
+	tally, err := uploader.Upload(cmd.Context(), server, files, options)
+	if err != nil && tally == (uploader.Tally{}) {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), tally)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; then run this command again, which stores nothing twice", err)
+	case tally.Problems() > 0:
+		return exitError
+	}
+	return nil
+}
+
+func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, error) {
+	if f.manifest != "" {
+		if len(paths) > 0 {
+			return nil, errors.New("both --manifest and files are given; the manifest names its files, so drop one or the other")
+		}
+		return f.manifestFiles(cmd.ErrOrStderr())
+	}
+	files, skipped, err := inputs.Scan(paths, cmd.InOrStdin())
+	if err != nil {
+		return nil, err
+	}
+	if len(skipped) > 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), inputs.DescribeSkipped(skipped))
+	}
+	// Without its branch, a pull request's results would join the main line's baseline.
+	revision := f.metadata.where().Revision()
+	for i, file := range files {
+		if !file.Spooled {
+			file.Stated = revision
+		}
+		files[i].Stated = f.metadata.over(file.Stated)
+	}
+	return files, nil
+}
+
+func (f *uploadFlags) manifestFiles(messages io.Writer) ([]inputs.File, error) {
+	options := inputs.ManifestOptions{Columns: f.columns}
+	if f.zone != "" {
+		var err error
+		if options.Zone, err = time.LoadLocation(f.zone); err != nil {
+			return nil, fmt.Errorf("--time-zone: %w; name one such as UTC, Local or Europe/Berlin", err)
+		}
+	}
+	manifest, err := inputs.ReadManifest(f.manifest, options)
+	if err != nil {
+		return nil, err
+	}
+	if len(manifest.Guessed) > 0 {
+		fmt.Fprintln(messages, model.Printable(fmt.Sprintf(
+			"columns kept as info: %s; if one makes numbers incomparable or holds a version, say so with --column HEADING=label.KEY or HEADING=stack.NAME",
+			strings.Join(manifest.Guessed, ", "))))
+	}
+	common := f.metadata.over(model.Metadata{})
+	for i, file := range manifest.Files {
+		manifest.Files[i].Stated = common.Overlay(file.Stated)
+	}
+	return manifest.Files, nil
+}
