@@ -1,0 +1,169 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"benchline/api/client"
+	"benchline/internal/model"
+)
+
+func init() { commands = append(commands, runsCommand) }
+
+func runsCommand() *cobra.Command {
+	server := &remote{}
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List, correct, exclude, delete and re-parse stored runs",
+		Example: `  benchline runs list --status unparsed
+  benchline runs exclude 5d41402abc4b2a76b9719d91 --reason "node was draining"`,
+	}
+	server.addFlags(cmd)
+	cmd.AddCommand(runsListCommand(server), runsShowCommand(server), runsCorrectCommand(server), runsExcludeCommand(server), runsReparseCommand(server),
+		eachRunCommand(server, http.MethodPost, "/include", nil, &cobra.Command{
+			Use: "include ID...", Short: "Bring excluded runs back", Example: "  benchline runs include 5d41402abc4b2a76b9719d91",
+		}),
+		eachRunCommand(server, http.MethodDelete, "", nil, &cobra.Command{
+			Use: "delete ID...", Short: "Delete runs and their raw bytes for good", Example: "  benchline runs delete 5d41402abc4b2a76b9719d91",
+		}))
+	return cmd
+}
+
+func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
+
+// eachRunCommand makes cmd send one request for each id that it is given.
+func eachRunCommand(server *remote, method, action string, query func() url.Values, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MinimumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, ids []string) error {
+		for _, id := range ids {
+			request := client.Request{Method: method, Path: runPath(id) + action}
+			if query != nil {
+				request.Query = query()
+			}
+			if err := server.call(cmd.Context(), request, nil); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%sed %s\n", strings.TrimSuffix(cmd.Name(), "e"), id)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// runFilterFlags pick stored runs.
+type runFilterFlags struct{ system, benchmark, status, where string }
+
+func (f *runFilterFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.system, "system", "", "only the runs of this system")
+	cmd.Flags().StringVar(&f.benchmark, "benchmark", "", "only the runs of this benchmark")
+	cmd.Flags().StringVar(&f.status, "status", "", "only complete, partial, failed or unparsed runs")
+	cmd.Flags().StringVar(&f.where, "where", "", "only the runs that match this `selector`, such as ucx=1.16.0")
+}
+
+func (f *runFilterFlags) query() url.Values {
+	return url.Values{"system": {f.system}, "benchmark": {f.benchmark}, "status": {f.status}, "where": {f.where}}
+}
+
+func runsListCommand(server *remote) *cobra.Command {
+	var (
+		filter runFilterFlags
+		output listing
+		limit  int
+	)
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List runs, newest first",
+		Example: "  benchline runs list --system cluster-a --where ucx=1.16.0",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			runs, err := fetchList[model.Run](cmd.Context(), server, "/runs", "runs", filter.query(), limit)
+			if err != nil {
+				return err
+			}
+			return printList(cmd, output, runs, []string{"ID", "TIME", "SYSTEM", "STATUS", "BENCHMARK", "STACK"}, func(run model.Run) []string {
+				status, benchmark := string(run.Status), run.Benchmark
+				if run.Excluded != nil {
+					status += ", excluded"
+				}
+				if len(run.Tables) > 0 {
+					benchmark = run.Tables[0].Benchmark
+				}
+				if len(run.Tables) > 1 {
+					benchmark += fmt.Sprintf(" and %d more", len(run.Tables)-1)
+				}
+				return []string{run.ID, run.Time.Format(time.RFC3339), run.System, status, benchmark, model.DescribeStack(run.Stack)}
+			})
+		},
+	}
+	filter.addFlags(cmd)
+	output.addFlag(cmd)
+	cmd.Flags().IntVar(&limit, "limit", 50, "the most runs to list; 0 lists all")
+	return cmd
+}
+
+func runsShowCommand(server *remote) *cobra.Command {
+	var raw bool
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Print a run as JSON, or its raw text",
+		Example: "  benchline runs show --raw 5d41402abc4b2a76b9719d91",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if raw {
+				return server.call(cmd.Context(), client.Request{Path: runPath(args[0]) + "/raw"}, cmd.OutOrStdout())
+			}
+			var run json.RawMessage
+			if err := server.call(cmd.Context(), client.Request{Path: runPath(args[0])}, &run); err != nil {
+				return err
+			}
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(run)
+		},
+	}
+	cmd.Flags().BoolVar(&raw, "raw", false, "print what was uploaded, byte for byte")
+	return cmd
+}
+
+func runsCorrectCommand(server *remote) *cobra.Command {
+	var settings []string
+	changes := url.Values{}
+	cmd := eachRunCommand(server, http.MethodPatch, "", func() url.Values { return changes }, &cobra.Command{
+		Use:   "correct ID... --set KEY=VALUE",
+		Short: "Correct metadata that was sent by mistake",
+		Long: `Correct metadata that was sent by mistake. Each run is parsed again, and keeps its id and a record of the change.
+
+The keys are those of an upload: system, stack.NAME, label.KEY, param.KEY, info.KEY, branch, time and so on.`,
+		Example: "  benchline runs correct 5d41402abc4b2a76b9719d91 --set stack.ucx=1.16.0 --set label.mode=",
+		PreRunE: func(*cobra.Command, []string) error {
+			for _, setting := range settings {
+				key, value, found := strings.Cut(setting, "=")
+				if !found {
+					return fmt.Errorf("--set %q has no \"=\"; write KEY=VALUE, as in --set stack.ucx=1.16.0", setting)
+				}
+				changes.Add(key, value)
+			}
+			return nil
+		},
+	})
+	cmd.Flags().StringArrayVar(&settings, "set", nil, "a change, as `KEY=VALUE`; an empty value removes the key (repeatable)")
+	_ = cmd.MarkFlagRequired("set") // the flag exists
+	return cmd
+}
+
+func runsExcludeCommand(server *remote) *cobra.Command {
+	var reason string
+	cmd := eachRunCommand(server, http.MethodPost, "/exclude", func() url.Values { return url.Values{"reason": {reason}} }, &cobra.Command{
+		Use:     "exclude ID...",
+		Short:   "Keep runs out of trends, verdicts and findings",
+		Example: `  benchline runs exclude 5d41402abc4b2a76b9719d91 --reason "node was draining"`,
+	})
+	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever looks later")
+	return cmd
+}
