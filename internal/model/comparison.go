@@ -130,3 +130,14 @@ type VersionChange struct {
 	From      string `json:"from"`
 	To        string `json:"to"`
 }
+
+// The reasons for a verdict. The first three make a regression, and the others an inconclusive result.
+const (
+	ReasonSlower         = "slower"
+	ReasonFloor          = "floor"
+	ReasonFailed         = "failed"
+	ReasonMissing        = "missing"
+	ReasonTooFewLaunches = "too_few_launches"
+	ReasonInsensitive    = "insensitive"
+	ReasonNothingMatched = "nothing_matched"
+)

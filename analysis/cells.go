@@ -1,0 +1,213 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/model"
+)
+
+// retiredAfter is how long the main line can go on without a cell before a branch need not run it.
+const retiredAfter = 30 * 24 * time.Hour
+
+// reportCells lists what only one side measured.
+func (q *question) reportCells(result *model.Comparison, all *outcome) {
+	failed, notes := q.judgeFailures(all.presences, all.missing)
+	result.Notes = append(result.Notes, notes...)
+	var newest time.Time
+	for _, p := range all.presences {
+		if p.lastBase.After(newest) {
+			newest = p.lastBase
+		}
+	}
+	var missing []model.Cell
+	var excused, retired int
+	for _, gap := range all.missing {
+		switch {
+		case slices.ContainsFunc(failed, func(failure model.RunFailure) bool {
+			return failure.Benchmark != "" && gap.Sizes == nil && concerns(failure, gap.series, q.ignored)
+		}):
+		case q.Partial && !gap.ofRules:
+			excused++
+		case (q.sinceLastChange || namesAny(q.Base, "branch")) && !gap.last.IsZero() && newest.Sub(gap.last) > retiredAfter:
+			retired++
+		default:
+			missing = append(missing, gap.Cell)
+		}
+	}
+	if excused > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("Head is a partial run, so what it lacks of base (in %d series) does not count against it.", excused))
+	}
+	if retired > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("Head lacks %d series that base has not run for 30 days; they do not count against it.", retired))
+	}
+	result.Missing = append(tidyCells(missing), q.unmetExpectations(all.headValues, missing)...)
+	result.New = tidyCells(all.fresh)
+	result.Notes = append(result.Notes, newLabelNotes(result.New, all.presences)...)
+	var failedCells []model.Cell
+	for _, failure := range slices.Backward(failed) {
+		failedCells = append(failedCells, model.Cell{
+			System: failure.System, Benchmark: failure.Benchmark, Params: model.OrEmpty(failure.Params), Labels: model.OrEmpty(failure.Labels),
+			Reason: failure.Reason, Run: q.runID(failure.Run),
+		})
+	}
+	result.Failed = tidyCells(failedCells)
+}
+
+func (q *question) runID(id string) string {
+	if q.comparesFiles() {
+		return q.realIDs[id]
+	}
+	return id
+}
+
+// tidyCells sorts cells, and joins those that name the same one.
+func tidyCells(cells []model.Cell) []model.Cell {
+	byName := map[string]model.Cell{}
+	for _, cell := range cells {
+		name := strings.Join([]string{cell.System, model.DescribeSettings(cell.Labels), cell.Benchmark, model.DescribeSettings(cell.Params)}, "\x00")
+		if known, twice := byName[name]; twice {
+			known.Sizes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(known.Sizes, cell.Sizes))))
+			cell = known
+		}
+		byName[name] = cell
+	}
+	tidy := make([]model.Cell, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		tidy = append(tidy, byName[name])
+	}
+	return tidy
+}
+
+// newLabelNotes explains new cells that base has under other labels, the usual
+// reason for a gate that suddenly has nothing to compare with.
+func newLabelNotes(fresh []model.Cell, presences []presence) []string {
+	type benchmark struct {
+		system, name string
+		params       uint64
+	}
+	inBase := map[benchmark][]map[string]string{}
+	for _, p := range presences {
+		if key := (benchmark{p.series.System, p.series.Benchmark, digest(p.series.Params)}); p.inBase {
+			inBase[key] = append(inBase[key], p.series.Labels)
+		}
+	}
+	affected := map[string][]string{}
+	for _, cell := range fresh {
+		known := inBase[benchmark{cell.System, cell.Benchmark, digest(cell.Params)}]
+		if len(known) == 0 {
+			continue
+		}
+		nearest := slices.MinFunc(known, func(a, b map[string]string) int {
+			return cmp.Compare(len(differing(a, cell.Labels)), len(differing(b, cell.Labels)))
+		})
+		var changes []string
+		for _, key := range differing(nearest, cell.Labels) {
+			changes = append(changes, fmt.Sprintf("label.%s=%s (base: %s)", key, cell.Labels[key], cmp.Or(nearest[key], "not set")))
+		}
+		if text := strings.Join(changes, ", "); text != "" && !slices.Contains(affected[text], cell.Benchmark) {
+			affected[text] = append(affected[text], cell.Benchmark)
+		}
+	}
+	var notes []string
+	for _, text := range slices.Sorted(maps.Keys(affected)) {
+		notes = append(notes, fmt.Sprintf("In head, %s starts a new series of %s, which has no base. To compare across a label, name it in base or head.", text, listLast(affected[text])))
+	}
+	return notes
+}
+
+const mostExpected = 10_000
+
+func validateExpect(expect map[string][]string) error {
+	combinations := 1
+	for key, values := range expect {
+		if full, err := model.SelectorKey(key); key != "benchmark" && (err != nil || full != key) {
+			return model.Errorf(model.ErrInvalid, "cannot expect %q; use label.KEY, param.KEY, stack.NAME, info.KEY, system or benchmark", key)
+		}
+		if len(values) == 0 {
+			return model.Errorf(model.ErrInvalid, "no value is expected of %s; list some, as in label.llvm=11,12,13", key)
+		}
+		if combinations *= len(values); combinations > mostExpected {
+			return model.Errorf(model.ErrInvalid, "over %d combinations are expected; expect fewer keys or values", mostExpected)
+		}
+	}
+	return nil
+}
+
+// isBenchmarkKey allows for selectors, which read a bare "benchmark" as a component.
+func isBenchmarkKey(key string) bool { return key == "benchmark" || key == "stack.benchmark" }
+
+// expectedValues lists the combinations of expected keys that a series' head has.
+func (q *question) expectedValues(s *split) (combinations [][]string) {
+	keys := slices.Sorted(maps.Keys(q.Expect))
+	if len(keys) == 0 {
+		return nil
+	}
+	for _, curve := range s.head {
+		values := make([]string, len(keys))
+		for i, key := range keys {
+			if values[i] = subjectOf(s.series, curve.Origin).Value(key); isBenchmarkKey(key) {
+				values[i] = s.series.Benchmark
+			}
+		}
+		combinations = append(combinations, values)
+	}
+	return slices.CompactFunc(combinations, slices.Equal)
+}
+
+// unmetExpectations lists the expected combinations that head lacks, unless they are named already.
+func (q *question) unmetExpectations(present [][]string, named []model.Cell) (unmet []model.Cell) {
+	keys := slices.Sorted(maps.Keys(q.Expect))
+	var walk func(chosen []model.Term, present [][]string)
+	walk = func(chosen []model.Term, present [][]string) {
+		if depth := len(chosen); depth < len(keys) {
+			for _, value := range slices.Compact(slices.Sorted(slices.Values(q.Expect[keys[depth]]))) {
+				term := model.Term{Key: keys[depth], Value: value}
+				walk(append(slices.Clip(chosen), term), slices.DeleteFunc(slices.Clone(present), func(values []string) bool { return !term.Accepts(values[depth]) }))
+			}
+		} else if len(present) == 0 && !slices.ContainsFunc(named, func(cell model.Cell) bool { return cellMeets(cell, chosen) }) {
+			unmet = append(unmet, q.expectedCell(chosen))
+		}
+	}
+	if len(keys) > 0 {
+		walk(nil, present)
+	}
+	return unmet
+}
+
+func cellMeets(cell model.Cell, terms []model.Term) bool {
+	subject := model.Subject{System: cell.System, Labels: cell.Labels, Params: cell.Params}
+	return !slices.ContainsFunc(terms, func(term model.Term) bool {
+		if isBenchmarkKey(term.Key) {
+			return term.Value != cell.Benchmark
+		}
+		return !term.Accepts(subject.Value(term.Key))
+	})
+}
+
+func (q *question) expectedCell(terms []model.Term) model.Cell {
+	cell := model.Cell{System: q.System, Benchmark: q.Benchmark, Params: map[string]string{}, Labels: map[string]string{}}
+	var others model.Selector
+	for _, term := range terms {
+		switch kind, name, _ := strings.Cut(term.Key, "."); {
+		case isBenchmarkKey(term.Key):
+			cell.Benchmark = term.Value
+		case kind == "system":
+			cell.System = term.Value
+		case kind == "label":
+			cell.Labels[name] = term.Value
+		case kind == "param":
+			cell.Params[name] = term.Value
+		default:
+			others = others.With(term.Key, term.Value)
+		}
+	}
+	if cell.Reason = "expected, and head does not have it"; !others.IsZero() {
+		cell.Reason = fmt.Sprintf("expected with %s, and head does not have it", others)
+	}
+	return cell
+}

@@ -1,0 +1,188 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+// Compare judges the runs that request.Head selects against those of
+// request.Base. That nothing matches is no error, but an inconclusive result.
+func Compare(ctx context.Context, source Source, request Request) (*model.Comparison, error) {
+	if request.Head.IsZero() {
+		return nil, model.Errorf(model.ErrInvalid, "head is empty; say what to judge, as in ucx=1.16.0 or branch=my-fix")
+	}
+	if request.Base.String() == request.Head.String() {
+		return nil, model.Errorf(model.ErrInvalid, "base and head are both %q; change one, or leave the base out for the default", request.Head)
+	}
+	if err := request.validate(); err != nil {
+		return nil, err
+	}
+	source = narrow(source, request)
+	seen, err := survey(ctx, source, request.Base, request.Head)
+	if err != nil {
+		return nil, err
+	}
+	q, err := newQuestion(request, seen)
+	if err != nil {
+		return nil, err
+	}
+	return q.answer(ctx, source)
+}
+
+// CompareRuns judges one set of runs against another, as when comparing files.
+// The request's selectors, if any, narrow the sets. The result's Base and Head
+// are left for the caller to name.
+func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) (*model.Comparison, error) {
+	if err := request.validate(); err != nil {
+		return nil, err
+	}
+	q := &question{Request: request, ignored: namedKeys(request.Base, request.Head), realIDs: map[string]string{}}
+	var all []*model.Run
+	sideOf := func(runs []*model.Run, selector model.Selector) *side {
+		s := &side{shown: selector, selector: selector, files: map[string]bool{}}
+		for _, run := range runs {
+			// Files with equal bytes have equal ids, and each still counts.
+			file := *run
+			file.ID = fmt.Sprintf("%s/%d", run.ID, len(all))
+			all, s.files[file.ID], q.realIDs[file.ID] = append(all, &file), true, run.ID
+		}
+		return s
+	}
+	q.bases, q.head = []*side{sideOf(base, request.Base)}, sideOf(head, request.Head)
+	maps.Copy(q.ignored, opposedKeys(base, head))
+	return q.answer(ctx, narrow(SourceOf(all), request))
+}
+
+// opposedKeys finds the labels, and the system, that the sides have no value of
+// in common. Those are what the user is comparing.
+func opposedKeys(base, head []*model.Run) keySet {
+	keys := keySet{"system": true}
+	for _, run := range slices.Concat(base, head) {
+		for label := range run.Labels {
+			keys["label."+label] = true
+		}
+	}
+	maps.DeleteFunc(keys, func(key string, _ bool) bool {
+		value := func(run *model.Run) string { return model.Subject{System: run.System, Labels: run.Labels}.Value(key) }
+		inBase := map[string]bool{}
+		for _, run := range base {
+			inBase[value(run)] = true
+		}
+		return slices.ContainsFunc(head, func(run *model.Run) bool { return inBase[value(run)] })
+	})
+	return keys
+}
+
+func (r Request) validate() error {
+	return cmp.Or(r.Options.validate(), validateExpect(r.Expect))
+}
+
+// question is a request with its sides settled.
+type question struct {
+	Request
+	seen []sighting
+	head *side
+	// bases are tried in order until a series has one. A system may have its own.
+	bases           []*side
+	basesBySystem   map[string][]*side
+	sinceLastChange bool
+	ignored         keySet
+	// realIDs is set when comparing files, whose runs are renamed.
+	realIDs map[string]string
+	// brief leaves out the points and differences, which a matrix does not show.
+	brief bool
+	// comparisons counts those that share alpha with this one, itself included.
+	comparisons int
+
+	failures failures
+}
+
+func newQuestion(request Request, seen []sighting) (*question, error) {
+	q := &question{Request: request, seen: seen, ignored: namedKeys(request.Base, request.Head)}
+	q.head = newSide(request.Head, request.MainLine).settle(seen, nil)
+	if request.Base.IsZero() {
+		return q, q.chooseDefaultBase(seen)
+	}
+	q.bases = []*side{newSide(request.Base, request.MainLine).settle(seen, q.head)}
+	return q, nil
+}
+
+func (q *question) basesFor(system string) []*side {
+	if own, has := q.basesBySystem[system]; has {
+		return own
+	}
+	return q.bases
+}
+
+func (q *question) comparesFiles() bool { return q.realIDs != nil }
+
+func (q *question) answer(ctx context.Context, source Source) (*model.Comparison, error) {
+	answers, err := answerAll(ctx, source, []*question{q})
+	if err != nil {
+		return nil, err
+	}
+	return answers[0], nil
+}
+
+// answerAll loads each series once for all the questions, which must name the same keys.
+func answerAll(ctx context.Context, source Source, questions []*question) ([]*model.Comparison, error) {
+	var families [][]*model.Series
+	places := map[string]int{}
+	for _, series := range source.Series {
+		name := questions[0].ignored.family(series)
+		if _, known := places[name]; !known {
+			places[name], families = len(families), append(families, nil)
+		}
+		families[places[name]] = append(families[places[name]], series)
+	}
+	outcomes := make([][]*outcome, len(questions))
+	for i, q := range questions {
+		outcomes[i] = make([]*outcome, len(families))
+		q.sortFailures(source.Failures)
+	}
+	err := inParallel(ctx, len(families), func(f int) (err error) {
+		histories := make([]history, len(families[f]))
+		for i, series := range families[f] {
+			histories[i] = history{series: series, setting: settingOf(series.System, series.Labels)}
+			if histories[i].curves, err = source.Curves(series); err != nil {
+				return err
+			}
+		}
+		for i, q := range questions {
+			if outcomes[i][f], err = q.judgeFamily(ctx, histories); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]*model.Comparison, len(questions))
+	for i, q := range questions {
+		answers[i] = q.conclude(outcomes[i])
+	}
+	return answers, nil
+}
+
+// describeBase names the bases that were used.
+func (q *question) describeBase(used map[*side]bool) string {
+	if q.sinceLastChange {
+		return "the main line since its last change point"
+	}
+	var names []string
+	for base := range used {
+		names = append(names, base.shown.String())
+	}
+	if len(names) == 0 && len(q.bases) > 0 {
+		return q.bases[0].shown.String()
+	}
+	slices.Sort(names)
+	return strings.Join(names, " or ")
+}

@@ -1,0 +1,185 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"benchline/analysis/internal/grid"
+	"benchline/internal/model"
+)
+
+var (
+	regressionReasons = []string{model.ReasonSlower, model.ReasonFloor, model.ReasonFailed}
+	doubtReasons      = []string{model.ReasonNothingMatched, model.ReasonMissing, model.ReasonTooFewLaunches, model.ReasonInsensitive}
+)
+
+// reasons collects what speaks against head.
+type reasons map[string]bool
+
+// verdict gives a regression with its causes first, and then the doubts.
+func (r reasons) verdict() (model.Verdict, []string) {
+	list := slices.DeleteFunc(slices.Concat(regressionReasons, doubtReasons), func(reason string) bool { return !r[reason] })
+	switch {
+	case len(list) == 0:
+		return model.Pass, list
+	case slices.Contains(regressionReasons, list[0]):
+		return model.Regression, slices.DeleteFunc(list, func(reason string) bool {
+			return reason != model.ReasonMissing && slices.Contains(doubtReasons, reason)
+		})
+	}
+	return model.Inconclusive, list
+}
+
+func severity(verdict model.Verdict) int {
+	return slices.Index([]model.Verdict{model.Pass, model.Inconclusive, model.Regression}, verdict)
+}
+
+// conclude corrects each series for all of them, and gives the verdict.
+func (q *question) conclude(outcomes []*outcome) *model.Comparison {
+	var all outcome
+	used := map[*side]bool{}
+	for _, out := range outcomes {
+		all.trials, all.presences = append(all.trials, out.trials...), append(all.presences, out.presences...)
+		all.missing, all.fresh = append(all.missing, out.missing...), append(all.fresh, out.fresh...)
+		all.notes, all.headValues = append(all.notes, out.notes...), append(all.headValues, out.headValues...)
+		for _, base := range out.usedBases {
+			used[base] = true
+		}
+	}
+	slices.Sort(all.notes)
+	result := &model.Comparison{
+		ThresholdPct: q.threshold(), Alpha: q.alpha(), Base: q.describeBase(used), Head: q.head.shown.String(),
+		Series: make([]model.SeriesComparison, 0, len(all.trials)), Notes: append([]string{}, slices.Compact(all.notes)...),
+	}
+	tests := 0
+	for _, t := range all.trials {
+		if t.found.Tested > 0 {
+			tests++
+		}
+	}
+	against := reasons{}
+	for _, t := range all.trials {
+		own := q.settleTrial(t, float64(max(1, tests)*max(1, q.comparisons)))
+		for reason, holds := range own {
+			against[reason] = against[reason] || holds
+		}
+		t.Verdict, _ = own.verdict()
+		result.Series = append(result.Series, t.SeriesComparison)
+	}
+	sortSeries(result.Series)
+	q.reportCells(result, &all)
+	against[model.ReasonFailed] = len(result.Failed) > 0
+	against[model.ReasonMissing] = against[model.ReasonMissing] || len(result.Missing) > 0
+	if len(all.trials) == 0 && len(result.Failed) == 0 {
+		against[model.ReasonNothingMatched] = true
+		result.Notes = append([]string{q.whyNothing(all.presences)}, result.Notes...)
+	}
+	result.Verdict, result.Reasons = against.verdict()
+	return result
+}
+
+// settleTrial fills in what depends on the number of tests that share alpha.
+func (q *question) settleTrial(t *trial, tests float64) reasons {
+	against := reasons{model.ReasonFloor: len(t.MissedFloors) > 0, model.ReasonMissing: len(t.lacking) > 0 && !q.Partial}
+	if t.BaseLaunches == 0 {
+		return against
+	}
+	level, suspected := q.alpha()/tests, 0.0
+	for _, found := range t.found.Bands {
+		band := bandOf(t.grid, found, tests)
+		band.Provisional = !found.Tested || *band.P > q.alpha()
+		inDoubt := !found.Tested || *band.P <= q.doubt()
+		if !inDoubt && found.P > q.alpha() {
+			continue
+		}
+		t.Bands = append(t.Bands, band)
+		switch {
+		case band.Kind != model.Worse:
+		case !band.Provisional:
+			against[model.ReasonSlower] = true
+		case inDoubt:
+			against[model.ReasonTooFewLaunches], suspected = true, max(suspected, found.Change)
+		default:
+			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", tests))
+		}
+	}
+	if t.found.Untested > 0 || t.found.Tested == 0 && len(t.lacking) == 0 {
+		against[model.ReasonTooFewLaunches] = true
+	}
+	wanted := cmp.Or(suspected, t.threshold)
+	if t.found.Tested > 0 {
+		t.DetectablePct = new(grid.SlowdownPercent(max(t.threshold, t.found.Power.Detectable(level))))
+		if required := q.RequireSensitivityPct; required > 0 && *t.DetectablePct > required && !against[model.ReasonSlower] {
+			against[model.ReasonInsensitive], wanted = true, math.Log1p(required/100)
+			t.note(fmt.Sprintf("These launches would probably show a slowdown of %.3g%%, and %g%% is required.", *t.DetectablePct, required))
+			if wanted < t.threshold {
+				t.note("No number of launches shows a slowdown below the threshold: lower it.")
+				return against
+			}
+		}
+	}
+	if !against[model.ReasonSlower] && (against[model.ReasonTooFewLaunches] || against[model.ReasonInsensitive]) {
+		t.LaunchesNeeded = t.found.Power.LaunchesNeeded(wanted, level)
+		if t.found.Untested == 0 {
+			t.LaunchesNeeded = max(t.LaunchesNeeded, min(t.BaseLaunches, t.HeadLaunches)+2)
+		}
+		t.note(fmt.Sprintf("About %d launches a side would probably settle it; base has %d and head %d.", t.LaunchesNeeded, t.BaseLaunches, t.HeadLaunches))
+	}
+	return against
+}
+
+func (t *trial) note(text string) {
+	if !slices.Contains(t.Notes, text) {
+		t.Notes = append(t.Notes, text)
+	}
+}
+
+// worstSlowdown is the largest slowdown among firm bands, or 1 if there is none.
+func worstSlowdown(better model.Better, bands []model.Band) float64 {
+	worst := 1.0
+	for _, band := range bands {
+		if !band.Provisional {
+			worst = max(worst, band.Slowdown(better))
+		}
+	}
+	return worst
+}
+
+// sortSeries puts the worst first, and the rest in the order of their names.
+func sortSeries(all []model.SeriesComparison) {
+	type entry struct {
+		model.SeriesComparison
+		slowdown float64
+		name     string
+	}
+	entries := make([]*entry, len(all))
+	for i, s := range all {
+		entries[i] = &entry{s, worstSlowdown(s.Better, s.Bands), s.System + "\x00" + s.Title() + "\x00" + model.DescribeStack(s.HeadStack)}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(severity(b.Verdict), severity(a.Verdict)), cmp.Compare(b.slowdown, a.slowdown), cmp.Compare(a.name, b.name))
+	})
+	for i, e := range entries {
+		all[i] = e.SeriesComparison
+	}
+}
+
+func (q *question) whyNothing(presences []presence) string {
+	hasHead := slices.ContainsFunc(presences, func(p presence) bool { return p.inHead })
+	hasBase := slices.ContainsFunc(presences, func(p presence) bool { return p.inBase })
+	switch {
+	case hasHead && hasBase:
+		return "Base and head have no benchmark in common with the same params, labels and system."
+	case q.comparesFiles() && hasHead:
+		return "Base holds no measurement of the benchmark and metric asked for."
+	case q.comparesFiles() || !hasHead && len(q.failures.head) > 0:
+		return "Head holds no measurement of the benchmark and metric asked for."
+	case !hasHead:
+		return fmt.Sprintf("No run matches head (%s). %s", q.Head, whatExists(q.seen, q.Head))
+	case q.Base.IsZero():
+		return "Nothing on the main line came before head, so there is no default base. Name a base, or upload one."
+	}
+	return fmt.Sprintf("No run matches base (%s), other than head's. %s", q.Base, whatExists(q.seen, q.Base))
+}
