@@ -98,15 +98,6 @@ func Scan(paths []string, stdin io.Reader) (files []File, skipped []string, err 
 	return s.files, s.skipped, nil
 }
 
-// DescribeSkipped tells a user what Scan left out.
-func DescribeSkipped(skipped []string) string {
-	names := strings.Join(skipped[:min(len(skipped), 3)], ", ")
-	if len(skipped) > 3 {
-		names += fmt.Sprintf(" and %d more", len(skipped)-3)
-	}
-	return model.Printable("skipped, as not benchmark output: " + names)
-}
-
 type scanner struct {
 	files   []File
 	skipped []string

@@ -130,9 +130,7 @@ func (s *session) report(o outcome) error {
 		return nil
 	}
 	name, receipt := o.file.Name, o.receipt
-	for _, warning := range DescribeWarnings(name, receipt.Warnings) {
-		s.say("%s", warning)
-	}
+	inputs.WriteWarnings(s.Messages, name, receipt.Warnings)
 	for _, note := range receipt.Notes {
 		if !s.said[note] {
 			s.said[note] = true
@@ -166,23 +164,6 @@ func (s *session) report(o outcome) error {
 	}
 	_, err := fmt.Fprintln(s.Results, model.Printable(fmt.Sprintf("%s  %-8s  %s", receipt.ID, receipt.Status, name)))
 	return err
-}
-
-// DescribeWarnings words the first few of a file's warnings, as "file:line: text".
-func DescribeWarnings(name string, warnings []model.Warning) []string {
-	const most = 3
-	var lines []string
-	for i, warning := range warnings {
-		switch {
-		case i == most && len(warnings) > most+1:
-			return append(lines, fmt.Sprintf("%s: %d more warnings; `benchline parse` lists them", name, len(warnings)-most))
-		case warning.Line > 0:
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", name, warning.Line, warning.Text))
-		default:
-			lines = append(lines, name+": "+warning.Text)
-		}
-	}
-	return lines
 }
 
 // List shows what Upload would send.

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/cienv"
+	"benchline/internal/gate"
+	"benchline/internal/model"
+)
+
+func init() { commands = append(commands, checkCommand) }
+
+type checkFlags struct {
+	remote
+	verdict    verdictFlags
+	filters    metadataFlags
+	base, head string
+	wait       time.Duration
+}
+
+func checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [--base SELECTOR] [--head SELECTOR]",
+		Short: "Ask a server whether head is slower than base: the CI gate",
+		Long: `Compare the runs that a server holds. A selector is a list of key=value, such as
+ucx=1.16.0 or branch=my-fix,system=hb120.
+
+In a CI job, head is that job's branch and commit unless you name another. With
+no base, a version is compared with the one before, and a branch with the main
+line. Head cannot pass while it lacks something that base has or --expect lists.
+
+` + verdictStatuses,
+		Example: `  benchline check --base ucx=1.8.0 --head ucx=1.8.1
+  benchline check --expect label.llvm=11,12,13 --wait 20m --report junit.xml
+  benchline check --head branch=my-fix --benchmark osu_allreduce --format markdown`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("check takes no arguments; name the sides with --base and --head, or use `benchline compare` for files")
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	f.addFlags(cmd)
+	f.addRetryFlag(cmd)
+	f.verdict.addFlags(cmd)
+	f.verdict.addCoverageFlags(cmd)
+	f.filters.addFlags(cmd, "system", "benchmark", "label")
+	flags := cmd.Flags()
+	flags.Lookup("system").Usage = "compare only on the system with this `name`"
+	flags.Lookup("benchmark").Usage = "compare only the benchmark with this `name`"
+	flags.Lookup("label").Usage = "compare only series with the label `KEY=VALUE`; repeatable"
+	flags.StringVar(&f.base, "base", "", "the `selector` of the reference (default: what came before head)")
+	flags.StringVar(&f.head, "head", "", "the `selector` of what is judged (default: this CI job's branch and commit)")
+	flags.DurationVar(&f.wait, "wait", 0, "wait this long for missing results to arrive")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
+	_, rules, err := f.verdict.prepare()
+	if err != nil {
+		return err
+	}
+	query := f.verdict.query
+	if _, err := model.ParseSelector(f.base); err != nil {
+		return fmt.Errorf("--base: %w", err)
+	} else if f.base != "" {
+		query.Set("base", f.base)
+	}
+	head, err := gate.HeadIn(cienv.Detect(os.Getenv), f.head)
+	if err != nil {
+		return err
+	}
+	query.Set("head", head)
+	for key, value := range f.filters.entries {
+		query.Set(key, value)
+	}
+	server, err := f.client()
+	if err != nil {
+		return err
+	}
+	check := gate.Check{Server: server, Query: query, Rules: rules, Wait: f.wait, Messages: cmd.ErrOrStderr()}
+	result, err := check.Verdict(cmd.Context())
+	if err != nil {
+		return err
+	}
+	f.verdict.publication.Link = check.Link(result)
+	return f.verdict.conclude(cmd, result)
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/gate"
+	"benchline/internal/model"
+)
+
+func init() { commands = append(commands, compareCommand) }
+
+func compareCommand() *cobra.Command {
+	var (
+		verdict verdictFlags
+		hints   metadataFlags
+		files   gate.Files
+		plugins []string
+	)
+	cmd := &cobra.Command{
+		Use:   "compare BASE HEAD",
+		Short: "Compare two files or folders of benchmark output, with no server",
+		Long: `Say whether HEAD is slower than BASE, and at which sizes. Each is a file, a
+folder or a spool of raw output; - is standard input. A file may hold many
+launches. Five launches a side make a useful test, and ten a good one.
+
+` + verdictStatuses,
+		Example: `  benchline compare ucx-1.15/ ucx-1.16/
+  benchline compare --threshold 10 --report report.html before.log after.log
+  benchline compare --format markdown --rules rules.yaml base/ head/`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return fmt.Errorf("compare takes two paths, BASE and HEAD, and got %d; put each side's files in a folder of its own", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request, _, err := verdict.prepare()
+			if err != nil {
+				return err
+			}
+			files.Base, files.Head, files.Stdin, files.Messages = args[0], args[1], cmd.InOrStdin(), cmd.ErrOrStderr()
+			files.Hints = hints.over(model.Metadata{})
+			request.Benchmark = files.Hints.Benchmark
+			result, err := files.Compare(cmd.Context(), plugins, request)
+			if err != nil {
+				return err
+			}
+			return verdict.conclude(cmd, result)
+		},
+	}
+	verdict.addFlags(cmd)
+	verdict.addCoverageFlags(cmd)
+	hints.addFlags(cmd, "benchmark", "size", "param", "parser")
+	cmd.Flags().Lookup("benchmark").Usage = "compare only the benchmark with this `name`, and give it to output that states none"
+	addPluginFlag(cmd, &plugins)
+	cmd.Flags().BoolVar(&files.SkipUnparsed, "skip-unparsed", false, "leave out files that are empty or that no parser knows")
+	return cmd
+}
+
+func addPluginFlag(cmd *cobra.Command, files *[]string) {
+	cmd.Flags().StringArrayVar(files, "plugin", nil, "also use the parsers of `FILE.wasm`; repeatable")
+}

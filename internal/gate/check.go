@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"benchline/api/client"
+	"benchline/internal/cienv"
+	"benchline/internal/model"
+)
+
+// Check is a question to a server.
+type Check struct {
+	Server *client.Client
+	// Query holds the parameters of GET /compare.
+	Query url.Values
+	// Rules is the text of a rules file. If it is empty, the server's own apply.
+	Rules []byte
+	// Wait is how long head may take to become complete.
+	Wait time.Duration
+	// Messages gets progress.
+	Messages io.Writer
+}
+
+// Verdict asks until head is complete or time is up. When to stop depends on
+// what has arrived and never on the verdict: to stop at the first regression
+// would give chance many tries.
+func (c Check) Verdict(ctx context.Context) (*model.Comparison, error) {
+	deadline := time.Now().Add(c.Wait)
+	pause := min(max(c.Wait/20, 100*time.Millisecond), 15*time.Second)
+	var awaited string
+	for launches := -1; ; {
+		result, err := c.ask(ctx)
+		if err != nil {
+			return nil, err
+		}
+		lacking, arrived := stragglers(result), headLaunches(result)
+		// A straggler's first launch completes head, but its others are still to come.
+		growing := launches >= 0 && arrived != launches
+		if left := time.Until(deadline); lacking == "" && !growing || left <= 0 {
+			result.Notes = append(append([]string{}, swapNotes(result)...), result.Notes...)
+			if lacking != "" && c.Wait > 0 {
+				result.Notes = append(result.Notes, fmt.Sprintf("Waited %s for %s.", c.Wait, lacking))
+			}
+			return result, nil
+		} else if lacking != "" && lacking != awaited {
+			fmt.Fprintf(c.Messages, "waiting up to %s for %s\n", left.Round(time.Second), lacking)
+		}
+		awaited, launches = lacking, arrived
+		select {
+		case <-time.After(min(pause, time.Until(deadline))):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c Check) ask(ctx context.Context) (*model.Comparison, error) {
+	if len(c.Rules) > 0 {
+		return c.Server.CompareWithRules(ctx, c.Query, c.Rules)
+	}
+	return c.Server.Compare(ctx, c.Query)
+}
+
+// stragglers words what may yet arrive. Sizes that a launch left out will not.
+func stragglers(c *model.Comparison) string {
+	absent := slices.DeleteFunc(slices.Clone(c.Missing), func(cell model.Cell) bool { return len(cell.Sizes) > 0 })
+	switch {
+	case len(absent) == 1:
+		return "1 missing result"
+	case len(absent) > 1:
+		return fmt.Sprintf("%d missing results", len(absent))
+	case slices.Contains(c.Reasons, model.ReasonNothingMatched):
+		return "runs to compare"
+	}
+	return ""
+}
+
+func headLaunches(c *model.Comparison) (launches int) {
+	for _, s := range c.Series {
+		launches += s.HeadLaunches
+	}
+	return launches
+}
+
+// Link is the address of the same comparison's page.
+func (c Check) Link(result *model.Comparison) string {
+	query := maps.Clone(c.Query)
+	// With its commit, a branch's link still shows this push after the next.
+	if head, err := model.ParseSelector(result.Head); err == nil && !head.IsZero() {
+		query.Set("head", result.Head)
+	}
+	return c.Server.URL() + "/compare?" + query.Encode()
+}
+
+// HeadIn completes a head selector from a CI job. A branch alone would mean its
+// newest commit that has runs, and so pass a push whose runners uploaded nothing.
+func HeadIn(where cienv.Context, text string) (string, error) {
+	head, err := model.ParseSelector(text)
+	if err != nil {
+		return "", fmt.Errorf("--head: %w", err)
+	}
+	branch, named := head.Value("branch")
+	switch {
+	case head.IsZero() && where.Commit == "":
+		return "", model.Errorf(model.ErrInvalid, "no head is named, and no CI system names a commit; give --head, as in --head ucx=1.16.0 or --head branch=my-fix")
+	case head.IsZero() && where.Branch != "":
+		head = head.With("branch", where.Branch)
+	case head.IsZero():
+	case !named || branch != where.Branch || (model.MainLine{}).Has(branch) || where.Commit == "":
+		return text, nil
+	case slices.ContainsFunc(head.Terms, func(t model.Term) bool { return t.Key == "commit" || t.Key == "job" || t.Key == "run" }):
+		return text, nil
+	}
+	return head.With("commit", where.Commit).String(), nil
+}
