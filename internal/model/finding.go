@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
 // FindingKind says what was found.
 type FindingKind string
@@ -46,10 +50,12 @@ type Finding struct {
 	Head    string `json:"head,omitempty"`
 	FixedIn string `json:"fixed_in,omitempty"`
 	// Bands are those of Series[0], the worst.
-	Bands   []Band           `json:"bands"`
-	Series  []AffectedSeries `json:"series"`
-	Link    string           `json:"link,omitempty"`
-	History []FindingEvent   `json:"history"`
+	Bands []Band `json:"bands"`
+	// Series lists the worst of the SeriesCount series that show the finding, worst first.
+	Series      []AffectedSeries `json:"series"`
+	SeriesCount int              `json:"series_count"`
+	Link        string           `json:"link,omitempty"`
+	History     []FindingEvent   `json:"history"`
 	// Revision counts the stored versions of the finding, so that edits cannot cross.
 	Revision int64 `json:"-"`
 }
@@ -61,6 +67,24 @@ type AffectedSeries struct {
 	Bands  []Band            `json:"bands"`
 	Run    string            `json:"run,omitempty"`
 	Reason string            `json:"reason,omitempty"`
+	// Recovered says that this series is well again, though others may not be.
+	Recovered bool `json:"recovered,omitempty"`
+}
+
+// Describe names the series and what is wrong with it, as in "osu_bw: 12% slower at 8 B".
+func (a AffectedSeries) Describe() string {
+	var problems []string
+	for _, band := range a.Bands {
+		problems = append(problems, DescribeBand(&a.Series, band))
+	}
+	if a.Reason != "" {
+		problems = append(problems, a.Reason)
+	}
+	a.Benchmark = cmp.Or(a.Benchmark, "an unnamed benchmark")
+	if len(problems) == 0 {
+		return a.Title()
+	}
+	return a.Title() + ": " + strings.Join(problems, "; ")
 }
 
 // FindingEvent is one step in a finding's history. By is empty for the server's own.

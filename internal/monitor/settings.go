@@ -1,0 +1,123 @@
+package monitor
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"benchline/analysis"
+	"benchline/internal/model"
+	"benchline/storage"
+)
+
+const pageSize = 1000
+
+// settings are what an outcome depends on, beside the launches.
+type settings struct {
+	options analysis.Options
+	// fingerprint differs between settings that differ.
+	fingerprint string
+}
+
+func (m *Monitor) fingerprint(ctx context.Context) (string, error) {
+	rules, err := m.query.Rules(ctx)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", rules.Text, []string(m.query.MainLine())))), err
+}
+
+func (m *Monitor) loadSettings(ctx context.Context) (s settings, err error) {
+	if s.fingerprint, err = m.fingerprint(ctx); err != nil {
+		return s, err
+	}
+	if s.options, err = m.query.Options(ctx); err != nil {
+		return s, err
+	}
+	// Outcomes under new rules must not be remembered as those of the old.
+	if after, err := m.fingerprint(ctx); err != nil || after == s.fingerprint {
+		return s, err
+	}
+	return m.loadSettings(ctx)
+}
+
+// applySettings queues every series once the rules or the main line have changed.
+func (m *Monitor) applySettings(ctx context.Context) error {
+	const key = "applied"
+	m.working.Lock()
+	defer m.working.Unlock()
+	current, err := m.fingerprint(ctx)
+	// Remembering it also keeps two servers with different flags from undoing each other for ever.
+	if err != nil || current == m.lastApplied {
+		return err
+	}
+	applied, err := m.applied.Get(ctx, key)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return err
+	}
+	if applied != current {
+		if err := m.queueEverything(ctx); err != nil {
+			return err
+		}
+		if err := m.applied.Put(ctx, key, current); err != nil {
+			return err
+		}
+	}
+	m.lastApplied = current
+	return nil
+}
+
+func (m *Monitor) queueEverything(ctx context.Context) error {
+	systems, err := m.store.Systems(ctx)
+	if err != nil {
+		return err
+	}
+	var tasks []storage.Task
+	for _, system := range systems {
+		if system.Failed+system.Partial > 0 {
+			tasks = append(tasks, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + system.Name})
+		}
+	}
+	err = m.eachSeries(ctx, storage.SeriesFilter{HeadlineOnly: true}, func(series *model.Series) {
+		tasks = append(tasks, storage.Task{Queue: storage.AnalysisQueue, Key: seriesTask + series.ID})
+	})
+	for chunk := range slices.Chunk(tasks, pageSize) {
+		if err == nil {
+			err = m.store.Enqueue(ctx, chunk...)
+		}
+	}
+	return err
+}
+
+func (m *Monitor) eachSeries(ctx context.Context, filter storage.SeriesFilter, visit func(*model.Series)) error {
+	for page := (storage.Page{Limit: pageSize}); ; {
+		summaries, next, err := m.store.ListSeries(ctx, filter, page)
+		for _, summary := range summaries {
+			visit(&summary.Series)
+		}
+		if page.Cursor = next; err != nil || next == "" {
+			return err
+		}
+	}
+}
+
+// peerCount is the number of a system's series, among which its false alarms are shared out.
+type peerCount struct {
+	size    int
+	counted time.Time
+}
+
+// countPeers trusts a count for longer the larger it is, so that counting costs a
+// large system no more than a small one.
+func (m *Monitor) countPeers(ctx context.Context, system string) (int, error) {
+	known := m.peers[system]
+	if known.size > 100 && time.Since(known.counted) < time.Duration(known.size)*10*time.Millisecond {
+		return known.size, nil
+	}
+	size := 0
+	if err := m.eachSeries(ctx, storage.SeriesFilter{System: system, HeadlineOnly: true}, func(*model.Series) { size++ }); err != nil {
+		return 0, err
+	}
+	m.peers[system] = peerCount{size, time.Now()}
+	return size, nil
+}

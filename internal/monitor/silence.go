@@ -1,0 +1,158 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"benchline/internal/model"
+	"benchline/storage"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+	// Runs closer than burstGap are one report.
+	burstGap = 45 * time.Minute
+	// A rhythm takes fewestReports, over more than a day's work, and is learnt from the last rhythmSpan.
+	fewestReports = 6
+	shortestSpan  = 36 * time.Hour
+	rhythmSpan    = 5 * week
+	longWeekend   = 3 * day
+)
+
+// rhythm is how a series reports.
+type rhythm struct {
+	// usual is the pause between its bursts, and patience the longest that is no cause for alarm.
+	usual, patience time.Duration
+	last            time.Time
+}
+
+// rhythmOf learns a rhythm from launches in time order, if they have one.
+func rhythmOf(launches []model.Curve) (rhythm, bool) {
+	if len(launches) < fewestReports {
+		return rhythm{}, false
+	}
+	last := launches[len(launches)-1].Time
+	var gaps []time.Duration
+	reported := last
+	for _, launch := range slices.Backward(launches) {
+		if last.Sub(reported) > rhythmSpan && len(gaps) >= 2*fewestReports {
+			break
+		}
+		if gap := reported.Sub(launch.Time); gap >= burstGap {
+			gaps, reported = append(gaps, gap), launch.Time
+		}
+	}
+	span := last.Sub(reported)
+	if len(gaps) < fewestReports-1 || span < shortestSpan {
+		return rhythm{}, false
+	}
+	slices.Sort(gaps)
+	// One long pause is an outage. Only one that recurs, as weekends do, is rhythm.
+	if span > 2*week+longWeekend && len(gaps) >= fewestReports {
+		span -= gaps[len(gaps)-1]
+		gaps = gaps[:len(gaps)-1]
+	}
+	longest := gaps[len(gaps)-1]
+	start, _ := slices.BinarySearch(gaps, longest/4)
+	pauses := gaps[start:]
+	if span < 3*longest || len(pauses) < 2 && span < week {
+		return rhythm{}, false
+	}
+	r := rhythm{usual: pauses[(len(pauses)-1)/2], last: last}
+	steady := 0
+	for _, pause := range pauses {
+		if (pause - r.usual).Abs() <= r.usual/6 {
+			steady++
+		}
+	}
+	if span < week {
+		longest = max(longest, longWeekend/2)
+	}
+	r.patience = longest + min(2*longest, max(2*day, 2*gaps[len(gaps)/2]))
+	if 5*steady < 3*len(pauses) {
+		// Runs made by hand come when they come.
+		r.patience = max(5*longest, week)
+	}
+	r.patience = max(r.patience, 6*time.Hour)
+	return r, true
+}
+
+func (r rhythm) String() string {
+	switch hours := r.usual.Hours(); {
+	case hours < 1.5:
+		return "every hour or more often"
+	case hours < 15:
+		return fmt.Sprintf("about every %.0f hours", hours)
+	case hours < 36:
+		return "daily"
+	case math.Round(hours/24) == 7:
+		return "weekly"
+	default:
+		return fmt.Sprintf("about every %.0f days", hours/24)
+	}
+}
+
+// overdue notes that a series was seen to be late.
+type overdue struct {
+	Last    time.Time `json:"last"`
+	Noticed time.Time `json:"noticed"`
+}
+
+// checkSilence returns a series' claims of silence, and when to look again.
+func (r *round) checkSilence(ctx context.Context, series *model.Series, launches []model.Curve, held []*claim, w *watch) (claims []*claim, again time.Time, err error) {
+	var silent *claim
+	for _, old := range held {
+		c := *old
+		next := slices.IndexFunc(launches, func(launch model.Curve) bool { return launch.Time.After(c.Since) })
+		switch {
+		case next > 0:
+			c.Fix = &fix{Time: launches[next].Time}
+			claims = append(claims, &c)
+		case next < 0:
+			silent = &c
+		}
+	}
+	late := w.Overdue
+	w.Overdue = nil
+	beat, regular := rhythmOf(launches)
+	if !regular {
+		return claims, time.Time{}, nil
+	}
+	if due := beat.last.Add(beat.patience); r.now.Before(due) {
+		return claims, due, nil
+	}
+	if silent == nil {
+		// A benchmark that fails is not silent, and has a finding of its own.
+		failed, err := r.lastFailure(ctx, series, beat.last)
+		if due := failed.Add(beat.patience); err != nil || r.now.Before(due) {
+			return claims, due, err
+		}
+		// Old runs that are being uploaded look like silence until the last has arrived.
+		if late == nil || !late.Last.Equal(beat.last) {
+			late = &overdue{beat.last, r.now}
+		}
+		if due := late.Noticed.Add(r.grace); r.now.Before(due) {
+			w.Overdue = late
+			return claims, due, nil
+		}
+		silent = &claim{Symptom: silence}
+	}
+	latest := launches[len(launches)-1]
+	silent.Series = model.AffectedSeries{Series: *series, Stack: latest.Stack, Bands: []model.Band{}, Run: latest.Run, Reason: "used to report " + beat.String()}
+	silent.Since, silent.Onset, silent.Fix = beat.last, window{beat.last, beat.last.Add(beat.usual)}, nil
+	return append(claims, silent), time.Time{}, nil
+}
+
+func (r *round) lastFailure(ctx context.Context, series *model.Series, since time.Time) (last time.Time, err error) {
+	failures, err := r.store.Failures(ctx, storage.FailureFilter{System: series.System, Since: since})
+	for _, f := range failures {
+		if r.settings.options.MainLine.Has(f.Branch) && concerns(f, series) {
+			last = later(last, f.Time)
+		}
+	}
+	return last, err
+}

@@ -1,0 +1,171 @@
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"benchline/internal/model"
+	"benchline/storage"
+)
+
+const (
+	queue     = "webhooks"
+	batchSize = 16
+)
+
+// pace holds the timing of deliveries.
+type pace struct {
+	poll time.Duration
+	// gather lets the other series of a cause reach its finding before the one message is sent.
+	gather time.Duration
+	// timeout bounds one attempt. The lease outlasts it, so no two servers send one message.
+	timeout, lease time.Duration
+	// Retries wait half the message's age, within these bounds, until it is older than giveUp.
+	shortestWait, longestWait, giveUp time.Duration
+	// slackGap keeps to Slack's limit of one message a second.
+	slackGap time.Duration
+}
+
+var usualPace = pace{
+	poll: 500 * time.Millisecond, gather: time.Second,
+	timeout: 10 * time.Second, lease: 15 * time.Second,
+	shortestWait: time.Second, longestWait: time.Hour, giveUp: 72 * time.Hour,
+	slackGap: time.Second,
+}
+
+// letter is a queued message.
+type letter struct {
+	Webhook string    `json:"webhook"`
+	Finding string    `json:"finding"`
+	Queued  time.Time `json:"queued"`
+
+	task storage.Task
+}
+
+// Announce returns the tasks that tell the webhooks of a finding. Saving them
+// with the finding, in one transaction, is what sends each message once.
+func (n *Notifier) Announce(ctx context.Context, finding *model.Finding) ([]storage.Task, error) {
+	hooks, err := n.webhooks.All(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	var tasks []storage.Task
+	now := time.Now()
+	for _, hook := range hooks {
+		if len(hook.Systems) == 0 || slices.Contains(hook.Systems, finding.System) {
+			payload := encode(letter{Webhook: hook.ID, Finding: finding.ID, Queued: now})
+			tasks = append(tasks, storage.Task{Queue: queue, Key: hook.ID + "/" + finding.ID, Payload: payload, Due: now.Add(n.pace.gather)})
+		}
+	}
+	return tasks, nil
+}
+
+// Run delivers messages until ctx ends. It outlasts a store that is down.
+func (n *Notifier) Run(ctx context.Context) error {
+	for failing := false; ctx.Err() == nil; {
+		err := n.Drain(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			n.log.Warn("webhooks wait for the store", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+		case <-time.After(n.pace.poll):
+		}
+	}
+	return nil
+}
+
+// Drain makes an attempt at each message that is due.
+func (n *Notifier) Drain(ctx context.Context) error {
+	for {
+		tasks, err := n.store.Claim(ctx, queue, batchSize, n.pace.lease)
+		if err != nil || len(tasks) == 0 {
+			return err
+		}
+		if err := n.deliverBatch(ctx, tasks); err != nil {
+			return err
+		}
+	}
+}
+
+// deliverBatch serves the webhooks side by side, so that a slow one holds up no other for long.
+func (n *Notifier) deliverBatch(ctx context.Context, tasks []storage.Task) error {
+	ctx, stop := withGrace(ctx, 2*time.Second)
+	defer stop()
+	byWebhook := map[string][]letter{}
+	for _, task := range tasks {
+		// A payload that cannot be read names no webhook, and is dropped as a removed one's is.
+		l := letter{Webhook: "none", task: task}
+		_ = json.Unmarshal(task.Payload, &l)
+		byWebhook[l.Webhook] = append(byWebhook[l.Webhook], l)
+	}
+	lastStart := time.Now().Add((n.pace.lease - n.pace.timeout) / 2)
+	var group errgroup.Group
+	for _, letters := range byWebhook {
+		group.Go(func() error {
+			for i, l := range letters {
+				if err := n.deliver(ctx, l, i, lastStart); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// deliver makes one attempt, unless the webhook must be left alone or the lease is too short for one.
+func (n *Notifier) deliver(ctx context.Context, l letter, place int, lastStart time.Time) error {
+	hook, err := n.webhooks.Get(ctx, l.Webhook)
+	var finding *model.Finding
+	if err == nil {
+		finding, err = n.store.Finding(ctx, l.Finding)
+	}
+	switch now := time.Now(); {
+	case errors.Is(err, model.ErrNotFound):
+		return n.store.Finish(ctx, l.task)
+	case err != nil:
+		return err
+	case now.Before(hook.NotBefore):
+		return n.store.Retry(ctx, l.task, hook.NotBefore.Add(time.Duration(max(place-1, 0))*n.pace.slackGap))
+	case now.After(lastStart):
+		return n.store.Retry(ctx, l.task, now)
+	}
+
+	refused := n.post(ctx, hook.Webhook, "msg_"+l.Webhook+"_"+l.Finding, n.message(hook.Webhook, finding))
+	now := time.Now()
+	outcome := Delivery{Time: now.UTC(), Finding: l.Finding, State: Delivered}
+	var pause time.Duration
+	if hook.Format == Slack {
+		pause = n.pace.slackGap
+	}
+	switch age := now.Sub(l.Queued); {
+	case refused == nil:
+		err = n.store.Finish(ctx, l.task)
+	case refused.final || age > n.pace.giveUp:
+		outcome.State, outcome.Error = Failed, refused.reason
+		err = n.store.Finish(ctx, l.task)
+	default:
+		outcome.State, outcome.Error = Retrying, refused.reason
+		pause = max(pause, n.pace.shortestWait, min(refused.retryAfter, n.pace.longestWait))
+		err = n.store.Retry(ctx, l.task, now.Add(max(pause, min(age/2, n.pace.longestWait))))
+	}
+	if refused != nil {
+		n.log.Warn("a webhook did not take a finding", "webhook", hook.ID, "finding", l.Finding, "state", outcome.State, "error", outcome.Error)
+	}
+	return errors.Join(err, n.remember(ctx, hook.ID, outcome, now.Add(pause)))
+}
+
+// withGrace returns a context that ends a while after its parent, so that a
+// message in flight at shutdown is seen through instead of being sent again.
+func withGrace(parent context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
+	return ctx, func() { stop(); cancel() }
+}
