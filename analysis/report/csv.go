@@ -37,7 +37,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			}
 			for _, floor := range s.MissedFloors {
 				if floor.Size == point.Size {
-					reason = describeFloor(s, floor)
+					reason = model.DescribeFloor(&s.Series, floor)
 				}
 			}
 			add([]string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(s.Verdict), kind, reason},

@@ -127,7 +127,7 @@ func (d *digest) bands(title string, tone tone, brief int, kind model.BandKind, 
 			}
 			cells := []string{
 				d.names.series(series), model.DescribeChange(&series.Series, band),
-				model.DescribeSizes(series.Axis, band.From, band.To), peak(series, band), evidence(band),
+				model.DescribeSizes(series.Axis, band.From, band.To), peak(series, band), model.DescribeEvidence(band),
 			}
 			s.Rows = append(s.Rows, row{cells, series, math.Abs(math.Log(band.Slowdown(series.Better)))})
 		}
@@ -140,7 +140,7 @@ func (d *digest) floors() section {
 	for _, series := range d.ranked {
 		for _, floor := range series.MissedFloors {
 			gap := math.Abs(floor.Value-floor.Limit) / (math.Abs(floor.Value) + math.Abs(floor.Limit))
-			s.Rows = append(s.Rows, row{[]string{d.names.series(series), describeFloor(series, floor)}, series, gap})
+			s.Rows = append(s.Rows, row{[]string{d.names.series(series), model.DescribeFloor(&series.Series, floor)}, series, gap})
 		}
 	}
 	return s.sorted()
@@ -177,8 +177,11 @@ func (d *digest) cellReason(cell model.Cell) string {
 	if i := slices.IndexFunc(d.Series, func(s model.SeriesComparison) bool { return s.Benchmark == cell.Benchmark }); i >= 0 {
 		axis = d.Series[i].Axis
 	}
-	sizes := model.DescribeSizes(axis, cell.Sizes[0], cell.Sizes[len(cell.Sizes)-1])
-	return join(": ", cell.Reason, join(" ", count(len(cell.Sizes), "size", "sizes"), sizes))
+	sizes := span(axis.Format(cell.Sizes[0]), axis.Format(cell.Sizes[len(cell.Sizes)-1]))
+	if len(cell.Sizes) > 1 {
+		sizes = qualified(sizes, number(len(cell.Sizes))+" in all")
+	}
+	return join(": ", cell.Reason, sizes)
 }
 
 // sorted also drops the columns that no row fills.
@@ -254,15 +257,17 @@ func (d *digest) summarize() string {
 	if len(d.Failed) > 0 {
 		parts = append(parts, count(len(d.Failed), "benchmark fails", "benchmarks fail")+" in head")
 	}
-	if len(d.Missing) > 0 {
-		parts = append(parts, "head lacks "+count(len(d.Missing), "result", "results"))
+	if absent := slices.DeleteFunc(slices.Clone(d.Missing), func(c model.Cell) bool { return len(c.Sizes) > 0 }); len(absent) > 0 {
+		parts = append(parts, "head lacks "+count(len(absent), "result", "results"))
+	} else if len(d.Missing) > 0 {
+		parts = append(parts, "head lacks some sizes")
 	}
 	if d.Verdict == model.Inconclusive {
 		suspects := d.seriesWhere(hasBand(model.Worse, true))
 		say(suspects, "%s may be slower")
 		if len(d.Series) == 0 {
 			parts = append(parts, "nothing could be compared")
-		} else if needed := d.launchesNeeded(); needed > 0 {
+		} else if needed := d.launchesNeeded(); needed > 0 && len(d.Missing) == 0 {
 			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", number(needed)))
 		}
 	}

@@ -35,6 +35,20 @@ func (o Options) Validate() error {
 	return nil
 }
 
+// Summary is how every report begins.
+type Summary struct {
+	// Headline says in one sentence why the verdict is what it is.
+	Headline string
+	// Series are the comparison's, worst first.
+	Series []*model.SeriesComparison
+}
+
+// Summarize is for those who lay out a comparison themselves.
+func Summarize(c *model.Comparison) Summary {
+	d := digestOf(c)
+	return Summary{d.headline, d.ranked}
+}
+
 // Write renders the comparison. It writes nothing if rendering fails.
 func Write(w io.Writer, c *model.Comparison, options Options) error {
 	err := options.Validate()

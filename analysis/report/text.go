@@ -40,7 +40,10 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 		rows, rest := first(s.Rows, s.brief, options.All)
 		table := make([][]string, len(rows))
 		for i, r := range rows {
-			for _, cell := range r.cells {
+			for column, cell := range r.cells {
+				if s.Columns[column] == "Interval" && cell != "" {
+					cell = "(" + cell + ")"
+				}
 				table[i] = append(table[i], shorten(cell, cellWidth))
 			}
 		}

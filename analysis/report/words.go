@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -69,22 +68,6 @@ func verdictTitle(v model.Verdict) string {
 	return "Inconclusive"
 }
 
-// evidence gives a band's interval and p, where there was a test.
-func evidence(b model.Band) string {
-	var interval, p string
-	if b.LowPct != nil && b.HighPct != nil {
-		interval = span(model.FormatPercent(*b.LowPct), model.FormatPercent(*b.HighPct))
-	}
-	switch {
-	case b.P == nil:
-	case *b.P < 0.001:
-		p = "p < 0.001"
-	default:
-		p = "p = " + strconv.FormatFloat(*b.P, 'g', 2, 64)
-	}
-	return join(", ", interval, p)
-}
-
 // peak quotes both sides at the size where a band moved most.
 func peak(s *model.SeriesComparison, b model.Band) string {
 	var best *model.ComparedPoint
@@ -107,15 +90,6 @@ func peak(s *model.SeriesComparison, b model.Band) string {
 		text = join(" ", text, model.DescribeSizes(s.Axis, best.Size, best.Size))
 	}
 	return text
-}
-
-func describeFloor(s *model.SeriesComparison, f model.MissedFloor) string {
-	need := "must reach"
-	if s.Better == model.Lower {
-		need = "must stay under"
-	}
-	measured := join(" ", model.FormatValue(f.Value, s.Unit), model.DescribeSizes(s.Axis, f.Size, f.Size))
-	return fmt.Sprintf("%s; %s %s", measured, need, model.FormatValue(f.Limit, s.Unit))
 }
 
 func describeDifference(d model.Difference) (key, base, head string) {
@@ -205,12 +179,12 @@ type result struct {
 func seriesResults(s *model.SeriesComparison) []result {
 	var results []result
 	for _, floor := range s.MissedFloors {
-		results = append(results, result{bad, describeFloor(s, floor)})
+		results = append(results, result{bad, model.DescribeFloor(&s.Series, floor)})
 	}
 	bands := slices.Clone(s.Bands)
 	slices.SortStableFunc(bands, func(a, b model.Band) int { return cmp.Compare(b.Slowdown(s.Better), a.Slowdown(s.Better)) })
 	for _, band := range bands {
-		detail := evidence(band)
+		detail := model.DescribeEvidence(band)
 		if band.Provisional {
 			detail = join(", ", "not confirmed", detail)
 		}

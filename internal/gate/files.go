@@ -30,10 +30,12 @@ type Files struct {
 	SkipUnparsed bool
 	// Messages gets the warnings.
 	Messages io.Writer
+
+	warnings inputs.Warnings
 }
 
 // Compare parses both sides and judges them.
-func (f Files) Compare(ctx context.Context, plugins []string, request analysis.Request) (*model.Comparison, error) {
+func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.Request) (*model.Comparison, error) {
 	base, err := f.list("base", f.Base)
 	if err != nil {
 		return nil, err
@@ -58,6 +60,7 @@ func (f Files) Compare(ctx context.Context, plugins []string, request analysis.R
 	if err != nil {
 		return nil, err
 	}
+	f.warnings.Finish(f.Messages)
 	result, err := analysis.CompareRuns(ctx, baseRuns, headRuns, request)
 	if err != nil {
 		return nil, err
@@ -68,7 +71,7 @@ func (f Files) Compare(ctx context.Context, plugins []string, request analysis.R
 	return result, nil
 }
 
-func (f Files) list(side, path string) ([]inputs.File, error) {
+func (f *Files) list(side, path string) ([]inputs.File, error) {
 	files, skipped, err := inputs.Scan([]string{path}, f.Stdin)
 	if selector, notOne := model.ParseSelector(path); err != nil && notOne == nil && !selector.IsZero() && filepath.Base(path) == path {
 		return nil, fmt.Errorf("%s: %w; to compare versions that a server holds, use `benchline check --base SELECTOR --head SELECTOR`", side, err)
@@ -96,10 +99,7 @@ func firstShared(base, head []inputs.File) string {
 	return ""
 }
 
-// mostWarnedFiles keeps a warning that every launch earns from burying the report.
-const mostWarnedFiles = 3
-
-func (f Files) read(ctx context.Context, reader *offline.Reader, side string, files []inputs.File) (runs []*model.Run, notes []string, err error) {
+func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, files []inputs.File) (runs []*model.Run, notes []string, err error) {
 	all := make([]*model.Run, len(files))
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -109,7 +109,7 @@ func (f Files) read(ctx context.Context, reader *offline.Reader, side string, fi
 			if err != nil {
 				return err
 			}
-			if all[i], err = Parse(running, reader, raw, file.Stated.Overlay(f.Hints)); err != nil {
+			if all[i], err = parse(running, reader, raw, file.Stated.Overlay(f.Hints)); err != nil {
 				return fmt.Errorf("%s: %w", file.Name, err)
 			}
 			return nil
@@ -119,20 +119,13 @@ func (f Files) read(ctx context.Context, reader *offline.Reader, side string, fi
 		return nil, nil, err
 	}
 	var unparsed []string
-	warned := 0
 	for i, run := range all {
 		if run.Status == model.Unparsed {
-			unparsed = append(unparsed, files[i].Name+": "+WhyUnparsed(run))
+			unparsed = append(unparsed, files[i].Name+": "+whyUnparsed(run))
 			continue
 		}
-		if runs = append(runs, run); len(run.Warnings) > 0 {
-			if warned++; warned <= mostWarnedFiles {
-				inputs.WriteWarnings(f.Messages, files[i].Name, run.Warnings)
-			}
-		}
-	}
-	if warned > mostWarnedFiles {
-		fmt.Fprintf(f.Messages, "%d more of %s's files have warnings; `benchline parse` lists them\n", warned-mostWarnedFiles, side)
+		runs = append(runs, run)
+		f.warnings.Write(f.Messages, files[i].Name, run.Warnings)
 	}
 	switch {
 	case len(runs) == 0:
@@ -147,16 +140,16 @@ func (f Files) read(ctx context.Context, reader *offline.Reader, side string, fi
 	return runs, notes, nil
 }
 
-// Parse reads one launch's output. Empty output is unparsed unless the launch is known to have failed.
-func Parse(ctx context.Context, reader *offline.Reader, raw []byte, stated model.Metadata) (*model.Run, error) {
+// parse reads one launch's output. Empty output is unparsed unless the launch is known to have failed.
+func parse(ctx context.Context, reader *offline.Reader, raw []byte, stated model.Metadata) (*model.Run, error) {
 	if len(bytes.TrimSpace(raw)) == 0 && stated.ExitCode == 0 {
 		return &model.Run{Status: model.Unparsed, Warnings: []model.Warning{{Text: "it is empty; check that the benchmark ran, and that its output was kept"}}}, nil
 	}
 	return reader.Read(ctx, raw, stated)
 }
 
-// WhyUnparsed gives the likely cause and cure.
-func WhyUnparsed(run *model.Run) string {
+// whyUnparsed gives the likely cause and cure.
+func whyUnparsed(run *model.Run) string {
 	var why string
 	for _, warning := range run.Warnings {
 		if why != "" {

@@ -17,17 +17,38 @@ func DescribeSkipped(skipped []string) string {
 	return model.Printable("skipped, as not benchmark output: " + names)
 }
 
-// WriteWarnings prints the first few of a file's warnings, as "file:line: text".
-func WriteWarnings(w io.Writer, name string, warnings []model.Warning) {
-	const most = 3
-	for i, warning := range warnings {
+// mostWarnings is how many different warnings are shown before they are only counted.
+const mostWarnings = 12
+
+// Warnings prints each warning once, as "file:line: text": a thousand launches
+// tend to earn the same one. The zero value is ready to use.
+type Warnings struct {
+	said   map[string]bool
+	unsaid int
+}
+
+// Write prints those of a file's warnings that are news.
+func (w *Warnings) Write(out io.Writer, name string, warnings []model.Warning) {
+	if w.said == nil {
+		w.said = map[string]bool{}
+	}
+	for _, warning := range warnings {
+		if w.said[warning.Text] || len(w.said) == mostWarnings {
+			w.unsaid++
+			continue
+		}
+		w.said[warning.Text] = true
 		place := name
-		if i == most && len(warnings) > most+1 {
-			fmt.Fprintln(w, model.Printable(fmt.Sprintf("%s: %d more warnings; `benchline parse` lists them", name, len(warnings)-most)))
-			return
-		} else if warning.Line > 0 {
+		if warning.Line > 0 {
 			place += fmt.Sprint(":", warning.Line)
 		}
-		fmt.Fprintln(w, model.Printable(place+": "+warning.Text))
+		fmt.Fprintln(out, model.Printable(place+": "+warning.Text))
+	}
+}
+
+// Finish says how many were held back.
+func (w *Warnings) Finish(out io.Writer) {
+	if w.unsaid > 0 {
+		fmt.Fprintf(out, "more warnings of the same kind: %d; `benchline parse` lists them\n", w.unsaid)
 	}
 }

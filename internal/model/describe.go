@@ -56,6 +56,31 @@ func DescribeSizes(axis *Axis, from, to Size) string {
 	return "from " + axis.Format(from) + " to " + axis.Format(to)
 }
 
+// DescribeEvidence gives a band's interval and p, or nothing where there was no test.
+func DescribeEvidence(b Band) string {
+	var parts []string
+	if b.LowPct != nil && b.HighPct != nil {
+		parts = append(parts, FormatPercent(*b.LowPct)+" to "+FormatPercent(*b.HighPct))
+	}
+	switch {
+	case b.P == nil:
+	case *b.P < 0.001:
+		parts = append(parts, "p < 0.001")
+	default:
+		parts = append(parts, "p = "+strconv.FormatFloat(*b.P, 'g', 2, 64))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// DescribeFloor words a missed floor, as in "950 MB/s at 4 MiB; must reach 11,000 MB/s".
+func DescribeFloor(s *Series, f MissedFloor) string {
+	need := "; must reach "
+	if f.Value > f.Limit {
+		need = "; must stay under "
+	}
+	return strings.TrimSpace(FormatValue(f.Value, s.Unit)+" "+DescribeSizes(s.Axis, f.Size, f.Size)) + need + FormatValue(f.Limit, s.Unit)
+}
+
 // FormatPercent writes a change with its sign, as "+4.2%" or "-35%".
 func FormatPercent(pct float64) string {
 	text := roughly(math.Abs(pct)) + "%"

@@ -57,15 +57,16 @@ type outcome struct {
 type session struct {
 	Options
 	Tally
-	// names holds the first file of each run, and said the notes given so far.
+	teller
+	// names holds the last file of each run.
 	names map[string]string
-	said  map[string]bool
 }
 
 // Upload goes on past a file that is refused, and stops at an error that every
 // file would meet, such as a wrong token.
 func Upload(ctx context.Context, server *client.Client, files []inputs.File, options Options) (Tally, error) {
-	s := session{Options: options, names: map[string]string{}, said: map[string]bool{}}
+	s := session{Options: options, teller: teller{out: options.Messages}, names: map[string]string{}}
+	defer s.warnings.Finish(s.out)
 	for sent := 0; sent < len(files); {
 		batch := files[sent:min(sent+batchSize, len(files))]
 		// The first goes alone, to try the server. A file with no time gets its time of upload, so order matters.
@@ -77,7 +78,7 @@ func Upload(ctx context.Context, server *client.Client, files []inputs.File, opt
 		for i, file := range batch {
 			group.Go(func() error {
 				outcomes[i] = send(ctx, server, file)
-				if err := outcomes[i].err; ctx.Err() != nil || StopsAll(err) {
+				if err := outcomes[i].err; ctx.Err() != nil || stopsAll(err) {
 					outcomes[i] = outcome{}
 					return cmp.Or(ctx.Err(), err)
 				}
@@ -96,8 +97,8 @@ func Upload(ctx context.Context, server *client.Client, files []inputs.File, opt
 	return s.Tally, nil
 }
 
-// StopsAll reports whether an upload's error is the server's or the token's, and not the file's.
-func StopsAll(err error) bool {
+// stopsAll reports whether an upload's error is the server's or the token's, and not the file's.
+func stopsAll(err error) bool {
 	kinds := []error{model.ErrUnavailable, model.ErrUnauthorized, model.ErrForbidden, model.ErrBusy, model.ErrDiskFull}
 	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
@@ -111,14 +112,31 @@ func send(ctx context.Context, server *client.Client, file inputs.File) outcome 
 		return outcome{file: file, err: fmt.Errorf("%s is empty; check that the benchmark ran, or give --exit-code to record that it failed", file.Name)}
 	}
 	receipt, err := server.Upload(ctx, raw, file.Stated)
-	if err != nil && !StopsAll(err) {
+	if err != nil && !stopsAll(err) {
 		err = fmt.Errorf("%s: %w", file.Name, err)
 	}
 	return outcome{file, receipt, err}
 }
 
-func (s *session) say(format string, args ...any) {
-	fmt.Fprintln(s.Messages, model.Printable(fmt.Sprintf(format, args...)))
+// teller passes on what a server says, without repeating itself.
+type teller struct {
+	out      io.Writer
+	warnings inputs.Warnings
+	notes    []string
+}
+
+func (t *teller) say(format string, args ...any) {
+	fmt.Fprintln(t.out, model.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (t *teller) relay(name string, receipt *client.Receipt) {
+	t.warnings.Write(t.out, name, receipt.Warnings)
+	for _, note := range receipt.Notes {
+		if !slices.Contains(t.notes, note) {
+			t.notes = append(t.notes, note)
+			t.say("note: %s", note)
+		}
+	}
 }
 
 func (s *session) report(o outcome) error {
@@ -130,13 +148,7 @@ func (s *session) report(o outcome) error {
 		return nil
 	}
 	name, receipt := o.file.Name, o.receipt
-	inputs.WriteWarnings(s.Messages, name, receipt.Warnings)
-	for _, note := range receipt.Notes {
-		if !s.said[note] {
-			s.said[note] = true
-			s.say("note: %s", note)
-		}
-	}
+	s.relay(name, receipt)
 	if twin, seen := s.names[receipt.ID]; seen {
 		s.say("%s equals %s, and counts once; if they are two launches, upload each with its own --launch", name, twin)
 	}
