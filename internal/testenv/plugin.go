@@ -22,7 +22,9 @@ func Plugin(name, version, match, records string) []byte {
 		constant, 16, constant, 24, constant, 0, 0x28, 2, 0, constant, 2, 0x46, 0x1b, // two arguments ? 16 : 24
 		constant, 1, constant, 8, call, 1, drop, end, // fd_write(1, that, 1, 8)
 	}
-	sized := func(content ...byte) []byte { return append(binary.AppendUvarint(nil, uint64(len(content))), content...) }
+	sized := func(content ...byte) []byte {
+		return append(binary.AppendUvarint(nil, uint64(len(content))), content...)
+	}
 	text := func(s string) []byte { return sized([]byte(s)...) }
 	section := func(id byte, parts ...[]byte) []byte { return append([]byte{id}, sized(slices.Concat(parts...)...)...) }
 	wasi := text("wasi_snapshot_preview1")

@@ -37,11 +37,14 @@ func Serve(t testing.TB, flags ...string) *Server {
 	return Start(t, exec.Command(Binary(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...))
 }
 
-// Start is Serve for a command that the test has put together.
+// Start is Serve for a command that the test has put together. If that has an
+// environment of its own, the admin token is up to the test.
 func Start(t testing.TB, command *exec.Cmd) *Server {
 	t.Helper()
 	s := &Server{log: &syncBuffer{}, ended: make(chan struct{})}
-	command.Env = append(command.Environ(), "BENCHLINE_ADMIN_TOKEN="+AdminToken, "BENCHLINE_DB=")
+	if command.Env == nil {
+		command.Env = append(os.Environ(), "BENCHLINE_ADMIN_TOKEN="+AdminToken, "BENCHLINE_DB=")
+	}
 	command.Stderr = s.log
 	if err := command.Start(); err != nil {
 		t.Fatal(err)

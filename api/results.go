@@ -1,0 +1,93 @@
+package api
+
+import (
+	"bytes"
+	"net/http"
+
+	"benchline/analysis"
+	"benchline/analysis/report"
+	"benchline/internal/model"
+	"benchline/internal/query"
+	"benchline/storage"
+)
+
+var reportTypes = map[string]string{
+	"text":     "text/plain; charset=utf-8",
+	"markdown": "text/markdown; charset=utf-8",
+	"junit":    "application/xml",
+	"csv":      "text/csv; charset=utf-8",
+	"html":     "text/html; charset=utf-8",
+}
+
+func listSystems(c *call) error {
+	systems, err := c.view.ListSystems(c.ctx)
+	return answerAll(c, "systems", systems, err)
+}
+
+func listSeries(c *call) error {
+	headline, err := query.Flag(c.query, "headline")
+	if err != nil {
+		return err
+	}
+	filter := storage.SeriesFilter{
+		System: c.query.Get("system"), Benchmark: c.query.Get("benchmark"), Metric: c.query.Get("metric"),
+		Labels: query.Labels(c.query), HeadlineOnly: headline,
+	}
+	return answerPage(c, "series", func(page storage.Page) ([]*model.SeriesSummary, string, error) {
+		return c.view.ListSeries(c.ctx, filter, page)
+	})
+}
+
+func showSeries(c *call) error { return c.answer(c.view.Series(c.ctx, c.Param("id"))) }
+
+func showTrend(c *call) error {
+	request, err := query.ParseTrend(c.query)
+	if err != nil {
+		return err
+	}
+	return c.answer(c.view.Trend(c.ctx, c.Param("id"), request))
+}
+
+func listChanges(c *call) error {
+	changes, err := c.view.Changes(c.ctx, c.Param("id"))
+	return answerAll(c, "changes", changes, err)
+}
+
+func compare(c *call) error {
+	format, err := oneOf("format", c.query.Get("format"), "json", "text", "markdown", "junit", "csv", "html")
+	if err != nil {
+		return err
+	}
+	request, err := query.ParseRequest(c.query)
+	if err != nil {
+		return err
+	}
+	if c.Request().Method == http.MethodPost {
+		rules, err := c.readBody()
+		if err != nil {
+			return err
+		}
+		if request.Rules, err = analysis.ParseRules(rules); err != nil {
+			return err
+		}
+	}
+	comparison, err := c.view.Compare(c.ctx, request)
+	if err != nil || reportTypes[format] == "" {
+		return c.answer(comparison, err)
+	}
+	var text bytes.Buffer
+	if err := report.Write(&text, comparison, report.Options{Format: format}); err != nil {
+		return err
+	}
+	c.Response().Header().Set("Benchline-Verdict", string(comparison.Verdict))
+	c.Response().Header().Set("Content-Security-Policy", "sandbox")
+	return c.Blob(http.StatusOK, reportTypes[format], text.Bytes())
+}
+
+func matrix(c *call) error {
+	request, err := query.ParseMatrix(c.query)
+	if err != nil {
+		return err
+	}
+	return c.answer(c.view.Matrix(c.ctx, request))
+}

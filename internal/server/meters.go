@@ -1,0 +1,91 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"benchline/storage"
+)
+
+const scrapeTimeout = 3 * time.Second
+
+// meters are the server's Prometheus metrics. None names a system, so any reader may see them.
+type meters struct {
+	registry  *prometheus.Registry
+	requests  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+}
+
+func newMeters(store *storage.Store, version string) *meters {
+	m := &meters{
+		registry: prometheus.NewRegistry(),
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "benchline_http_requests_total", Help: "Requests answered.",
+		}, []string{"method", "route", "status"}),
+		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "benchline_http_request_duration_seconds", Help: "Time taken to answer.",
+		}, []string{"method", "route"}),
+	}
+	m.registry.MustRegister(
+		m.requests, m.durations,
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "benchline_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
+		}, func() float64 { return 1 }),
+		storeGauge("benchline_analysis_pending", "Tasks that wait for the background analysis.", func(ctx context.Context) (int, error) {
+			series, err := store.Pending(ctx, storage.AnalysisQueue)
+			findings, alsoErr := store.Pending(ctx, "findings")
+			return series + findings, errors.Join(err, alsoErr)
+		}),
+		storeGauge("benchline_webhooks_pending", "Messages that wait to be delivered.", func(ctx context.Context) (int, error) {
+			return store.Pending(ctx, "webhooks")
+		}),
+		storeGauge("benchline_runs", "Stored runs.", func(ctx context.Context) (runs int, err error) {
+			systems, err := store.Systems(ctx)
+			for _, system := range systems {
+				runs += system.Runs
+			}
+			return runs, err
+		}),
+	)
+	return m
+}
+
+// storeGauge reads NaN while the store does not answer.
+func storeGauge(name, help string, read func(context.Context) (int, error)) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+		ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
+		defer cancel()
+		count, err := read(ctx)
+		if err != nil {
+			return math.NaN()
+		}
+		return float64(count)
+	})
+}
+
+func (m *meters) handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+func (m *meters) count(method, route string, status int, took time.Duration) {
+	m.requests.WithLabelValues(knownMethod(method), route, strconv.Itoa(status)).Inc()
+	m.durations.WithLabelValues(knownMethod(method), route).Observe(took.Seconds())
+}
+
+// knownMethod keeps clients from making up label values.
+func knownMethod(method string) string {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return method
+	}
+	return "other"
+}

@@ -1,0 +1,128 @@
+package site
+
+import (
+	"context"
+	"slices"
+
+	"benchline/analysis"
+	"benchline/internal/auth"
+	"benchline/internal/model"
+	"benchline/internal/monitor"
+	"benchline/internal/query"
+	"benchline/storage"
+)
+
+func seriesSystem(series *model.SeriesSummary) string { return series.System }
+
+func findingSystem(finding *model.Finding) string { return finding.System }
+
+// ListSystems lists the systems that have runs.
+func (v *View) ListSystems(ctx context.Context) ([]model.SystemSummary, error) {
+	if err := v.Require(auth.Read); err != nil {
+		return nil, err
+	}
+	systems, err := v.site.Store.Systems(ctx)
+	return slices.DeleteFunc(systems, func(s model.SystemSummary) bool { return !v.Sees(s.Name) }), err
+}
+
+// Stacks lists the stacks and branches that ran on a system, or on any. For a
+// view of several systems, one may be listed once for each.
+func (v *View) Stacks(ctx context.Context, system string) ([]model.StackSummary, error) {
+	system, err := v.narrow(system)
+	if err != nil {
+		return nil, err
+	}
+	systems := []string{system}
+	if system == "" && len(v.Systems) > 0 {
+		systems = v.Systems
+	}
+	all := []model.StackSummary{}
+	for _, system := range systems {
+		stacks, err := v.site.Store.Stacks(ctx, system)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, stacks...)
+	}
+	return all, nil
+}
+
+// ListSeries lists series, by system and benchmark.
+func (v *View) ListSeries(ctx context.Context, filter storage.SeriesFilter, page storage.Page) (series []*model.SeriesSummary, next string, err error) {
+	if filter.System, err = v.narrow(filter.System); err != nil {
+		return nil, "", err
+	}
+	return visiblePage(v, page, seriesSystem, func(page storage.Page) ([]*model.SeriesSummary, string, error) {
+		return v.site.Store.ListSeries(ctx, filter, page)
+	})
+}
+
+// Series returns one series.
+func (v *View) Series(ctx context.Context, id string) (*model.SeriesSummary, error) {
+	return get(ctx, v, "series", id, seriesSystem, v.site.Store.Series)
+}
+
+// Trend lays out a series' history.
+func (v *View) Trend(ctx context.Context, id string, request query.TrendRequest) (*query.Trend, error) {
+	series, err := v.Series(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return v.site.Query.Trend(ctx, &series.Series, request)
+}
+
+// Changes finds a series' change points.
+func (v *View) Changes(ctx context.Context, id string) ([]model.ChangePoint, error) {
+	series, err := v.Series(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return v.site.Query.Changes(ctx, &series.Series)
+}
+
+// Compare judges head against base.
+func (v *View) Compare(ctx context.Context, request analysis.Request) (*model.Comparison, error) {
+	if _, err := v.narrow(request.System); err != nil {
+		return nil, err
+	}
+	return v.site.Query.Within(v.Systems).Compare(ctx, request)
+}
+
+// Matrix judges each cell of two components or labels against a base.
+func (v *View) Matrix(ctx context.Context, request analysis.MatrixRequest) (*model.Matrix, error) {
+	if _, err := v.narrow(request.System); err != nil {
+		return nil, err
+	}
+	return v.site.Query.Within(v.Systems).Matrix(ctx, request)
+}
+
+// Findings lists findings, worst first.
+func (v *View) Findings(ctx context.Context, filter storage.FindingFilter, page storage.Page) (findings []*model.Finding, next string, err error) {
+	if filter.System, err = v.narrow(filter.System); err != nil {
+		return nil, "", err
+	}
+	return visiblePage(v, page, findingSystem, func(page storage.Page) ([]*model.Finding, string, error) {
+		return v.site.Store.Findings(ctx, filter, page)
+	})
+}
+
+// Finding returns one finding.
+func (v *View) Finding(ctx context.Context, id string) (*model.Finding, error) {
+	return get(ctx, v, "finding", id, findingSystem, v.site.Store.Finding)
+}
+
+// Triage changes a finding's state, note or link, in the view's name.
+func (v *View) Triage(ctx context.Context, id string, triage monitor.Triage) (*model.Finding, error) {
+	if err := v.Require(auth.Triage); err != nil {
+		return nil, err
+	}
+	if _, err := v.Finding(ctx, id); err != nil {
+		return nil, err
+	}
+	// Findings are about the main line.
+	if err := v.RequireBranch("", v.site.Query.MainLine()); err != nil {
+		return nil, err
+	}
+	triage.By = v.Name
+	return v.site.Monitor.Triage(ctx, id, triage)
+}
