@@ -2,8 +2,10 @@ package plugins
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -57,4 +59,34 @@ func mustParse(t testing.TB, p *Parser, input []byte) *Output {
 		t.Fatalf("%s found no table: %+v", p.Name, output)
 	}
 	return output
+}
+
+// engines runs a test with the compiler, and with the interpreter that other platforms use.
+func engines(t *testing.T, options Options, test func(t *testing.T, host *Host)) {
+	for name, interpret := range map[string]bool{"compiler": false, "interpreter": true} {
+		t.Run(name, func(t *testing.T) {
+			host := newHost(t, options)
+			host.interpret = interpret
+			test(t, host)
+		})
+	}
+}
+
+func load(t testing.TB, host *Host, wasm []byte) *Parser {
+	t.Helper()
+	module, err := host.Load(t.Context(), wasm)
+	must(t, err)
+	return module.Parsers()[0]
+}
+
+func wantError(t testing.TB, err, kind error, parts ...string) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Fatalf("got the error %v, want one of the kind %q", err, kind)
+	}
+	for _, part := range parts {
+		if !strings.Contains(err.Error(), part) {
+			t.Errorf("the error does not say %q: %v", part, err)
+		}
+	}
 }

@@ -3,6 +3,8 @@ package plugins
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,8 +14,6 @@ import (
 
 	"benchline/plugins/internal/abi"
 	"benchline/plugins/internal/builtin/source"
-	"os"
-	"path/filepath"
 )
 
 // osuTable is an osu_latency table of 24 rows.
@@ -55,17 +55,22 @@ func plainHost(b *testing.B) (parse func(input []byte)) {
 	}
 }
 
-// alternate times a and b in turns, so that a busy machine slows both alike.
-func alternate(b *testing.B, first, second func()) (firstTime, secondTime float64) {
+// alternate times two functions in turns of so many calls, so that a busy
+// machine slows both alike. It returns the seconds that a call of each takes.
+func alternate(b *testing.B, turn int, first, second func()) (firstTime, secondTime float64) {
 	for b.Loop() {
 		start := time.Now()
-		first()
+		for range turn {
+			first()
+		}
 		middle := time.Now()
-		second()
+		for range turn {
+			second()
+		}
 		firstTime, secondTime = firstTime+middle.Sub(start).Seconds(), secondTime+time.Since(middle).Seconds()
 	}
 	b.ReportMetric(0, "ns/op")
-	return firstTime / float64(b.N), secondTime / float64(b.N)
+	return firstTime / float64(b.N*turn), secondTime / float64(b.N*turn)
 }
 
 func BenchmarkAgainstAPlainHost(b *testing.B) {
@@ -73,9 +78,10 @@ func BenchmarkAgainstAPlainHost(b *testing.B) {
 	for _, c := range []struct {
 		name  string
 		input []byte
-	}{{"24 rows", osuTable()}, {"10 MB", osuLog(10e6)}} {
+		turn  int
+	}{{"24 rows", osuTable(), 50}, {"10 MB", osuLog(10e6), 1}} {
 		b.Run(c.name, func(b *testing.B) {
-			ours, theirs := alternate(b, func() { mustParse(b, osu, c.input) }, func() { plain(c.input) })
+			ours, theirs := alternate(b, c.turn, func() { mustParse(b, osu, c.input) }, func() { plain(c.input) })
 			b.ReportMetric(ours*1e3, "ms")
 			b.ReportMetric(theirs*1e3, "plain-ms")
 			b.ReportMetric(theirs/ours, "times-faster")
@@ -86,7 +92,7 @@ func BenchmarkAgainstAPlainHost(b *testing.B) {
 // BenchmarkGrowthWithSize reports 1 if time is linear in the size of the input.
 func BenchmarkGrowthWithSize(b *testing.B) {
 	osu, small, large := builtinParser(b, newHost(b, Options{}), "osu"), osuLog(4<<20), osuLog(64<<20)
-	smallTime, largeTime := alternate(b, func() { mustParse(b, osu, small) }, func() { mustParse(b, osu, large) })
+	smallTime, largeTime := alternate(b, 1, func() { mustParse(b, osu, small) }, func() { mustParse(b, osu, large) })
 	b.ReportMetric(largeTime, "s/64MiB")
 	b.ReportMetric(largeTime/16/smallTime, "cost-per-byte-ratio")
 }

@@ -90,6 +90,9 @@ type body struct {
 	copied int
 	// scratch is the index of the local that is added to hold a length.
 	scratch int
+	// recent holds where the two instructions before this one start.
+	recent [2]int
+	jumps  jumpTable
 }
 
 func (w *rewriter) codeSection(r *reader) []byte {
@@ -120,7 +123,9 @@ func (b *body) rewrite(s signature) {
 	b.out = append(append(b.out, opBlock), s.block...)
 
 	for b.copied = b.r.at; len(b.blocks) > 0; {
+		start := b.r.at
 		b.instruction()
+		b.recent = [2]int{b.recent[1], start}
 	}
 	if b.r.left() != 0 {
 		b.r.malformed("a function goes on after its end")
@@ -159,9 +164,14 @@ func (b *body) instruction() {
 		b.copyTo(r.at)
 		b.blocks = append(b.blocks, block{loop: true, start: r.at, cost: b.charge()})
 		b.refuelIfSpent(false)
+		if r.data[start+1] == typeEmpty {
+			b.findJumpTable()
+		}
 	case opEnd:
 		b.closeBlock()
-	case opBr, opBrIf:
+	case opBr:
+		b.replace(start, op, b.shortcut(r.index("label", len(b.blocks))))
+	case opBrIf:
 		r.index("label", len(b.blocks))
 	case opBrTable:
 		for range r.count("labels", maxFunctionBytes) + 1 {
@@ -293,6 +303,7 @@ func (b *body) firstMemory() {
 func (b *body) closeBlock() {
 	closed := b.blocks[len(b.blocks)-1]
 	b.blocks = b.blocks[:len(b.blocks)-1]
+	b.jumps.open = min(b.jumps.open, len(b.blocks))
 	paid := closed.nested
 	if closed.loop {
 		paid = b.r.at - closed.start

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tetratelabs/wazero"
@@ -13,10 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	pageBytes  = 64 << 10
-	traceLines = 8
-)
+const traceLines = 8
 
 // ErrNoMemory says that the machine, not the guest, is at fault.
 var ErrNoMemory = errors.New("the system has no memory for a parser")
@@ -26,11 +22,16 @@ var ErrNoMemory = errors.New("the system has no memory for a parser")
 type memory struct {
 	reserved, used []byte
 	refused        bool
+	// shrinking makes Reallocate return used as it is, whatever size is asked for.
+	shrinking bool
 }
 
 func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
 
 func (m *memory) Reallocate(size uint64) []byte {
+	if m.shrinking {
+		return m.used
+	}
 	if size > uint64(len(m.reserved)) {
 		m.refused = true
 		return nil
@@ -48,13 +49,6 @@ type instance struct {
 	globals []api.MutableGlobal
 	// functions are kept because each owns a stack, which is costly to make.
 	functions map[string]api.Function
-}
-
-// snapshot is all the state of a reactor after its initialisation.
-type snapshot struct {
-	memory  []byte
-	globals []uint64
-	world   world
 }
 
 func (p *Program) instantiate(ctx context.Context, s *session) (*instance, error) {
@@ -85,29 +79,6 @@ func (in *instance) close() {
 		_ = in.module.Close(context.Background())
 	}
 	_ = unix.Munmap(in.memory.reserved)
-}
-
-func (in *instance) save(s *session) *snapshot {
-	saved := &snapshot{memory: slices.Clone(in.memory.used), world: s.world}
-	for _, global := range in.globals {
-		saved.globals = append(saved.globals, global.Get())
-	}
-	return saved
-}
-
-func (in *instance) restore(from *snapshot, s *session) error {
-	if missing := len(from.memory) - len(in.memory.used); missing > 0 {
-		in.module.Memory().Grow(uint32(missing / pageBytes))
-	}
-	if len(in.memory.used) != len(from.memory) {
-		return errors.New("does not start the same way twice")
-	}
-	copy(in.memory.used, from.memory)
-	for i, global := range in.globals {
-		global.Set(from.globals[i])
-	}
-	s.world, in.memory.refused = from.world, false
-	return nil
 }
 
 func (in *instance) call(ctx context.Context, s *session, name string) error {

@@ -139,7 +139,7 @@ func (p *Program) run(ctx context.Context, s *session) error {
 	}
 	s.open = true
 	err := in.call(ctx, s, meter.Run)
-	reusable = err == nil && !s.exited && from != nil && len(in.memory.used) == len(from.memory)
+	reusable = err == nil && !s.exited && from != nil && in.shrink(from.size)
 	return err
 }
 
