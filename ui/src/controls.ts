@@ -6,6 +6,7 @@ export function enhanceControls(): void {
   for (const form of document.querySelectorAll<HTMLFormElement>("form[data-confirm]")) {
     form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
   }
+  for (const group of document.querySelectorAll<HTMLElement>("[data-most]")) limitChoices(group);
   // The newest versions are at the right of a heat map.
   for (const box of document.querySelectorAll("[data-scroll-end]")) box.scrollLeft = box.scrollWidth;
 }
@@ -15,10 +16,24 @@ function applyOnChange(form: HTMLFormElement): void {
   let byKeyboard = false;
   form.addEventListener("pointerdown", () => (byKeyboard = false));
   form.addEventListener("keydown", () => (byKeyboard = true));
+  form.addEventListener("formdata", ({ formData }) => {
+    // Empty fields would only clutter the address. An empty label asks for its absence.
+    for (const [name, value] of [...formData]) if (value === "" && !name.startsWith("label.")) formData.delete(name);
+  });
   form.addEventListener("change", (event) => {
     const typed = event.target instanceof HTMLInputElement && !["checkbox", "radio"].includes(event.target.type);
     if (!byKeyboard && !typed) form.requestSubmit();
   });
+}
+
+function limitChoices(group: HTMLElement): void {
+  const boxes = [...group.querySelectorAll("input")];
+  const limit = () => {
+    const full = boxes.filter((box) => box.checked).length >= Number(group.dataset.most);
+    for (const box of boxes) box.disabled = full && !box.checked;
+  };
+  group.addEventListener("change", limit);
+  limit();
 }
 
 /** data-copy is "#id" for an element's text, or the address of a text to fetch. */

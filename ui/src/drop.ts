@@ -47,7 +47,8 @@ function previewInPlace(form: HTMLFormElement): void {
     shown?.removeAttribute("aria-busy");
   };
 
-  for (const type of ["input", "change"]) {
+  // Trying a module compiles it, which is too dear for every keystroke.
+  for (const type of form.hasAttribute("data-on-request") ? [] : ["input", "change"]) {
     form.addEventListener(type, () => {
       clearTimeout(timer);
       timer = setTimeout(refresh, 400);

@@ -168,7 +168,7 @@ export class Painter {
       this.ctx.setLineDash(quiet ? [2 * this.px, 4 * this.px] : []);
       this.segment(x, top - 2 * this.px, x, top + height);
 
-      const label = { version: "", regression: "▲ ", improvement: "▽ " }[mark.kind] + shorten(mark.label, 44);
+      const label = shorten(mark.label, 44);
       this.ctx.font = font(11 * this.px, quiet ? 400 : 600);
       const length = this.ctx.measureText(label).width;
       const start = Math.max(left, Math.min(x - length / 2, left + width - length));

@@ -1,0 +1,85 @@
+package chart
+
+import (
+	"slices"
+
+	"benchline/internal/model"
+)
+
+// leastRatio gives a fall to zero a place on a log scale.
+const leastRatio = 1e-4
+
+// Curves plots base and head against size, or returns nil if there are no points.
+func Curves(result *model.SeriesComparison) *Plot {
+	plot := bySize(result, "Base and head of "+result.Title())
+	if plot == nil {
+		return nil
+	}
+	base, head := Line{Name: "base", Tone: "base"}, Line{Name: "head", Tone: "head"}
+	for _, point := range result.Points {
+		base.addSpread(point.Base, point.BaseSpread)
+		head.addSpread(point.Head, point.HeadSpread)
+	}
+	plot.Lines = []Line{base, head}
+	plot.Y = valueAxis(&result.Series, plot.Lines, true)
+	return plot
+}
+
+// Change plots head's change against size, or returns nil if no size has both sides.
+func Change(result *model.SeriesComparison, thresholdPct float64) *Plot {
+	if !slices.ContainsFunc(result.Points, func(p model.ComparedPoint) bool { return p.ChangePct != nil }) {
+		return nil
+	}
+	plot := bySize(result, "Change of "+result.Title())
+	change := Line{Name: "change", Tone: "ink"}
+	for _, point := range result.Points {
+		change.add(ratio(point.ChangePct), ratio(point.LowPct), ratio(point.HighPct))
+	}
+	plot.Lines, plot.Rules = []Line{change}, []float64{1, 1 + thresholdPct/100}
+	if thresholdPct < 100 {
+		plot.Rules = append(plot.Rules, 1-thresholdPct/100)
+	}
+	plot.Y = YAxis{Title: "change (" + string(result.Better) + " is better)", Scale: "ratio"}
+	return plot
+}
+
+func bySize(result *model.SeriesComparison, title string) *Plot {
+	if len(result.Points) == 0 {
+		return nil
+	}
+	sizes := make([]model.Size, len(result.Points))
+	for i, point := range result.Points {
+		sizes[i] = point.Size
+	}
+	plot := &Plot{Title: title, Steps: sizeSteps(result.Axis, sizes)}
+	plot.X = stepAxis(result.Axis.Title(), plot.Steps)
+	if sizes[len(sizes)-1] == model.NoSize {
+		plot.X.Title, plot.Steps[0].Label = "", result.Benchmark
+	}
+	for _, band := range result.Bands {
+		first, _ := slices.BinarySearch(sizes, band.From)
+		end, exact := slices.BinarySearch(sizes, band.To)
+		if exact {
+			end++
+		}
+		if first < end {
+			plot.Shades = append(plot.Shades, Shade{edge(plot.Steps, first), edge(plot.Steps, end), band.Kind, band.Provisional})
+		}
+	}
+	return plot
+}
+
+func (l *Line) addSpread(value *float64, spread *[2]float64) {
+	if spread == nil {
+		l.add(value, nil, nil)
+		return
+	}
+	l.add(value, &spread[0], &spread[1])
+}
+
+func ratio(pct *float64) *float64 {
+	if pct == nil {
+		return nil
+	}
+	return new(max(1+*pct/100, leastRatio))
+}

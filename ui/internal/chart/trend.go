@@ -1,0 +1,193 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/model"
+	"benchline/internal/query"
+)
+
+// MaxLines is the number of sizes that a trend has colours and markers for.
+const MaxLines = 6
+
+// scatter is the share of a version's width over which its launches are spread.
+const scatter = 0.44
+
+// History is a trend with what is drawn on it.
+type History struct {
+	*query.Trend
+	Changes []model.ChangePoint
+}
+
+// Tone names the colour and marker of a trend's nth line.
+func Tone(line int) string { return fmt.Sprintf("s%d", line%MaxLines+1) }
+
+// Plot draws a line for each of the trend's launch sizes, or returns nil if there is nothing to draw.
+func (h History) Plot(log bool, runLink func(id string) string) *Plot {
+	if len(h.Steps) == 0 {
+		return nil
+	}
+	plot := &Plot{Title: "Trend of " + h.Series.Title(), Steps: h.steps(), Lines: []Line{}, Zoom: &Zoom{"from", "to"}}
+	plot.X = h.axis(plot.Steps)
+	places := h.launchPlaces()
+	for _, launch := range h.Launches {
+		caption := strings.TrimSuffix(launch.Time.UTC().Format("2006-01-02 15:04")+" · "+model.DescribeStack(launch.Stack), " · ")
+		plot.Runs = append(plot.Runs, Run{runLink(launch.Run), caption})
+	}
+	for n, size := range h.LaunchSizes {
+		line := h.line(size, Tone(n))
+		for i, launch := range h.Launches {
+			if value := launch.Values[n]; value != nil {
+				line.Launches = append(line.Launches, [3]float64{places[i], *value, float64(i)})
+			}
+		}
+		plot.Lines = append(plot.Lines, line)
+	}
+	plot.Y = valueAxis(&h.Series, plot.Lines, log)
+	plot.Marks = slices.DeleteFunc(h.marks(), func(m Mark) bool { return m.At <= plot.X.Min || m.At >= plot.X.Max })
+	return plot
+}
+
+func (h History) byTime() bool { return h.By == query.ByTime }
+
+func (h History) line(size model.Size, tone string) Line {
+	line := Line{Name: h.Series.Axis.Format(size), Tone: tone}
+	if size == model.NoSize {
+		line.Name = h.Series.Metric
+	}
+	i, found := slices.BinarySearch(h.Sizes, size)
+	for _, step := range h.Steps {
+		switch {
+		case !found:
+			line.add(nil, nil, nil)
+		case step.Launches == 1:
+			line.add(step.Median[i], nil, nil)
+		default:
+			line.add(step.Median[i], step.Low[i], step.High[i])
+		}
+	}
+	return line
+}
+
+func (h History) steps() []Step {
+	steps := make([]Step, len(h.Steps))
+	for i, step := range h.Steps {
+		steps[i] = Step{At: float64(i), Label: step.Version, Key: step.Version}
+		if h.byTime() {
+			steps[i] = Step{At: (seconds(step.First) + seconds(step.Last)) / 2, Label: period(step.First, step.Last)}
+		}
+	}
+	return steps
+}
+
+func (h History) axis(steps []Step) XAxis {
+	if !h.byTime() {
+		return stepAxis(model.ComponentTitle(h.By)+" version", steps)
+	}
+	first, last := seconds(h.Steps[0].First), seconds(h.Steps[len(h.Steps)-1].Last)
+	margin := max((last-first)/50, 5)
+	return XAxis{Title: "time (UTC)", Time: true, Min: first - margin, Max: last + margin}
+}
+
+// launchPlaces sets a version's launches side by side, in the order that they ran.
+func (h History) launchPlaces() []float64 {
+	counts, placed := make([]int, len(h.Steps)), make([]int, len(h.Steps))
+	for _, launch := range h.Launches {
+		counts[launch.Step]++
+	}
+	places := make([]float64, len(h.Launches))
+	for i, launch := range h.Launches {
+		if places[i] = seconds(launch.Time); !h.byTime() {
+			offset := ((float64(placed[launch.Step])+0.5)/float64(counts[launch.Step]) - 0.5) * scatter
+			places[i] = math.Round((float64(launch.Step)+offset)*1e4) / 1e4
+			placed[launch.Step]++
+		}
+	}
+	return places
+}
+
+func (h History) marks() []Mark {
+	var marks []Mark
+	for _, change := range h.Changes {
+		step := h.stepOf(change)
+		if step < 0 || len(change.Bands) == 0 {
+			continue
+		}
+		band := MainBand(&h.Series, change.Bands)
+		mark := Mark{float64(step) - 0.5, model.DescribeBand(&h.Series, band), string(band.Kind)}
+		if h.byTime() {
+			mark.At, mark.Label = seconds(change.Time), model.DescribeChange(&h.Series, band)+" · "+Cause(change)
+		}
+		marks = append(marks, mark)
+	}
+	if h.byTime() {
+		for _, mark := range h.Marks {
+			marks = append(marks, Mark{seconds(mark.Time), newVersions(mark.Versions), "version"})
+		}
+	}
+	return marks
+}
+
+// stepOf returns the first step that a change point affects, or -1 if this layout has none.
+func (h History) stepOf(change model.ChangePoint) int {
+	if h.byTime() && !change.Time.Before(h.Steps[0].First) {
+		return slices.IndexFunc(h.Steps, func(step query.Step) bool { return !change.Time.After(step.Last) })
+	}
+	place := func(version string) int {
+		return slices.IndexFunc(h.Steps, func(step query.Step) bool { return step.Version == version })
+	}
+	for _, version := range change.Versions {
+		// A move back to an older version would read as its opposite on an axis of versions.
+		if version.Component == h.By && place(version.From) >= 0 && place(version.From) < place(version.To) {
+			return place(version.To)
+		}
+	}
+	return -1
+}
+
+// Cause names what a change point follows.
+func Cause(change model.ChangePoint) string {
+	if len(change.Versions) == 0 {
+		return "no version changed"
+	}
+	return newVersions(change.Versions)
+}
+
+// MainBand is the worst of some bands, or the largest gain if none is a loss.
+func MainBand(series *model.Series, bands []model.Band) model.Band {
+	worst, best := bands[0], bands[0]
+	for _, band := range bands {
+		if band.Slowdown(series.Better) > worst.Slowdown(series.Better) {
+			worst = band
+		}
+		if band.Slowdown(series.Better) < best.Slowdown(series.Better) {
+			best = band
+		}
+	}
+	if worst.Kind == model.Worse {
+		return worst
+	}
+	return best
+}
+
+func newVersions(changes []model.VersionChange) string {
+	stack := map[string]string{}
+	for _, change := range changes {
+		stack[change.Component] = change.To
+	}
+	return model.DescribeStack(stack)
+}
+
+func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+func period(first, last time.Time) string {
+	from, to := first.UTC().Format(time.DateOnly), last.UTC().Format(time.DateOnly)
+	if from == to {
+		return first.UTC().Format("2006-01-02 15:04")
+	}
+	return from + " to " + to
+}

@@ -1,0 +1,259 @@
+package pages
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"benchline/analysis/report"
+	"benchline/internal/model"
+	"benchline/internal/query"
+	"benchline/ui/internal/chart"
+)
+
+const (
+	resultsPerPage = 20
+	// openResults is how many results start unfolded, if they have something to say.
+	openResults = 6
+	// maxCells bounds each list of what only one side measured. The downloads have them all.
+	maxCells = 50
+	// maxPoints bounds the rows of a table, whose chart still draws every one.
+	maxPoints = 300
+)
+
+type comparePage struct {
+	Picker *picker
+	*model.Comparison
+	Headline             string
+	BaseTitle, HeadTitle string
+	// Narrowed says what the comparison is confined to.
+	Narrowed     []string
+	Gaps         []gap
+	Results      []*result
+	Pager        pager
+	ReleaseNotes []model.ReleaseNote
+	Findings     []findingCard
+}
+
+// gap lists benchmarks that only one side measured.
+type gap struct {
+	Title, Class string
+	Cells        []model.Cell
+	More         int
+}
+
+// result is one series' part of a comparison.
+type result struct {
+	*model.SeriesComparison
+	Open           bool
+	Summary        string
+	Curves, Change *chart.Plot
+	ThresholdPct   float64
+	// Others are the differences that the selectors do not name.
+	Others   []model.Difference
+	Rows     []pointRow
+	MoreRows int
+}
+
+type pointRow struct {
+	Size, Base, BaseSpread, Head, HeadSpread, Change, Interval string
+	// Class and Band are set within a band.
+	Class, Band string
+}
+
+func (v *visit) compare() error {
+	if v.query.Has("pick") {
+		return v.redirect(v.pickedComparison())
+	}
+	var page comparePage
+	var err error
+	if v.query.Get("head") != "" || v.query.Get("base") != "" {
+		page.Comparison, err = v.comparison()
+	}
+	switch {
+	case err != nil && v.query.Has("format"):
+		return err
+	case err != nil:
+		v.refuse(err)
+	case page.Comparison != nil && v.query.Has("format"):
+		return v.export(page.Comparison)
+	}
+	if page.Picker, err = v.picker(); err != nil {
+		return err
+	}
+	if page.Comparison == nil {
+		return v.render("compare", "Compare", page)
+	}
+	if err := v.describeComparison(&page); err != nil {
+		return err
+	}
+	return v.render("compare", page.HeadTitle+" against "+page.BaseTitle, page)
+}
+
+func (v *visit) comparison() (*model.Comparison, error) {
+	request, err := query.ParseRequest(v.query)
+	if err != nil {
+		return nil, err
+	}
+	return v.view.Compare(v.ctx, request)
+}
+
+func (v *visit) export(comparison *model.Comparison) error {
+	var text bytes.Buffer
+	format := v.query.Get("format")
+	if err := report.Write(&text, comparison, report.Options{Format: format, Link: v.absolute(v.with("format", "", "page", ""))}); err != nil {
+		return err
+	}
+	switch format {
+	case "csv":
+		return v.download("comparison.csv", "text/csv; charset=utf-8", text.Bytes())
+	case "html":
+		return v.download("comparison.html", "text/html; charset=utf-8", text.Bytes())
+	}
+	return v.c.Blob(http.StatusOK, "text/plain; charset=utf-8", text.Bytes())
+}
+
+func (v *visit) describeComparison(page *comparePage) (err error) {
+	summary := report.Summarize(page.Comparison)
+	page.Headline, page.Narrowed = summary.Headline, v.narrowing()
+	page.BaseTitle, page.HeadTitle = cmp.Or(selectorTitle(page.Base), "what ran before"), selectorTitle(page.Head)
+	for _, g := range []gap{
+		{Title: "Failing in head", Class: "failed", Cells: page.Failed},
+		{Title: "Missing from head", Class: "inconclusive", Cells: page.Missing},
+		{Title: "New in head, so not compared", Class: "expected", Cells: page.New},
+	} {
+		if g.Cells, g.More = firstOf(g.Cells, maxCells); len(g.Cells) > 0 {
+			page.Gaps = append(page.Gaps, g)
+		}
+	}
+	var shown []*model.SeriesComparison
+	shown, page.Pager = numberedPage(v, "page", summary.Series, resultsPerPage)
+	for i, series := range shown {
+		one := v.result(series, page.Comparison)
+		one.Open = i == 0 || i < openResults && (series.Verdict != model.Pass || len(series.Bands) > 0)
+		page.Results = append(page.Results, one)
+	}
+	changes := versionChanges(page.Series)
+	if page.ReleaseNotes, err = v.Site.Notes.Between(v.ctx, changes); err != nil {
+		return err
+	}
+	page.Findings, err = v.related(v.query.Get("system"), func(finding *model.Finding) bool {
+		return slices.ContainsFunc(shown, func(s *model.SeriesComparison) bool { return s.System == finding.System }) &&
+			slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool { return within(step, changes) })
+	})
+	return err
+}
+
+// within reports whether a step lies on the way from the base to the head of one of the changes.
+func within(step model.VersionChange, changes []model.VersionChange) bool {
+	return slices.ContainsFunc(changes, func(c model.VersionChange) bool {
+		return c == step || c.Component == step.Component && model.CompareVersions(c.From, step.To) < 0 && model.CompareVersions(step.To, c.To) <= 0
+	})
+}
+
+func firstOf[T any](items []T, most int) (first []T, more int) {
+	return items[:min(len(items), most)], max(len(items)-most, 0)
+}
+
+func (v *visit) narrowing() []string {
+	var parts []string
+	for _, key := range sortedKeys(v.query) {
+		switch value := v.query.Get(key); {
+		case strings.HasPrefix(key, "label."):
+			parts = append(parts, keyTitle(key)+"="+valueTitle(value))
+		case value == "":
+		case key == "series":
+			parts = append(parts, "one series")
+		case key == "system" || key == "benchmark" || key == "metric":
+			parts = append(parts, value)
+		}
+	}
+	return parts
+}
+
+func versionChanges(results []model.SeriesComparison) []model.VersionChange {
+	var changes []model.VersionChange
+	for _, result := range results {
+		for _, component := range sortedKeys(result.HeadStack) {
+			change := model.VersionChange{Component: component, From: result.BaseStack[component], To: result.HeadStack[component]}
+			if change.From != "" && change.From != change.To && !slices.Contains(changes, change) {
+				changes = append(changes, change)
+			}
+		}
+	}
+	return changes
+}
+
+func (v *visit) result(series *model.SeriesComparison, comparison *model.Comparison) *result {
+	r := &result{
+		SeriesComparison: series, Summary: summarise(series), ThresholdPct: comparison.ThresholdPct,
+		Curves: chart.Curves(series), Change: chart.Change(series, comparison.ThresholdPct),
+	}
+	head, _ := model.ParseSelector(comparison.Head)
+	for _, difference := range series.Differences {
+		if _, named := head.Value(difference.Key); !named || len(difference.Base) > 1 || len(difference.Head) > 1 {
+			r.Others = append(r.Others, difference)
+		}
+	}
+	var points []model.ComparedPoint
+	points, r.MoreRows = firstOf(series.Points, maxPoints)
+	for _, point := range points {
+		r.Rows = append(r.Rows, rowOf(series, point))
+	}
+	return r
+}
+
+// summarise is what a folded result says of itself.
+func summarise(series *model.SeriesComparison) string {
+	confirmed := slices.DeleteFunc(slices.Clone(series.Bands), func(b model.Band) bool { return b.Provisional })
+	switch {
+	case slices.ContainsFunc(confirmed, func(b model.Band) bool { return b.Kind == model.Worse }):
+	case len(series.MissedFloors) > 0:
+		return "misses a floor"
+	case series.Verdict == model.Inconclusive && len(series.Bands) > len(confirmed):
+		return "perhaps " + model.DescribeBand(&series.Series, chart.MainBand(&series.Series, series.Bands))
+	case series.Verdict == model.Inconclusive:
+		return "these launches cannot clear head"
+	case series.Verdict == model.Regression:
+		return "fails in head"
+	case len(confirmed) == 0:
+		return "no slowdown found"
+	}
+	return model.DescribeBand(&series.Series, chart.MainBand(&series.Series, confirmed))
+}
+
+func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {
+	value := func(value *float64) string {
+		if value == nil {
+			return "–"
+		}
+		return aligned(*value)
+	}
+	spread := func(quartiles *[2]float64) string {
+		if quartiles == nil {
+			return ""
+		}
+		return aligned(quartiles[0]) + " to " + aligned(quartiles[1])
+	}
+	row := pointRow{
+		Size: series.Axis.Format(point.Size),
+		Base: value(point.Base), BaseSpread: spread(point.BaseSpread), Head: value(point.Head), HeadSpread: spread(point.HeadSpread),
+	}
+	if point.ChangePct != nil {
+		row.Change = model.FormatPercent(*point.ChangePct)
+	}
+	if point.LowPct != nil && point.HighPct != nil {
+		row.Interval = model.FormatPercent(*point.LowPct) + " to " + model.FormatPercent(*point.HighPct)
+	}
+	for _, band := range series.Bands {
+		if band.From <= point.Size && point.Size <= band.To {
+			row.Class, row.Band = string(band.Kind), map[model.BandKind]string{model.Worse: "worse", model.Improved: "better"}[band.Kind]
+			if band.Provisional {
+				row.Class, row.Band = "inconclusive", "perhaps "+row.Band
+			}
+		}
+	}
+	return row
+}

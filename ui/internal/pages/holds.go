@@ -1,0 +1,195 @@
+package pages
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/model"
+	"benchline/internal/query"
+)
+
+// What a trend's stack.NAME parameter can say, besides a version.
+const (
+	anyVersion = "*"
+	noVersion  = "-"
+)
+
+// hold is a component that can be kept at one version while a trend follows another.
+type hold struct {
+	Component string
+	Choices   []choice
+}
+
+// stacksRun is what a series ran under.
+type stacksRun struct {
+	// stacks are in time order, and may repeat.
+	stacks []map[string]string
+	// versions holds when each version of each component first ran.
+	versions map[string]map[string]time.Time
+}
+
+// stacksRun looks at the branch that the address asks for, and offers the others.
+func (v *visit) stacksRun(page *trendPage, curves []model.Curve, where *model.Selector) stacksRun {
+	mainLine, branch := v.Site.Query.MainLine(), v.query.Get("branch")
+	if branch == "" && len(curves) > 0 && !slices.ContainsFunc(curves, func(c model.Curve) bool { return mainLine.Has(c.Branch) }) {
+		branch = curves[len(curves)-1].Branch
+	}
+	ran, branches := stacksRun{versions: map[string]map[string]time.Time{}}, map[string]bool{}
+	var last *model.Context
+	for _, curve := range curves {
+		if curve.Context == last {
+			continue
+		}
+		last = curve.Context
+		if !mainLine.Has(curve.Branch) {
+			branches[curve.Branch] = true
+		}
+		if curve.Branch == branch || branch == "" && mainLine.Has(curve.Branch) {
+			ran.stacks = append(ran.stacks, curve.Stack)
+			for component, version := range curve.Stack {
+				recordFirst(ran.versions, component, version, curve.Time)
+			}
+		}
+	}
+	if branch != "" {
+		*where = where.With("branch", branch)
+	}
+	if len(branches) > 0 {
+		page.Branches = choices("Main line", sortedKeys(branches), branch)
+	}
+	return ran
+}
+
+func recordFirst(firsts map[string]map[string]time.Time, key, value string, ran time.Time) {
+	if firsts[key] == nil {
+		firsts[key] = map[string]time.Time{}
+	}
+	if first, known := firsts[key][value]; !known || ran.Before(first) {
+		firsts[key][value] = ran
+	}
+}
+
+// usualLayout is by the component with the most versions, or by time where only that shows a
+// change. Versions that took turns are never shown by time, which would mix them.
+func (r stacksRun) usualLayout(changes []model.ChangePoint) string {
+	by, most := query.ByTime, 1
+	if !r.tookTurns() && slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return len(c.Versions) == 0 }) {
+		return by
+	}
+	for _, component := range sortedKeys(r.versions) {
+		if len(r.versions[component]) > most {
+			by, most = component, len(r.versions[component])
+		}
+	}
+	return by
+}
+
+func (r stacksRun) tookTurns() bool {
+	versions := 0
+	for _, firsts := range r.versions {
+		versions += len(firsts)
+	}
+	return len(slices.CompactFunc(slices.Clone(r.stacks), maps.Equal)) > 2*versions
+}
+
+// holds narrows a trend to like with like, and returns the controls for that
+// and the components of which one version's launches still mix several.
+func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (holds []hold, pooled []string) {
+	stacks, mpi := r.stacks, r.chosenMPI(asked, by)
+	for _, component := range sortedKeys(r.versions) {
+		everywhere := !slices.ContainsFunc(r.stacks, func(stack map[string]string) bool { return stack[component] == "" })
+		chosen := asked.Get("stack." + component)
+		if component == by || chosen == "" && everywhere && len(r.versions[component]) == 1 {
+			continue
+		}
+		versions := model.OrderVersions(r.versions[component])
+		slices.Reverse(versions)
+		switch {
+		case model.IsMPI(component) && component != mpi && (chosen == "" || chosen == anyVersion):
+			chosen = noVersion
+		case chosen == "":
+			chosen = spanningVersion(stacks, by, component, versions)
+		}
+		if chosen != anyVersion {
+			term := model.Term{Key: "stack." + component, Value: strings.TrimPrefix(chosen, noVersion)}
+			*where = where.With(term.Key, term.Value)
+			stacks = slices.DeleteFunc(slices.Clone(stacks), func(stack map[string]string) bool { return !term.Accepts(stack[component]) })
+		}
+		offered := []choice{{anyVersion, "Any", chosen == anyVersion}}
+		offered = append(offered, choices("", versions, strings.Trim(chosen, anyVersion+noVersion))[1:]...)
+		if !everywhere {
+			offered = append(offered, choice{noVersion, "None", chosen == noVersion})
+		}
+		holds = append(holds, hold{component, offered})
+	}
+	for _, held := range holds {
+		if by != query.ByTime && mixes(stacks, by, held.Component) {
+			pooled = append(pooled, model.ComponentTitle(held.Component))
+		}
+	}
+	return holds, pooled
+}
+
+// chosenMPI is the one implementation that a trend shows, since they are never
+// pooled: that of its axis, or one that is asked for, or the last to run.
+func (r stacksRun) chosenMPI(asked url.Values, by string) string {
+	if model.IsMPI(by) {
+		return by
+	}
+	chosen, best := "", -1
+	for _, stack := range r.stacks {
+		for _, component := range sortedKeys(stack) {
+			rank, ranked := map[string]int{noVersion: -1, "": 0, anyVersion: 1}[asked.Get("stack."+component)]
+			if !ranked {
+				rank = 2
+			}
+			if model.IsMPI(component) && rank >= best {
+				chosen, best = component, rank
+			}
+		}
+	}
+	return chosen
+}
+
+// spanningVersion is the first of a component's versions that ran with every
+// version on the axis, so that holding it hides no step. Failing that, it is any.
+func spanningVersion(stacks []map[string]string, by, component string, versions []string) string {
+	if by == query.ByTime {
+		return anyVersion
+	}
+	with := partners(stacks, by, component)
+	for _, version := range versions {
+		if !slices.ContainsFunc(with, func(partners map[string]bool) bool { return !partners[version] }) {
+			return version
+		}
+	}
+	return anyVersion
+}
+
+func mixes(stacks []map[string]string, by, component string) bool {
+	return slices.ContainsFunc(partners(stacks, by, component), func(partners map[string]bool) bool { return len(partners) > 1 })
+}
+
+// partners lists, for each version on the axis, the component's versions that ran with it.
+func partners(stacks []map[string]string, by, component string) []map[string]bool {
+	with := map[string]map[string]bool{}
+	for _, stack := range stacks {
+		if step := stack[by]; step != "" {
+			if with[step] == nil {
+				with[step] = map[string]bool{}
+			}
+			with[step][stack[component]] = true
+		}
+	}
+	return slices.Collect(maps.Values(with))
+}
+
+// only copies the named parameters.
+func only(values url.Values, keys ...string) url.Values {
+	kept := maps.Clone(values)
+	maps.DeleteFunc(kept, func(key string, _ []string) bool { return !slices.Contains(keys, key) })
+	return kept
+}

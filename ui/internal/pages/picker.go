@@ -1,0 +1,194 @@
+package pages
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/model"
+	"benchline/storage"
+)
+
+const (
+	// maxOffered bounds the values in one list. Others can be typed.
+	maxOffered     = 300
+	maxSuggestions = 8
+)
+
+// catalogue holds the keys that tell runs apart, each with its values, newest first.
+// An empty value means that some runs lack the key.
+type catalogue struct {
+	keys   []string
+	values map[string][]string
+	stacks []model.StackSummary
+	series []*model.SeriesSummary
+	// all is series, before the benchmark narrowed it.
+	all []*model.SeriesSummary
+}
+
+// catalogue lists what exists on the system and benchmark that the address names.
+func (v *visit) catalogue() (*catalogue, error) {
+	system := v.query.Get("system")
+	stacks, err := v.view.Stacks(v.ctx, system)
+	if err != nil {
+		return nil, err
+	}
+	c := &catalogue{values: map[string][]string{}, stacks: stacks}
+	if c.all, err = v.allSeries(storage.SeriesFilter{System: system, HeadlineOnly: true}); err != nil {
+		return nil, err
+	}
+	c.series = slices.DeleteFunc(slices.Clone(c.all), func(s *model.SeriesSummary) bool {
+		return v.query.Get("benchmark") != "" && s.Benchmark != v.query.Get("benchmark")
+	})
+
+	versions, branches := map[string]map[string]time.Time{}, map[string]bool{}
+	for _, stack := range slices.SortedFunc(slices.Values(stacks), func(a, b model.StackSummary) int { return b.Last.Compare(a.Last) }) {
+		for component, version := range stack.Stack {
+			recordFirst(versions, "stack."+component, version, stack.First)
+		}
+		if !v.Site.Query.MainLine().Has(stack.Branch) && !branches[stack.Branch] {
+			branches[stack.Branch], c.values["branch"] = true, append(c.values["branch"], stack.Branch)
+		}
+	}
+	for key, firsts := range versions {
+		c.values[key] = model.OrderVersions(firsts)
+		slices.Reverse(c.values[key])
+	}
+	c.keys = sortedKeys(versions)
+	if len(branches) > 0 {
+		c.keys = append(c.keys, "branch")
+	}
+	c.addSettings("label.", func(s *model.SeriesSummary) map[string]string { return s.Labels })
+	return c, nil
+}
+
+// addSettings adds the labels or params that have more than one value, counting absence as one.
+func (c *catalogue) addSettings(prefix string, of func(*model.SeriesSummary) map[string]string) {
+	values, holders := map[string]map[string]time.Time{}, map[string]int{}
+	for _, series := range c.series {
+		for name, value := range of(series) {
+			recordFirst(values, prefix+name, value, series.First)
+			holders[prefix+name]++
+		}
+	}
+	for _, key := range sortedKeys(values) {
+		listed := slices.SortedFunc(maps.Keys(values[key]), model.CompareVersions)
+		if holders[key] < len(c.series) {
+			listed = append(listed, "")
+		}
+		if len(listed) > 1 {
+			c.keys, c.values[key] = append(c.keys, key), listed
+		}
+	}
+}
+
+// picker is the form that composes a comparison from what exists.
+type picker struct {
+	Rows []pickerRow
+	// BaseRest and HeadRest are the terms that no row stands for.
+	BaseRest, HeadRest  string
+	Systems, Benchmarks []choice
+	// Kept are parameters that the form has no control for.
+	Kept        url.Values
+	Suggestions []choice
+	Empty       bool
+}
+
+// pickerRow offers each value as "=VALUE", so that asking for absence differs from not asking.
+type pickerRow struct {
+	Key        string
+	Base, Head []choice
+}
+
+func (v *visit) picker() (*picker, error) {
+	c, err := v.catalogue()
+	if err != nil {
+		return nil, err
+	}
+	p := &picker{Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Kept: url.Values{}, Empty: len(c.all) == 0 && len(v.query) == 0}
+	if p.Systems, err = v.systemChoices(); err != nil {
+		return nil, err
+	}
+	p.Rows = make([]pickerRow, len(c.keys))
+	for i, key := range c.keys {
+		p.Rows[i] = pickerRow{key, c.offer(key, v.query.Get("base")), c.offer(key, v.query.Get("head"))}
+	}
+	p.BaseRest, p.HeadRest = c.rest(v.query.Get("base")), c.rest(v.query.Get("head"))
+	for key, values := range v.query {
+		if strings.HasPrefix(key, "label.") || slices.Contains([]string{"series", "metric", "expect", "partial", "require_sensitivity"}, key) {
+			p.Kept[key] = values
+		}
+	}
+	p.Suggestions, _ = firstOf(v.suggestions(c), maxSuggestions)
+	return p, nil
+}
+
+func (c *catalogue) offer(key, side string) []choice {
+	selector, _ := model.ParseSelector(side)
+	chosen, named := selector.Value(key)
+	values, _ := firstOf(c.values[key], maxOffered)
+	if named && !slices.Contains(values, chosen) {
+		values = append(slices.Clone(values), chosen)
+	}
+	offered := []choice{{"", "–", !named}}
+	for _, value := range values {
+		offered = append(offered, choice{"=" + value, valueTitle(value), named && value == chosen})
+	}
+	return offered
+}
+
+// rest is a selector without the keys that have rows. One that cannot be read is kept whole, to be mended.
+func (c *catalogue) rest(side string) string {
+	selector, err := model.ParseSelector(side)
+	if err != nil {
+		return side
+	}
+	for _, key := range c.keys {
+		selector = selector.Without(key)
+	}
+	return selector.String()
+}
+
+// suggestions are the newest steps of each component, and the newest branches.
+func (v *visit) suggestions(c *catalogue) []choice {
+	var suggested []choice
+	for age := range maxSuggestions {
+		for _, key := range c.keys {
+			values := c.values[key]
+			side := func(i int) string { return model.Selector{}.With(key, values[i]).String() }
+			switch {
+			case key == "branch" && age < len(values):
+				suggested = append(suggested, choice{Value: v.with("head", side(age)), Label: "branch " + values[age] + " against the main line"})
+			case strings.HasPrefix(key, "stack.") && age+1 < len(values):
+				label := keyTitle(key) + " " + values[age] + " against " + values[age+1]
+				suggested = append(suggested, choice{Value: v.with("base", side(age+1), "head", side(age)), Label: label})
+			}
+		}
+	}
+	return suggested
+}
+
+// pickedComparison turns the picker's fields into the address of a comparison, with the API's parameters.
+func (v *visit) pickedComparison() string {
+	picked, terms := url.Values{}, map[string][]string{}
+	for _, field := range sortedKeys(v.query) {
+		value := v.query.Get(field)
+		switch side, key, dotted := strings.Cut(field, "."); {
+		case side == "label":
+			picked[field] = v.query[field]
+		case value == "" || field == "pick":
+		case (side == "base" || side == "head") && dotted:
+			terms[side] = append(terms[side], model.Selector{}.With(key, strings.TrimPrefix(value, "=")).String())
+		case side == "base" || side == "head":
+			terms[side] = append(terms[side], value)
+		default:
+			picked[field] = v.query[field]
+		}
+	}
+	for side, parts := range terms {
+		picked.Set(side, strings.Join(parts, ","))
+	}
+	return v.link("/compare") + queryString(picked)
+}

@@ -1,0 +1,166 @@
+package pages
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"html/template"
+	"io/fs"
+	"mime"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"benchline/internal/auth"
+	"benchline/internal/model"
+	"benchline/internal/web"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// templates holds each page, by name, joined with the layout and the shared parts.
+type templates map[string]*template.Template
+
+func parseTemplates(functions template.FuncMap) (templates, error) {
+	shared, err := template.New("layout.html").Funcs(functions).ParseFS(templateFiles, "templates/shared/*.html")
+	if err != nil {
+		return nil, err
+	}
+	files, err := fs.Glob(templateFiles, "templates/*.html")
+	if err != nil {
+		return nil, err
+	}
+	parsed := templates{}
+	for _, file := range files {
+		page, err := shared.Clone()
+		if err != nil {
+			return nil, err
+		}
+		if parsed[strings.TrimSuffix(path.Base(file), ".html")], err = page.ParseFS(templateFiles, file); err != nil {
+			return nil, err
+		}
+	}
+	return parsed, nil
+}
+
+// frame is what every template is given. Page is the page's own.
+type frame struct {
+	*auth.Identity
+	Title, Banner   string
+	Notice, Problem string
+	Sections        []choice
+	CSRF, SignIn    string
+	Query           url.Values
+	Page            any
+	visit           *visit
+}
+
+// With is the page's address with some parameters changed.
+func (f frame) With(pairs ...string) string { return f.visit.with(pairs...) }
+
+// Typed is what the visitor sent in a field of a form that is shown again, or else the fallback.
+func (f frame) Typed(field, fallback string) string {
+	if f.visit.form.Has(field) {
+		return f.visit.form.Get(field)
+	}
+	return fallback
+}
+
+// Ticked reports whether the visitor sent a box as ticked.
+func (f frame) Ticked(field, value string) bool { return slices.Contains(f.visit.form[field], value) }
+
+// choice is an option of a list, or a tab. A tab's value is its link.
+type choice struct {
+	Value, Label string
+	Chosen       bool
+}
+
+// choices offers "all", then the values, then the chosen one if it is not among them.
+func choices(all string, values []string, chosen string) []choice {
+	offered := []choice{{"", all, chosen == ""}}
+	if chosen != "" && !slices.Contains(values, chosen) {
+		values = append(slices.Clone(values), chosen)
+	}
+	for _, value := range values {
+		offered = append(offered, choice{value, value, value == chosen})
+	}
+	return offered
+}
+
+var sections = []struct {
+	path, label string
+	scope       auth.Scope
+}{
+	{"/", "Overview", auth.Read}, {"/findings", "Findings", auth.Read}, {"/series", "Trends", auth.Read},
+	{"/compare", "Compare", auth.Read}, {"/matrix", "Matrix", auth.Read}, {"/runs", "Runs", auth.Read},
+	{"/upload", "Upload", auth.Upload}, {"/admin", "Admin", auth.Admin},
+}
+
+func (v *visit) render(name, title string, page any) error {
+	f := frame{
+		Identity: v.view.Identity, Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem,
+		CSRF: auth.CSRFToken(v.secret), SignIn: v.signInLink(), Query: v.query, Page: page, visit: v,
+	}
+	for _, section := range sections {
+		if v.view.Can(section.scope) {
+			here := strings.HasPrefix(v.c.Request().URL.Path+"/", section.path+"/") || v.c.Request().URL.Path == section.path
+			f.Sections = append(f.Sections, choice{v.link(section.path), section.label, here})
+		}
+	}
+	var html bytes.Buffer
+	if err := v.templates[name].Execute(&html, f); err != nil {
+		return err
+	}
+	web.AskToRetry(v.c.Response().Header(), v.status)
+	return v.c.HTMLBlob(v.status, html.Bytes())
+}
+
+func (v *visit) download(name, contentType string, content []byte) error {
+	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	return v.c.Blob(http.StatusOK, contentType, content)
+}
+
+// refuse makes the next page that is rendered show an error, and carry its status.
+func (v *visit) refuse(err error) {
+	v.status, v.problem, v.notice = web.Status(err), v.explain(err), ""
+}
+
+// explain words an error for the visitor, and logs it if it is the server's own.
+func (v *visit) explain(err error) string {
+	if web.Status(err) == http.StatusInternalServerError {
+		v.log.Error("a page failed", "method", v.c.Request().Method, "route", v.c.Path(), "error", err)
+	}
+	return web.Detail(err)
+}
+
+var errorTitles = map[int]string{
+	http.StatusBadRequest:            "That request cannot be answered",
+	http.StatusUnauthorized:          "Not signed in",
+	http.StatusForbidden:             "Not allowed",
+	http.StatusNotFound:              "Not found",
+	http.StatusRequestEntityTooLarge: "Too large",
+	http.StatusServiceUnavailable:    "The server cannot answer just now",
+}
+
+// fail answers with a page about an error.
+func (v *visit) fail(err error) {
+	if v.c.Response().Committed {
+		return
+	}
+	if errors.Is(err, model.ErrUnauthorized) && v.c.Request().Method != http.MethodPost {
+		_ = v.redirect(v.signInLink())
+		return
+	}
+	detail := v.explain(err)
+	v.status, v.problem, v.notice = web.Status(err), "", ""
+	title, known := errorTitles[v.status]
+	if !known {
+		title = "Something went wrong"
+	}
+	if err := v.render("error", title, detail); err != nil {
+		_ = v.c.String(v.status, detail)
+	}
+}

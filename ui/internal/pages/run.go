@@ -1,0 +1,135 @@
+package pages
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+const (
+	tablesPerPage = 8
+	// listedWarnings bounds the list above the raw text. Every warning is also at its line.
+	listedWarnings = 20
+)
+
+type runPage struct {
+	runRow
+	TableViews   []tableView
+	TablePager   pager
+	Listed       []model.Warning
+	MoreWarnings int
+	Raw          rawText
+	// Fields are what can be corrected.
+	Fields []field
+}
+
+// field is a stated value, and what holds while none is stated.
+type field struct{ Key, Stated, Fallback string }
+
+func (v *visit) run() error {
+	run, err := v.view.Run(v.ctx, v.id())
+	if err != nil {
+		return err
+	}
+	raw, release, err := v.view.Raw(v.ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	defer release()
+	page := runPage{runRow: runRow{run, runTitle(run)}, Fields: fieldsOf(run)}
+	line, _ := strconv.Atoi(v.query.Get("line"))
+	page.Raw = excerpt(raw, run.Warnings, line)
+	page.Listed, page.MoreWarnings = firstOf(run.Warnings, listedWarnings)
+
+	shown := *run
+	shown.Tables, page.TablePager = numberedPage(v, "tables", run.Tables, tablesPerPage)
+	seriesIDs := make([][]string, len(shown.Tables))
+	for _, curve := range shown.Curves() {
+		seriesIDs[curve.Table] = append(seriesIDs[curve.Table], curve.Series.ID)
+	}
+	for i, table := range shown.Tables {
+		page.TableViews = append(page.TableViews, viewTable(table, seriesIDs[i]))
+	}
+	return v.render("run", page.Title, page)
+}
+
+func fieldsOf(run *model.Run) []field {
+	stated, all := run.Stated.Values(), run.Values()
+	for _, key := range append(sortedKeys(stated), "branch") {
+		all.Set(key, all.Get(key))
+	}
+	var fields []field
+	for _, key := range sortedKeys(all) {
+		fields = append(fields, field{key, stated.Get(key), all.Get(key)})
+	}
+	return fields
+}
+
+// downloadRaw never lets a browser show the bytes as anything of its own choosing.
+func (v *visit) downloadRaw() error {
+	raw, release, err := v.view.Raw(v.ctx, v.id())
+	if err != nil {
+		return err
+	}
+	defer release()
+	return v.download("run-"+v.id()+".txt", "application/octet-stream", raw)
+}
+
+func (v *visit) backToRun(err error, done string) error {
+	return v.conclude(err, v.run, v.link("/runs/"+v.id(), "done", done))
+}
+
+func (v *visit) exclude() error {
+	_, err := v.view.Exclude(v.ctx, v.id(), v.typed("reason"))
+	return v.backToRun(err, "exclude")
+}
+
+func (v *visit) include() error {
+	_, err := v.view.Include(v.ctx, v.id())
+	return v.backToRun(err, "include")
+}
+
+func (v *visit) reparse() error {
+	_, err := v.view.Reparse(v.ctx, v.id())
+	return v.backToRun(err, "reparse")
+}
+
+func (v *visit) deleteRun() error {
+	return v.conclude(v.view.DeleteRun(v.ctx, v.id()), v.run, v.link("/runs", "done", "delete"))
+}
+
+// oneLine is what a browser makes of a value in a text field.
+var oneLine = strings.NewReplacer("\r", "", "\n", "")
+
+// correct sends only the fields that the visitor changed.
+func (v *visit) correct() error {
+	changes, err := parseEntries(v.typed("added"), "")
+	for name := range v.form {
+		if key, isField := strings.CutPrefix(name, "now."); isField && oneLine.Replace(v.form.Get(name)) != oneLine.Replace(v.form.Get("was."+key)) {
+			changes.Set(key, v.form.Get(name))
+		}
+	}
+	if err == nil && len(changes) == 0 {
+		err = model.Errorf(model.ErrInvalid, "no field was changed; edit a value, empty it to remove it, or add a line such as label.nodes=2")
+	}
+	if err == nil {
+		_, err = v.view.Correct(v.ctx, v.id(), changes)
+	}
+	return v.backToRun(err, "correct")
+}
+
+// parseEntries reads lines of key=value, and puts a prefix before each key that lacks it.
+func parseEntries(text, prefix string) (url.Values, error) {
+	entries := url.Values{}
+	for line := range strings.Lines(text) {
+		key, value, found := strings.Cut(line, "=")
+		if key = strings.TrimSpace(key); found {
+			entries.Add(prefix+strings.TrimPrefix(key, prefix), strings.TrimSpace(value))
+		} else if key != "" {
+			return entries, model.Errorf(model.ErrInvalid, `the line %q has no "="; write one key=value on each line`, clip(80, key))
+		}
+	}
+	return entries, nil
+}

@@ -1,0 +1,136 @@
+package pages
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"benchline/internal/model"
+	"benchline/storage"
+)
+
+const (
+	runsPerPage = 50
+	// namedBenchmarks is how many of a run's benchmarks a list names.
+	namedBenchmarks = 2
+)
+
+type runsPage struct {
+	Systems, Statuses []choice
+	Runs              []runRow
+	Pager             pager
+	Filtered          bool
+}
+
+type runRow struct {
+	*model.Run
+	Title string
+}
+
+func (v *visit) runLink(id string) string { return v.link("/runs/" + id) }
+
+func (v *visit) runs() error {
+	page := runsPage{Statuses: choices("Any status", []string{"complete", "partial", "failed", "unparsed", "excluded"}, v.query.Get("status"))}
+	var err error
+	if page.Systems, err = v.systemChoices(); err != nil {
+		return err
+	}
+	for key := range v.query {
+		page.Filtered = page.Filtered || v.query.Get(key) != ""
+	}
+	filter, err := v.runFilter()
+	if err != nil {
+		v.refuse(err)
+		return v.render("runs", "Runs", page)
+	}
+	runs, next, err := v.view.Runs(v.ctx, filter, v.cursorPage(runsPerPage))
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		page.Runs = append(page.Runs, runRow{run, runTitle(run)})
+	}
+	page.Pager = v.cursorPager(next)
+	return v.render("runs", "Runs", page)
+}
+
+func (v *visit) runFilter() (filter storage.RunFilter, err error) {
+	filter = storage.RunFilter{
+		System: v.query.Get("system"), Status: model.Status(v.query.Get("status")),
+		Benchmark: v.query.Get("benchmark"), Search: strings.TrimSpace(v.query.Get("q")),
+	}
+	if filter.Status == "excluded" {
+		filter.Status, filter.Excluded = "", new(true)
+	}
+	filter.Selector, err = model.ParseSelector(v.query.Get("where"))
+	return filter, err
+}
+
+// runTitle names a run by the benchmarks in it.
+func runTitle(run *model.Run) string {
+	named := map[string]bool{"": true}
+	var names []string
+	add := func(name string) {
+		if !named[name] {
+			named[name], names = true, append(names, clip(80, name))
+		}
+	}
+	for _, table := range run.Tables {
+		add(table.Benchmark)
+	}
+	for _, failure := range run.Failures {
+		add(failure.Benchmark)
+	}
+	first, more := firstOf(names, namedBenchmarks)
+	switch {
+	case more > 0:
+		return strings.Join(first, ", ") + " and " + count(more) + " more"
+	case len(first) > 0:
+		return strings.Join(first, ", ")
+	case run.Status == model.Unparsed:
+		return cmp.Or(run.Benchmark, "Unknown output")
+	}
+	return cmp.Or(run.Benchmark, "Failed launch")
+}
+
+// tableView is a run's table with its metrics side by side.
+type tableView struct {
+	model.Table
+	Columns  []tableColumn
+	Rows     [][]string
+	MoreRows int
+}
+
+type tableColumn struct {
+	model.Metric
+	// Series is empty where the table feeds no trend.
+	Series string
+}
+
+func viewTable(table model.Table, seriesIDs []string) tableView {
+	view := tableView{Table: table}
+	var sizes []model.Size
+	for i, metric := range table.Metrics {
+		view.Columns = append(view.Columns, tableColumn{Metric: metric})
+		if i < len(seriesIDs) {
+			view.Columns[i].Series = seriesIDs[i]
+		}
+		for _, point := range metric.Points {
+			sizes = append(sizes, point.Size)
+		}
+	}
+	slices.Sort(sizes)
+	sizes, view.MoreRows = firstOf(slices.Compact(sizes), maxPoints)
+	for _, size := range sizes {
+		row := []string{table.Axis.Format(size)}
+		for _, metric := range table.Metrics {
+			cell := "–"
+			if i, found := slices.BinarySearchFunc(metric.Points, size, func(p model.Point, size model.Size) int { return cmp.Compare(p.Size, size) }); found {
+				cell = aligned(metric.Points[i].Value)
+			}
+			row = append(row, cell)
+		}
+		view.Rows = append(view.Rows, row)
+	}
+	return view
+}

@@ -1,0 +1,279 @@
+package pages
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"benchline/internal/model"
+	"benchline/internal/query"
+	"benchline/storage"
+	"benchline/ui/internal/chart"
+)
+
+const (
+	usualLines     = 4
+	changesPerPage = 20
+	// trendLaunches is about how many launches are drawn. A longer history keeps its extremes.
+	trendLaunches = 1500
+)
+
+type trendPage struct {
+	*model.SeriesSummary
+	Trend *query.Trend
+	// Launches counts those of the steps that are shown.
+	Launches         int
+	Thinned          bool
+	Metrics, Layouts []choice
+	Holds            []hold
+	Pooled           []string
+	Branches         []choice
+	Sizes            []sizeChoice
+	TooManySizes     bool
+	From, To         []choice
+	Plot             *chart.Plot
+	Heat             *heatMap
+	Changes          []changeRow
+	Findings         []findingCard
+	Pager            pager
+}
+
+type sizeChoice struct {
+	choice
+	Tone string
+}
+
+// heatMap adds links to a chart.Heat: each column's comparison, and each row's line.
+type heatMap struct {
+	*chart.Heat
+	ColumnLinks []string
+	RowLinks    []choice
+}
+
+type changeRow struct {
+	model.ChangePoint
+	Comparison string
+}
+
+func (v *visit) trend() error {
+	series, err := v.view.Series(v.ctx, v.id())
+	if err != nil {
+		return err
+	}
+	changes, err := v.view.Changes(v.ctx, series.ID)
+	if err != nil {
+		return err
+	}
+	curves, err := v.Site.Store.Curves(v.ctx, series.ID, storage.CurveFilter{})
+	if err != nil {
+		return err
+	}
+	page := trendPage{SeriesSummary: series}
+	page.Findings, err = v.related(series.System, func(finding *model.Finding) bool {
+		return slices.ContainsFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == series.ID })
+	})
+	if err != nil {
+		return err
+	}
+	changes = withFindings(changes, page.Findings, series.ID)
+	request, err := v.trendRequest(&page, curves, changes)
+	if err != nil {
+		return err
+	}
+	if page.Trend, err = v.view.Trend(v.ctx, series.ID, request); err != nil {
+		return err
+	}
+	page.Thinned = len(page.Trend.Launches) < page.Trend.TotalLaunches
+	if page.Trend.By != query.ByTime {
+		v.zoomToVersions(&page)
+	}
+	for _, step := range page.Trend.Steps {
+		page.Launches += step.Launches
+	}
+
+	history := chart.History{Trend: page.Trend}
+	if _, onBranch := request.Where.Value("branch"); !onBranch {
+		history.Changes = changes
+	}
+	page.Plot = history.Plot(v.query.Get("scale") != "linear", v.runLink)
+	page.Heat = v.heatMap(history, request.Where)
+	page.Sizes = sizeChoices(page.Trend)
+	page.Changes, page.Pager = numberedPage(v, "page", v.changeRows(series, changes), changesPerPage)
+	if page.Metrics, err = v.metricTabs(series); err != nil {
+		return err
+	}
+	return v.render("trend", series.Title(), page)
+}
+
+// withFindings adds the steps that comparing versions found and the search through
+// time did not, as happens where versions took turns.
+func withFindings(changes []model.ChangePoint, findings []findingCard, seriesID string) []model.ChangePoint {
+	for _, finding := range findings {
+		known := slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return slices.Equal(c.Versions, finding.Versions) })
+		affected := finding.Series[slices.IndexFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == seriesID })]
+		if !known && len(finding.Versions) > 0 && len(affected.Bands) > 0 && finding.State != model.FalseAlarm {
+			changes = append(changes, model.ChangePoint{Time: finding.Since, Run: affected.Run, Versions: finding.Versions, Bands: affected.Bands})
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b model.ChangePoint) int { return a.Time.Compare(b.Time) })
+	return changes
+}
+
+// trendRequest reads the address, and fills in the page's controls with what was chosen or assumed.
+func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []model.ChangePoint) (query.TrendRequest, error) {
+	request, err := query.ParseTrend(v.query)
+	if err != nil {
+		return request, err
+	}
+	ran := v.stacksRun(page, curves, &request.Where)
+	if request.By == "" {
+		request.By = ran.usualLayout(changes)
+	}
+	for _, by := range append(sortedKeys(ran.versions), query.ByTime) {
+		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "size", "scale", "against", "branch"), []string{"by", by}))
+		page.Layouts = append(page.Layouts, choice{link, model.ComponentTitle(by), by == request.By})
+	}
+	page.Holds, page.Pooled = ran.holds(v.query, request.By, &request.Where)
+
+	if request.By == query.ByTime {
+		if request.Where.Since, request.Where.Until, err = period(v.query.Get("from"), v.query.Get("to")); err != nil {
+			return request, err
+		}
+	}
+	slices.Sort(request.Sizes)
+	request.Sizes = slices.Compact(request.Sizes)
+	if page.TooManySizes = len(request.Sizes) > chart.MaxLines; page.TooManySizes {
+		request.Sizes = request.Sizes[:chart.MaxLines]
+	}
+	if len(request.Sizes) == 0 && len(curves) > 0 {
+		request.Sizes = tellingSizes(&page.Series, curves[len(curves)-1].Sizes, changes)
+	}
+	request.Pick, request.MaxLaunches = usualLines, cmp.Or(request.MaxLaunches, trendLaunches)
+	return request, nil
+}
+
+// period reads a zoom by time. A last day that is given as a date is included.
+func period(from, to string) (since, until time.Time, err error) {
+	if from != "" {
+		since, err = model.ParseTime(from)
+	}
+	if to != "" && err == nil {
+		if until, err = model.ParseTime(to); len(to) == len(time.DateOnly) {
+			until = until.AddDate(0, 0, 1)
+		}
+	}
+	return since, until, err
+}
+
+// tellingSizes picks the ends and the middle of the main change, and the
+// smallest size to hold them against. With no change it picks none.
+func tellingSizes(series *model.Series, sizes []model.Size, changes []model.ChangePoint) []model.Size {
+	var bands []model.Band
+	for _, change := range changes {
+		bands = append(bands, change.Bands...)
+	}
+	if len(bands) == 0 {
+		return nil
+	}
+	band := chart.MainBand(series, bands)
+	inside := slices.DeleteFunc(slices.Clone(sizes), func(size model.Size) bool { return size < band.From || size > band.To })
+	if len(inside) == 0 {
+		return nil
+	}
+	return slices.Compact([]model.Size{sizes[0], inside[0], inside[len(inside)/2], inside[len(inside)-1]})
+}
+
+func sizeChoices(trend *query.Trend) []sizeChoice {
+	var offered []sizeChoice
+	for _, size := range trend.Sizes {
+		one := sizeChoice{choice: choice{Value: size.Number(), Label: trend.Series.Axis.Format(size)}}
+		if line := slices.Index(trend.LaunchSizes, size); line >= 0 {
+			one.Chosen, one.Tone = true, chart.Tone(line)
+		}
+		if size != model.NoSize {
+			offered = append(offered, one)
+		}
+	}
+	return offered
+}
+
+// zoomToVersions keeps the steps from one version to another.
+func (v *visit) zoomToVersions(page *trendPage) {
+	trend := page.Trend
+	versions := make([]string, len(trend.Steps))
+	for i, step := range trend.Steps {
+		versions[i] = step.Version
+	}
+	page.From, page.To = choices("Oldest", versions, v.query.Get("from")), choices("Newest", versions, v.query.Get("to"))
+	first, last := max(slices.Index(versions, v.query.Get("from")), 0), slices.Index(versions, v.query.Get("to"))
+	if last < 0 {
+		last = len(versions) - 1
+	} else if last < first {
+		first, last = last, first
+	}
+	trend.Steps = trend.Steps[first : last+1]
+	trend.Launches = slices.DeleteFunc(trend.Launches, func(l query.Launch) bool { return l.Step < first || l.Step > last })
+	for i := range trend.Launches {
+		trend.Launches[i].Step -= first
+	}
+}
+
+func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
+	heat := history.Heat(v.query.Get("against") == "previous")
+	if heat == nil {
+		return nil
+	}
+	side := func(step *query.Step) string {
+		if history.By == query.ByTime {
+			where.Since, where.Until = step.First, step.Last.Add(time.Microsecond)
+			return where.String()
+		}
+		return where.With("stack."+history.By, step.Version).String()
+	}
+	linked := &heatMap{Heat: heat, ColumnLinks: make([]string, len(heat.Columns))}
+	for i, column := range heat.Columns {
+		if column.Reference != nil {
+			linked.ColumnLinks[i] = v.link("/compare", "base", side(column.Reference), "head", side(column.Step), "series", history.Series.ID)
+		}
+	}
+	for _, row := range heat.Rows {
+		linked.RowLinks = append(linked.RowLinks, choice{v.with("size", row.Size.Number()), row.Label, slices.Contains(history.LaunchSizes, row.Size)})
+	}
+	return linked
+}
+
+// changeRows lists change points, newest first. A drift is compared between its neighbours.
+func (v *visit) changeRows(series *model.SeriesSummary, changes []model.ChangePoint) []changeRow {
+	var rows []changeRow
+	for i, change := range slices.Backward(changes) {
+		var base, head model.Selector
+		for _, version := range change.Versions {
+			base, head = base.With("stack."+version.Component, version.From), head.With("stack."+version.Component, version.To)
+		}
+		if len(change.Versions) == 0 {
+			base.Until, head.Since = change.Time, change.Time
+			if i > 0 {
+				base.Since = changes[i-1].Time
+			}
+			if i+1 < len(changes) {
+				head.Until = changes[i+1].Time
+			}
+		}
+		rows = append(rows, changeRow{change, v.link("/compare", "base", base.String(), "head", head.String(), "series", series.ID)})
+	}
+	return rows
+}
+
+// metricTabs links the other columns of the same tables.
+func (v *visit) metricTabs(series *model.SeriesSummary) ([]choice, error) {
+	siblings, _, err := v.view.ListSeries(v.ctx, storage.SeriesFilter{System: series.System, Benchmark: series.Benchmark, Labels: series.Labels}, storage.Page{})
+	var tabs []choice
+	for _, sibling := range siblings {
+		if maps.Equal(sibling.Params, series.Params) && maps.Equal(sibling.Labels, series.Labels) {
+			tabs = append(tabs, choice{v.PathPrefix + "/series/" + sibling.ID + queryString(v.query), sibling.Metric, sibling.ID == series.ID})
+		}
+	}
+	slices.SortFunc(tabs, func(a, b choice) int { return cmp.Compare(a.Label, b.Label) })
+	return tabs, err
+}

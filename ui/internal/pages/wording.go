@@ -1,0 +1,177 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"maps"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"benchline/internal/model"
+	"benchline/ui/internal/assets"
+	"benchline/ui/internal/chart"
+)
+
+// functions are those that templates may call.
+func (s *server) functions() template.FuncMap {
+	return template.FuncMap{
+		"link":       s.link,
+		"asset":      func(name string) string { return s.PathPrefix + assets.Path(name) },
+		"count":      count,
+		"plural":     plural,
+		"sentence":   sentence,
+		"capital":    capital,
+		"clip":       clip,
+		"ago":        func(t time.Time) string { return ago(time.Since(t)) },
+		"date":       func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
+		"minute":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
+		"instant":    instant,
+		"isWebLink":  isWebLink,
+		"stateTitle": stateTitle,
+		"join":       strings.Join,
+		"stack":      model.DescribeStack,
+		"component":  model.ComponentTitle,
+		"keyTitle":   keyTitle,
+		"unit":       model.UnitTitle,
+		"value":      model.FormatValue,
+		"percent":    model.FormatPercent,
+		"band":       func(s model.Series, b model.Band) string { return model.DescribeBand(&s, b) },
+		"cause":      chart.Cause,
+		"evidence":   model.DescribeEvidence,
+		"floor":      func(s model.Series, f model.MissedFloor) string { return model.DescribeFloor(&s, f) },
+		"selector":   selectorTitle,
+	}
+}
+
+func count(n int) string { return model.FormatValue(float64(n), "") }
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return count(n) + " " + many
+}
+
+// capital starts a text with a capital, unless it starts with a name such as osu_bw.
+func capital(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	if first, size := utf8.DecodeRuneInString(text); size > 0 && !strings.ContainsAny(word, "_.=0123456789") {
+		return string(unicode.ToUpper(first)) + text[size:]
+	}
+	return text
+}
+
+func sentence(text string) string {
+	if text = capital(text); text == "" || strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+func clip(length int, text string) string {
+	if utf8.RuneCountInString(text) <= length {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", length, text)
+}
+
+func ago(age time.Duration) string {
+	switch {
+	case age < -time.Hour:
+		return "in the future"
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return plural(int(age.Minutes()), "minute", "minutes") + " ago"
+	case age < 48*time.Hour:
+		return plural(int(age.Hours()), "hour", "hours") + " ago"
+	}
+	return plural(int(age.Hours()/24), "day", "days") + " ago"
+}
+
+func instant(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
+
+func isWebLink(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
+}
+
+func stateTitle(state model.FindingState) string {
+	if state == model.FalseAlarm {
+		return "false alarm"
+	}
+	return string(state)
+}
+
+// keyTitle names a selector's full key for people.
+func keyTitle(key string) string {
+	switch kind, name, _ := strings.Cut(key, "."); kind {
+	case "stack":
+		return model.ComponentTitle(name)
+	case "label", "param", "info":
+		return name
+	}
+	return key
+}
+
+// valueTitle words a key's value where the key is named nearby.
+func valueTitle(value string) string { return cmp.Or(value, "not set") }
+
+// selectorTitle words a selector, as in "UCX 1.16.0, mode=Release".
+func selectorTitle(text string) string {
+	selector, err := model.ParseSelector(text)
+	if err != nil {
+		return text
+	}
+	stack, parts := map[string]string{}, []string{}
+	for _, term := range selector.Terms {
+		component, isStack := strings.CutPrefix(term.Key, "stack.")
+		switch {
+		case term.Value == "":
+			parts = append(parts, "no "+keyTitle(term.Key))
+		case isStack:
+			stack[component] = term.Value
+		case strings.Contains(term.Key, "."):
+			parts = append(parts, keyTitle(term.Key)+"="+term.Value)
+		default:
+			parts = append(parts, term.Key+" "+term.Value)
+		}
+	}
+	if len(stack) > 0 {
+		parts = slices.Insert(parts, 0, model.DescribeStack(stack))
+	}
+	moment := func(t time.Time) string { return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04"), " 00:00") }
+	switch since, until := selector.Since, selector.Until; {
+	case !since.IsZero() && !until.IsZero():
+		parts = append(parts, moment(since)+" to "+moment(until))
+	case !since.IsZero():
+		parts = append(parts, "since "+moment(since))
+	case !until.IsZero():
+		parts = append(parts, "before "+moment(until))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }
+
+// aligned writes a number for a column: two decimals, as benchmarks print them,
+// and more only where a small value needs them.
+func aligned(value float64) string {
+	size := math.Abs(value)
+	if size != 0 && size < 0.1 || size >= 1e15 {
+		return strconv.FormatFloat(value, 'g', 3, 64)
+	}
+	return english.Sprintf("%.2f", value)
+}
+
+var english = message.NewPrinter(language.English)
