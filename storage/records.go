@@ -160,7 +160,7 @@ func (r Records[T]) List(ctx context.Context, prefix string, page Page) ([]T, st
 		if !strings.HasPrefix(record.Key, prefix) {
 			continue
 		}
-		value, err := r.decode(&record)
+		value, err := r.decode(record)
 		if err != nil {
 			return nil, "", err
 		}

@@ -10,6 +10,7 @@ import (
 	"benchline/internal/model"
 	"benchline/storage/internal/backend"
 	"benchline/storage/internal/bolt"
+	"benchline/storage/internal/postgres"
 )
 
 // Options says where a site is kept.
@@ -46,6 +47,9 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 }
 
 func openBackend(ctx context.Context, options Options) (backend.Backend, error) {
+	if options.URL != "" {
+		return postgres.Open(ctx, options.URL, !options.MustExist)
+	}
 	if options.Dir == "" {
 		return nil, errNowhere
 	}

@@ -37,17 +37,20 @@ func taskOf(t backend.Task) Task {
 	return Task{t.Queue, t.Key, t.Payload, backend.Time(t.Due), t.Attempts, t.Claim}
 }
 
-func newTasks(tasks []Task) ([]backend.Task, error) {
-	stored := make([]backend.Task, len(tasks))
+func newTask(task Task) (backend.Task, error) {
+	if err := checkName("a queue's name", task.Queue); err != nil {
+		return backend.Task{}, err
+	}
+	task.claim = 0
+	return task.stored(), checkKey(task.Key)
+}
+
+func newTasks(tasks []Task) (stored []backend.Task, err error) {
+	stored = make([]backend.Task, len(tasks))
 	for i, task := range tasks {
-		if err := checkName("a queue's name", task.Queue); err != nil {
+		if stored[i], err = newTask(task); err != nil {
 			return nil, err
 		}
-		if err := checkKey(task.Key); err != nil {
-			return nil, err
-		}
-		task.claim = 0
-		stored[i] = task.stored()
 	}
 	return stored, nil
 }

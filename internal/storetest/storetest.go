@@ -41,6 +41,7 @@ func OpenAt(t testing.TB, options storage.Options) *storage.Store {
 func Each(t *testing.T, test func(*testing.T, storage.Options)) {
 	t.Helper()
 	t.Run("bbolt", func(t *testing.T) { test(t, storage.Options{Dir: t.TempDir()}) })
+	t.Run("postgres", func(t *testing.T) { test(t, storage.Options{Dir: t.TempDir(), URL: PostgresURL(t)}) })
 }
 
 // PostgresURL returns the address of an empty database that is dropped when the

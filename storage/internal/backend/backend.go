@@ -55,7 +55,7 @@ type Backend interface {
 
 	Record(ctx context.Context, kind, key string) (*Record, error)
 	// Records lists those whose Name(key) starts with prefix and sorts after the given name.
-	Records(ctx context.Context, kind, prefix string, after *string, limit int) ([]Record, error)
+	Records(ctx context.Context, kind, prefix string, after *string, limit int) ([]*Record, error)
 	PutRecord(context.Context, Record) error
 	// SwapRecord stores the record if its value is still old; nil means absent.
 	SwapRecord(ctx context.Context, record Record, old []byte) (swapped bool, err error)

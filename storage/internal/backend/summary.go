@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"benchline/internal/model"
+	"benchline/storage/internal/codec"
 )
 
 // AnalysisQueue receives a task for whatever a change of runs touches.
@@ -148,14 +150,19 @@ func (d *Delta) Include(change *Change) error {
 		d.touch(old)
 	}
 	if change.Action != Delete {
-		d.Added = append(d.Added, change.Row)
-		maps.Copy(d.Contexts, change.Contexts)
+		d.Add(change.Row)
 		d.Sum(change.Row, +1)
 		if change.Action != Import {
 			d.touch(change.Row)
 		}
 	}
 	return nil
+}
+
+// Add adds a row's entries and contexts, but does not count it.
+func (d *Delta) Add(row *Row) {
+	d.Added = append(d.Added, row)
+	maps.Copy(d.Contexts, row.Contexts)
 }
 
 // Sum counts a row into the summaries, or out of them if sign is -1.
@@ -194,4 +201,27 @@ func (d *Delta) Tasks() []Task {
 		tasks = append(tasks, Task{Queue: AnalysisQueue, Key: key, Due: now})
 	}
 	return tasks
+}
+
+// Whole returns the summary that the step makes out of nothing.
+func (s *Step) Whole() *Summary {
+	summary := s.Summary
+	if s.Series != nil {
+		summary.Doc = SeriesDoc(s.Series)
+	}
+	return &summary
+}
+
+// Encode packs the summary for DecodeSummary.
+func (s *Summary) Encode() []byte {
+	return append(codec.AppendInts(nil, s.Count, s.Marks[0], s.Marks[1], s.Marks[2], s.First, s.Last, s.Received), s.Doc...)
+}
+
+// DecodeSummary returns a summary that shares nothing with value.
+func DecodeSummary(value []byte) *Summary {
+	r := codec.NewReader(value)
+	return &Summary{
+		Count: r.Int(), Marks: [3]int64{r.Int(), r.Int(), r.Int()},
+		Span: Span{First: r.Int(), Last: r.Int(), Received: r.Int()}, Doc: slices.Clone(r.Rest()),
+	}
 }

@@ -22,6 +22,8 @@ const (
 	lockFile   = "benchline.lock"
 	// draftFile is a database being made. It gets its real name only when whole.
 	draftFile = "benchline.db.draft"
+	// restoringFile keeps a server from starting a new site where a restore was killed.
+	restoringFile = "benchline.restoring"
 )
 
 // folder is a data folder that this process has to itself.

@@ -3,7 +3,6 @@ package bolt
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"benchline/internal/model"
 	"benchline/storage/internal/backend"
@@ -75,8 +74,8 @@ func (l *listed) matches(query *backend.RunQuery) bool {
 		(query.Excluded == nil || *query.Excluded == l.excluded)
 }
 
-// eachListing visits a run's entries in listsBucket.
-func eachListing(row *backend.Row, visit func(key, value []byte)) {
+// eachEntry visits a run's entries in the lists, curves and failures.
+func eachEntry(row *backend.Row, visit func(name bucket, key, value []byte)) {
 	statuses := []string{""}
 	if row.Status != string(model.Complete) {
 		statuses = append(statuses, row.Status)
@@ -86,8 +85,14 @@ func eachListing(row *backend.Row, visit func(key, value []byte)) {
 	}
 	position, value := backend.Position{Time: row.Time, Run: row.ID}, encodeListed(&row.Listing)
 	for _, status := range statuses {
-		visit(positionKey(listPrefix("", status), position), value[:shortListedBytes])
-		visit(positionKey(listPrefix(row.System, status), position), value)
+		visit(listsBucket, positionKey(listPrefix("", status), position), value[:shortListedBytes])
+		visit(listsBucket, positionKey(listPrefix(row.System, status), position), value)
+	}
+	for _, curve := range row.Curves {
+		visit(curvesBucket, entryKey(curve.SeriesID[:], curve.Entry), curve.Value)
+	}
+	for _, entry := range row.Failures {
+		visit(failuresBucket, entryKey(systemKey(row.System), entry), entry.Value)
 	}
 }
 
@@ -100,22 +105,22 @@ func stackKey(key backend.StackKey) []byte {
 // index brings the derived buckets in line with a delta.
 func (t *tx) index(delta *backend.Delta) {
 	for _, row := range delta.Removed {
-		eachListing(row, func(key, _ []byte) { t.delete(listsBucket, key) })
-		for _, curve := range row.Curves {
-			t.deleteChunked(curvesBucket, entryKey(curve.SeriesID[:], curve.Entry))
-		}
-		for _, entry := range row.Failures {
-			t.delete(failuresBucket, entryKey(systemKey(row.System), entry))
-		}
+		eachEntry(row, func(name bucket, key, _ []byte) {
+			if name == curvesBucket {
+				t.deleteChunked(name, key)
+			} else {
+				t.delete(name, key)
+			}
+		})
 	}
 	for _, row := range delta.Added {
-		eachListing(row, func(key, value []byte) { t.put(listsBucket, key, value) })
-		for _, curve := range row.Curves {
-			t.putChunked(curvesBucket, entryKey(curve.SeriesID[:], curve.Entry), curve.Value)
-		}
-		for _, entry := range row.Failures {
-			t.put(failuresBucket, entryKey(systemKey(row.System), entry), entry.Value)
-		}
+		eachEntry(row, func(name bucket, key, value []byte) {
+			if name == curvesBucket {
+				t.putChunked(name, key, value)
+			} else {
+				t.put(name, key, value)
+			}
+		})
 	}
 	for id, text := range delta.Contexts {
 		if t.get(contextsBucket, id[:]) == nil {
@@ -143,9 +148,7 @@ func (t *tx) index(delta *backend.Delta) {
 func (t *tx) sum(name bucket, key []byte, step *backend.Step, narrow func(key []byte, span backend.Span) backend.Span) (before, after int64) {
 	summary := t.summary(name, key)
 	if summary == nil {
-		if summary = (&backend.Summary{Span: backend.NoSpan, Doc: step.Doc}); step.Series != nil {
-			summary.Doc = backend.SeriesDoc(step.Series)
-		}
+		summary = &backend.Summary{Span: backend.NoSpan, Doc: step.Whole().Doc}
 	}
 	before = summary.Count
 	if summary.Count += step.Count; summary.Count <= 0 {
@@ -158,7 +161,7 @@ func (t *tx) sum(name bucket, key []byte, step *backend.Step, narrow func(key []
 	if summary.Span = summary.With(step.Span); step.Narrows() {
 		summary.Span = narrow(key, summary.Span)
 	}
-	t.put(name, key, encodeSummary(summary))
+	t.put(name, key, summary.Encode())
 	return before, summary.Count
 }
 
@@ -200,22 +203,10 @@ func (t *tx) systemSpan(system string, span backend.Span, step *backend.Step) ba
 	return found
 }
 
-func encodeSummary(s *backend.Summary) []byte {
-	return append(codec.AppendInts(nil, s.Count, s.Marks[0], s.Marks[1], s.Marks[2], s.First, s.Last, s.Received), s.Doc...)
-}
-
-func decodeSummary(value []byte) *backend.Summary {
-	r := codec.NewReader(value)
-	return &backend.Summary{
-		Count: r.Int(), Marks: [3]int64{r.Int(), r.Int(), r.Int()},
-		Span: backend.Span{First: r.Int(), Last: r.Int(), Received: r.Int()}, Doc: slices.Clone(r.Rest()),
-	}
-}
-
 func (t *tx) summary(name bucket, key []byte) *backend.Summary {
 	value := t.get(name, key)
 	if value == nil {
 		return nil
 	}
-	return decodeSummary(value)
+	return backend.DecodeSummary(value)
 }

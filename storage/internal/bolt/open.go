@@ -11,6 +11,7 @@ import (
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"benchline/internal/model"
 	"benchline/storage/internal/backend"
 	"benchline/storage/internal/codec"
 )
@@ -26,6 +27,8 @@ const (
 	mapBytes = 64 << 30
 	// growBytes is the step in which the file grows.
 	growBytes = 1 << 20
+	// pageBytes is fixed, as each upload rewrites several pages, and some machines' own have 64 KiB.
+	pageBytes = 4 << 10
 )
 
 // Open opens the site in a folder, and makes one if create is set and there is none.
@@ -39,10 +42,17 @@ func Open(ctx context.Context, path string, create bool) (_ *DB, err error) {
 			err = errors.Join(f.explain(err), f.unlock())
 		}
 	}()
+	if !f.hasSite() && f.has(restoringFile) {
+		return nil, model.Errorf(model.ErrDamaged, "a restore into %s was interrupted; run `benchline restore` again, or to start afresh, give --data a new folder", path)
+	}
 	if !f.hasSite() {
 		if err := f.build(ctx, func(*DB) error { return nil }); err != nil {
 			return nil, err
 		}
+	}
+	_ = os.Remove(f.file(draftFile)) // A killed restore or compaction leaves one.
+	if err := f.check(ctx); err != nil {
+		return nil, err
 	}
 	db, err := f.open(databaseFile, bbolt.Options{})
 	if err != nil {
@@ -80,7 +90,7 @@ func (f *folder) open(name string, options bbolt.Options) (*DB, error) {
 func (f *folder) build(ctx context.Context, fill func(*DB) error) error {
 	_ = os.Remove(f.file(draftFile))
 	defer os.Remove(f.file(draftFile))
-	db, err := f.open(draftFile, bbolt.Options{NoSync: true})
+	db, err := f.open(draftFile, bbolt.Options{NoSync: true, NoGrowSync: true, PageSize: pageBytes})
 	if err != nil {
 		return err
 	}

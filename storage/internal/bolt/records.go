@@ -41,14 +41,14 @@ func (db *DB) Record(ctx context.Context, kind, key string) (record *backend.Rec
 }
 
 // Records implements backend.Backend.
-func (db *DB) Records(ctx context.Context, kind, prefix string, after *string, limit int) (list []backend.Record, err error) {
+func (db *DB) Records(ctx context.Context, kind, prefix string, after *string, limit int) (list []*backend.Record, err error) {
 	var start []byte
 	if after != nil {
 		start = append(groupKey(kind, *after), 0)
 	}
 	err = db.view(ctx, func(t *tx) {
 		t.ascend(recordsBucket, groupKey(kind, prefix), start, func(key, value []byte) bool {
-			list = append(list, decodeRecord(key, value))
+			list = append(list, new(decodeRecord(key, value)))
 			return len(list) < limit
 		})
 	})

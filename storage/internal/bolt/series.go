@@ -57,7 +57,7 @@ func (db *DB) Stacks(ctx context.Context, system string) ([]*backend.Summary, er
 func (db *DB) summaries(ctx context.Context, name bucket, prefix []byte) (list []*backend.Summary, err error) {
 	err = db.view(ctx, func(t *tx) {
 		t.ascend(name, prefix, nil, func(_, value []byte) bool {
-			list = append(list, decodeSummary(value))
+			list = append(list, backend.DecodeSummary(value))
 			return true
 		})
 	})

@@ -106,10 +106,35 @@ func (t *tx) get(name bucket, key []byte) []byte {
 	if !held {
 		sealed = t.open(name).Get(key)
 	}
-	if sealed == nil {
-		return nil
+	if sealed != nil {
+		return unseal(name, key, sealed)
 	}
-	return unseal(name, key, sealed)
+	if !held {
+		t.seek(name, key)
+	}
+	return nil
+}
+
+// seek returns a cursor at the first key from start on. No checksum covers the
+// keys that steer a search, so it makes sure that the entries on both sides of
+// the place are sound and in order: only that proves a key absent.
+func (t *tx) seek(name bucket, start []byte) (cursor *bbolt.Cursor, key, sealed []byte) {
+	cursor = t.open(name).Cursor()
+	key, sealed = cursor.Seek(start)
+	astray := false
+	if key != nil {
+		unseal(name, key, sealed)
+		astray = bytes.Compare(key, start) < 0
+		if before, value := cursor.Prev(); before != nil {
+			unseal(name, before, value)
+			astray = astray || bytes.Compare(before, start) >= 0
+		}
+		cursor.Seek(start)
+	}
+	if astray {
+		check(backend.Damaged("a search for key %.40x in bucket %q goes astray", start, name))
+	}
+	return cursor, key, sealed
 }
 
 func (t *tx) put(name bucket, key, value []byte) { t.hold(name, key, codec.Seal(key, value)) }
@@ -145,8 +170,7 @@ func (t *tx) ascend(name bucket, prefix, start []byte, visit func(key, value []b
 	if bytes.Compare(start, prefix) < 0 {
 		start = prefix
 	}
-	cursor := t.open(name).Cursor()
-	for key, sealed := cursor.Seek(start); key != nil; key, sealed = cursor.Next() {
+	for cursor, key, sealed := t.seek(name, start); key != nil; key, sealed = cursor.Next() {
 		// The checksum comes first, so that a damaged key cannot end a scan early.
 		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) {
 			return
@@ -157,15 +181,22 @@ func (t *tx) ascend(name bucket, prefix, start []byte, visit func(key, value []b
 // descend visits the keys that have the prefix and sort before end, last first.
 func (t *tx) descend(name bucket, prefix, end []byte, visit func(key, value []byte) bool) {
 	t.flush(name)
-	cursor := t.open(name).Cursor()
-	key, sealed := cursor.Seek(end)
+	first, _ := t.open(name).Cursor().First()
+	if first == nil || bytes.Compare(first, end) >= 0 {
+		return
+	}
+	cursor, key, sealed := t.seek(name, end)
 	if key == nil {
 		key, sealed = cursor.Last()
 	} else {
 		key, sealed = cursor.Prev()
 	}
-	for ; key != nil; key, sealed = cursor.Prev() {
-		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) {
+	for ; ; key, sealed = cursor.Prev() {
+		// Prev returns nil at the start, but also on each page that this transaction has emptied.
+		if key == nil && t.wrote {
+			continue
+		}
+		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) || bytes.Equal(key, first) {
 			return
 		}
 	}
