@@ -15,6 +15,8 @@ const (
 	plotTop, plotBottom = 26.0, 246.0
 	// Past this many sizes, dots would hide the line.
 	mostDots = 64
+	// A lone size shows its sides this far to the left and right of it.
+	apart = 44.0
 )
 
 // chart is the geometry of one series' SVG. The template draws it.
@@ -82,6 +84,9 @@ func chartOf(s *model.SeriesComparison) *chart {
 		c.XTitle, c.XTicks = s.Axis.Title(), sizeTicks(s, x)
 	}
 	margin := min(12, (plotRight-plotLeft)/float64(2*len(s.Points)))
+	if len(s.Points) == 1 {
+		margin = 2 * apart
+	}
 	for _, band := range s.Bands {
 		from, to := x.at(float64(band.From))-margin, x.at(float64(band.To))+margin
 		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), model.DescribeBand(&s.Series, band)})
@@ -117,11 +122,17 @@ func lineOf(s *model.SeriesComparison, side string, x, y scale, pick func(model.
 			continue
 		}
 		at := x.at(float64(point.Size))
-		fmt.Fprintf(&path, "%s%g %g", pen, at, y.at(*value))
-		pen = "L"
-		if quartiles != nil {
-			lower = append(lower, fmt.Sprintf("%g %g", at, y.at(quartiles[0])))
-			upper = append(upper, fmt.Sprintf("%g %g", at, y.at(quartiles[1])))
+		places := []float64{at}
+		if len(s.Points) == 1 {
+			at += map[string]float64{"base": -apart, "head": apart}[side]
+			places = []float64{at - apart/2, at + apart/2}
+		}
+		for _, place := range places {
+			fmt.Fprintf(&path, "%s%g %g", pen, place, y.at(*value))
+			if pen = "L"; quartiles != nil {
+				lower = append(lower, fmt.Sprintf("%g %g", place, y.at(quartiles[0])))
+				upper = append(upper, fmt.Sprintf("%g %g", place, y.at(quartiles[1])))
+			}
 		}
 		if len(s.Points) <= mostDots {
 			title := join(" ", side+":", model.FormatValue(*value, s.Unit), model.DescribeSizes(s.Axis, point.Size, point.Size))

@@ -136,7 +136,7 @@ func (d *digest) bands(title string, tone tone, brief int, kind model.BandKind, 
 }
 
 func (d *digest) floors() section {
-	s := section{Title: "Past a floor", Tone: bad, brief: 15, Columns: []string{"Series", "Measured"}}
+	s := section{Title: "Floors missed", Tone: bad, brief: 15, Columns: []string{"Series", "Measured"}}
 	for _, series := range d.ranked {
 		for _, floor := range series.MissedFloors {
 			gap := math.Abs(floor.Value-floor.Limit) / (math.Abs(floor.Value) + math.Abs(floor.Limit))
@@ -253,7 +253,11 @@ func (d *digest) summarize() string {
 		return sentence(join("; ", parts...))
 	}
 	say(d.seriesWhere(hasBand(model.Worse, false)), "%s got slower")
-	say(d.seriesWhere(func(s *model.SeriesComparison) bool { return len(s.MissedFloors) > 0 }), "%s missed a floor")
+	if short := d.seriesWhere(func(s *model.SeriesComparison) bool { return len(s.MissedFloors) > 0 }); short > 0 && len(parts) > 0 && len(d.Series) > 1 {
+		parts = append(parts, number(short)+" missed a floor")
+	} else {
+		say(short, "%s missed a floor")
+	}
 	if len(d.Failed) > 0 {
 		parts = append(parts, count(len(d.Failed), "benchmark fails", "benchmarks fail")+" in head")
 	}

@@ -70,7 +70,7 @@ func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 		for _, result := range results {
 			lines = append(lines, model.Printable(result.Text))
 		}
-		message := strings.Join(lines, "; ")
+		message := cmp.Or(strings.Join(lines, "; "), strings.Join(s.Notes, " "))
 		for _, f := range seriesFacts(s) {
 			lines = append(lines, f.Name+": "+model.Printable(f.Value))
 		}

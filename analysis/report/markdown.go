@@ -125,7 +125,9 @@ var (
 
 // prose escapes text for the middle of a line. An underscore within a word is harmless.
 func prose(text string) string {
-	return underscores.ReplaceAllStringFunc(proseEscaper.Replace(model.Printable(text)), func(match string) string {
+	// No tag starts with a space, and "p < 0.001" should read well unrendered.
+	text = strings.ReplaceAll(proseEscaper.Replace(model.Printable(text)), "&lt; ", "< ")
+	return underscores.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "_" {
 			return `\_`
 		}

@@ -158,8 +158,8 @@ func (m *manifestReader) readRow(cells []string) (file File, err error) {
 		case key == skipColumn || slices.Contains([]string{"", "-", "–", "—", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", `\N`}, cell):
 		case strings.ContainsRune(cell, unicode.ReplacementChar):
 			err = model.Errorf(model.ErrInvalid, "%q is not UTF-8; save the table as CSV UTF-8", cell)
-		case strings.Contains(cell, "\n") && !strings.HasPrefix(key, "info.") && key != settingsColumn || strings.Count(cell, "\n") > 0 && len(cells) < len(m.keys):
-			err = model.Errorf(model.ErrInvalid, "the value runs over several lines; close its quotes")
+		case strings.Contains(cell, "\n") && !strings.HasPrefix(key, "info.") && key != settingsColumn:
+			err = model.Errorf(model.ErrInvalid, "the value runs over several lines; write it on one")
 		case key == fileColumn:
 			file.Name, err = m.findFile(cell)
 		case key == settingsColumn:
@@ -168,6 +168,9 @@ func (m *manifestReader) readRow(cells []string) (file File, err error) {
 			file.Stated.Time, err = m.times.read(cell)
 		case strings.HasPrefix(key, "stack.") && mangledVersion.MatchString(cell):
 			err = model.Errorf(model.ErrInvalid, "%q looks like a version that a spreadsheet turned into a date or a number; format the column as text, and type it again", cell)
+		case key == "param.ranks" || key == "label.nodes" || key == "exit_code":
+			// A data frame writes 2.0 in a column with gaps.
+			err = file.Stated.Add(key, strings.TrimSuffix(cell, ".0"))
 		default:
 			err = file.Stated.Add(key, cell)
 		}

@@ -47,11 +47,19 @@ func split(text string, delimiter rune) ([]record, error) {
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = delimiter, -1, true, delimiter != '\t'
 	var records []record
 	for {
+		start := reader.InputOffset()
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return records, nil
 		} else if err != nil {
 			return records, err
+		}
+		line, _ := reader.FieldPos(0)
+		// A quote that is never closed would silently swallow the rows after it.
+		if source := strings.TrimSpace(text[start:reader.InputOffset()]); strings.Count(source, `"`)%2 == 1 && slices.ContainsFunc(cells, func(cell string) bool {
+			return strings.Contains(strings.TrimSpace(cell), "\n")
+		}) {
+			return records, model.Errorf(model.ErrInvalid, "a quote opens on line %d and never closes; close it", line)
 		}
 		for i, cell := range cells {
 			cells[i] = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
@@ -59,7 +67,6 @@ func split(text string, delimiter rune) ([]record, error) {
 		for len(cells) > 0 && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		line, _ := reader.FieldPos(0)
 		records = append(records, record{line, cells})
 	}
 }
