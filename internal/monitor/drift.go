@@ -102,7 +102,7 @@ func (a *assessment) findCreep() {
 		c := a.newClaim(creep, after, bands)
 		c.Base, c.Head = record(oldest, before), record(tip, after)
 		c.Versions = changes(before[0].Stack, after[n-1].Stack)
-		c.Onset = window{earlier(before[n-1].Time, after[0].Time), later(before[n-1].Time, after[n-1].Time)}
+		c.Onset = window{earlier(before[0].Time, after[0].Time), later(before[0].Time, after[n-1].Time)}
 		if oldest != tip && len(oldest.stack) > 0 {
 			c.Base.Selector, c.Head.Selector = oldest.key, tip.key
 		}
@@ -138,7 +138,7 @@ func (a *assessment) lastInterruption(t *track) (index int, found bool) {
 		// Rolling tracks share their launches with the others, and so their claims.
 		head := a.byKey[c.Head.Track]
 		if head == t || head != nil && (t.rolling || head.rolling && c.Since.After(t.first())) {
-			index, found = max(index, t.from(c.Since)), true
+			index, found = max(index, t.from(c.Since), t.find(c.Head.Launches[0])), true
 		}
 	}
 	return index, found
@@ -155,13 +155,17 @@ func (a *assessment) joinRamps() {
 			kept = append(kept, c)
 			continue
 		}
-		bands := a.stillSlower(a.recall(start.Base), a.recall(c.Head))
+		before, after := a.recall(start.Base), a.recall(c.Head)
+		bands := a.stillSlower(before, after)
 		if len(bands) == 0 {
 			kept = append(kept, c)
 			continue
 		}
 		start.Finding, start.Head, start.Fix = cmp.Or(start.Finding, c.Finding), c.Head, c.Fix
 		start.Onset.To = later(start.Onset.To, c.Onset.To)
+		if len(start.Versions) > 0 {
+			start.Versions = changes(before[0].Stack, after[len(after)-1].Stack)
+		}
 		start.setBands(bands)
 	}
 	a.claims = kept
@@ -169,7 +173,8 @@ func (a *assessment) joinRamps() {
 
 func continues(start, next *claim) bool {
 	isDrift := func(c *claim) bool { return c.kind() == model.DriftFinding }
-	return isDrift(start) && isDrift(next) && start.Head.Track == next.Head.Track && start.sharesSizes(next) &&
+	goesOn := start.Symptom == creep && next.Symptom == creep && start.Head.Track == next.Base.Track
+	return isDrift(start) && isDrift(next) && (goesOn || start.Head.Track == next.Head.Track && start.sharesSizes(next)) &&
 		(start.Fix == nil || start.Fix.Time.After(next.Since)) &&
 		(start.Finding == "" || next.Finding == "" || start.Finding == next.Finding) &&
 		next.Onset.From.Sub(start.Onset.To) <= rampGap

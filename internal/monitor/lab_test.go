@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -188,4 +189,9 @@ func (l *lab) expectMessages(want int) {
 	if got, err := l.store.Pending(l.t.Context(), "webhooks"); err != nil || got != want {
 		l.t.Fatalf("%d messages are queued (%v), want %d", got, err, want)
 	}
+}
+
+func (l *lab) open() []*model.Finding {
+	l.t.Helper()
+	return slices.DeleteFunc(l.findings(), func(f *model.Finding) bool { return f.State != model.Open })
 }

@@ -47,7 +47,7 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 		}
 	}
 	span := last.Sub(reported)
-	if len(gaps) < fewestReports-1 || span < shortestSpan {
+	if len(gaps) < fewestReports-1 {
 		return rhythm{}, false
 	}
 	slices.Sort(gaps)
@@ -59,7 +59,7 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 	longest := gaps[len(gaps)-1]
 	start, _ := slices.BinarySearch(gaps, longest/4)
 	pauses := gaps[start:]
-	if span < 3*longest || len(pauses) < 2 && span < week {
+	if span < max(3*longest, shortestSpan) || len(pauses) < 2 && span < week {
 		return rhythm{}, false
 	}
 	r := rhythm{usual: pauses[(len(pauses)-1)/2], last: last}
@@ -74,7 +74,10 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 	}
 	r.patience = longest + min(2*longest, max(2*day, 2*gaps[len(gaps)/2]))
 	if 5*steady < 3*len(pauses) {
-		// Runs made by hand come when they come.
+		// Runs that follow commits have no beat, and must be frequent to be missed.
+		if len(gaps) < 4*fewestReports || span < 6*longest {
+			return rhythm{}, false
+		}
 		r.patience = max(5*longest, week)
 	}
 	r.patience = max(r.patience, 6*time.Hour)
