@@ -3,10 +3,24 @@
 package main
 
 import (
+	"benchline/plugins/parsers/fabric"
+	"benchline/plugins/parsers/general"
+	"benchline/plugins/parsers/ibv"
+	"benchline/plugins/parsers/imb"
+	"benchline/plugins/parsers/mpi4py"
+	"benchline/plugins/parsers/nccl"
 	"benchline/plugins/parsers/osu"
+	"benchline/plugins/parsers/perftest"
+	"benchline/plugins/parsers/ucc"
+	"benchline/plugins/parsers/ucx"
 	"benchline/plugins/sdk"
 )
 
-func init() { sdk.Register(osu.Parser) }
+var parsers = []sdk.Parser{
+	osu.Parser, imb.Parser, ibv.Parser, perftest.Parser, ucx.Parser, ucc.Parser, nccl.Parser, fabric.Parser, mpi4py.Parser,
+	general.Parser,
+}
+
+func init() { sdk.Register(parsers...) }
 
 func main() { sdk.Main() }

@@ -1,0 +1,33 @@
+// Package general reads figures that people already hold as CSV, TSV, a
+// Markdown table, JSON or JSON Lines. Column names say what each column is.
+package general
+
+import (
+	"strings"
+
+	"benchline/plugins/parsers/internal/table"
+	"benchline/plugins/sdk"
+)
+
+// Parser reads the tables that no other parser knows.
+var Parser = sdk.Parser{Name: "general", Version: "1", Match: []string{",", ";", "\t", "|", "{"}, Parse: parse}
+
+func parse(in *sdk.Input, out *sdk.Output) {
+	results := &results{in: in, out: out, report: table.NewReport(in, out), groups: map[string]*group{}}
+	delimited := delimited{results: results}
+	for blank := true; in.Scan(); {
+		text := strings.TrimSpace(in.Text())
+		if blank && startsJSON(text) {
+			readJSON(in, results)
+			break
+		}
+		blank = blank && (text == "" || text == "json") // a Markdown fence leaves its language
+		delimited.read(in)
+	}
+	delimited.end()
+	results.write()
+}
+
+func startsJSON(text string) bool {
+	return text == "[" || strings.HasPrefix(strings.TrimLeft(text, "[ \t"), "{")
+}

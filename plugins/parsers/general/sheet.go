@@ -1,0 +1,214 @@
+package general
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/sdk"
+)
+
+// sampleRows is how many rows decide what the columns hold and how numbers are written.
+const sampleRows = 1000
+
+type record struct {
+	line  int
+	cells []string
+}
+
+// sheet is the rows under one header.
+type sheet struct {
+	results *results
+	line    int
+	columns []column
+	// mark is the decimal mark, or 0 while nothing shows it. usualMark is what the format leads one to expect.
+	mark, usualMark byte
+	sample          []record
+	settled         bool
+}
+
+func newSheet(r *results, line int, titles []string) *sheet {
+	s := &sheet{results: r, line: line}
+	for _, title := range titles {
+		c := columnOf(title)
+		// A second "name" beside "benchmark", say, tells tables apart like any setting.
+		if c.role != measure && c.role != ignored && c.role != component && s.index(c.role) >= 0 {
+			c.role = setting
+		}
+		s.columns = append(s.columns, c)
+	}
+	return s
+}
+
+func (s *sheet) index(r role) int {
+	return slices.IndexFunc(s.columns, func(c column) bool { return c.role == r })
+}
+
+func (s *sheet) cell(row record, r role) string {
+	if i := s.index(r); i >= 0 {
+		return row.cells[i]
+	}
+	return ""
+}
+
+// measures reports whether cells hold a number in a column of measurements.
+func (s *sheet) measures(cells []string) bool {
+	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
+		number, suffix := splitNumber(cells[i])
+		if _, ok := readNumber(number, cmp.Or(decimalMark(number), '.')); ok && (c.role == measure || c.role == values) && (suffix == "" || unitOf(suffix).name != "") {
+			return true
+		}
+	}
+	return false
+}
+
+// add takes a row with a cell for each column.
+func (s *sheet) add(row record) {
+	if s.settled {
+		s.read(row)
+	} else if s.sample = append(s.sample, row); len(s.sample) == sampleRows {
+		s.settle()
+	}
+}
+
+func (s *sheet) settle() {
+	if s.settled {
+		return
+	}
+	for i := range s.columns {
+		s.settleColumn(i)
+	}
+	s.mark, s.settled = cmp.Or(s.mark, s.usualMark), true
+	for _, row := range s.sample {
+		s.read(row)
+	}
+	s.sample = nil
+}
+
+func (s *sheet) settleColumn(i int) {
+	c := &s.columns[i]
+	var filled, numbers, fractions, withUnit, points, commas int
+	for _, row := range s.sample {
+		if isMissing(row.cells[i]) {
+			continue
+		}
+		filled++
+		number, suffix := splitNumber(row.cells[i])
+		mark := decimalMark(number)
+		value, ok := readNumber(number, cmp.Or(mark, '.'))
+		if hasUnit := ok && unitOf(suffix).name != ""; hasUnit {
+			withUnit++
+		} else if !ok || suffix != "" {
+			continue
+		}
+		if numbers++; value != float64(int64(value)) {
+			fractions++
+		}
+		if mark == '.' {
+			points++
+		} else if mark == ',' {
+			commas++
+		}
+	}
+	switch {
+	case c.role == measure && numbers == 0 && c.unit.name == "":
+		c.role = ignored // a time of day
+	case c.role == setting && withUnit > 0 && withUnit == filled:
+		c.role = measure
+	case c.role == setting && numbers == filled && fractions > 0 && !hasWord(c.name, "version"):
+		c.role = measure // so that its lack of a unit is reported
+	}
+	if (c.role == measure || c.role == values) && s.mark == 0 && points+commas > 0 {
+		if s.mark = '.'; commas > points {
+			s.mark = ','
+		}
+	}
+}
+
+func (s *sheet) read(row record) {
+	if isSummary(row.cells) {
+		s.results.warn(row.line, "a row that sums up the others is left out")
+		return
+	}
+	size, ok := float64(sdk.NoSize), true
+	if hint := s.results.in.Hint("size"); hint != "" {
+		size, _ = sdk.Number(hint)
+	}
+	if i := s.index(sizes); i >= 0 && !isMissing(row.cells[i]) {
+		size, ok = readSize(row.cells[i], s.columns[i].scale, s.mark)
+	}
+	if !ok {
+		s.results.warn(row.line, "the size "+lines.Quote(s.cell(row, sizes))+" is no number of bytes, so its row is left out")
+		return
+	}
+	var g *group
+	for i := range s.columns {
+		c := &s.columns[i]
+		if c.role != measure && c.role != values || isMissing(row.cells[i]) {
+			continue
+		}
+		if m, value, ok := s.measurement(row, c, row.cells[i]); ok {
+			if g == nil {
+				g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row))
+			}
+			s.results.add(g, m, size, value, row.line, s.line)
+		}
+	}
+}
+
+func isSummary(cells []string) bool {
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	return first >= 0 && len(cells[first]) < 16 && !lines.IsDigit(cells[first][0]) &&
+		slices.Contains([]string{"total", "totals", "grand_total", "sum", "average", "mean"}, lines.Slug(cells[first]))
+}
+
+func (s *sheet) params(row record) (params [][2]string) {
+	for i, c := range s.columns {
+		if cell := row.cells[i]; (c.role == setting || c.role == component) && cell != "" && len(cell) <= longestName && len(c.name) <= longestName {
+			if whole, ok := strings.CutSuffix(cell, ".0"); ok && c.role == setting && lines.IsWhole(whole) {
+				cell = whole // as pandas writes a column with gaps
+			}
+			if c.role == component {
+				s.results.noteVersion(c.name, cell)
+			}
+			params = append(params, [2]string{c.name, cell})
+		}
+	}
+	return params
+}
+
+func (s *sheet) measurement(row record, c *column, cell string) (m metric, value float64, ok bool) {
+	number, suffix := splitNumber(cell)
+	m = metric{name: c.name, unit: c.unit}
+	if c.role == values {
+		m.name = lines.Slug(s.cell(row, metricName))
+	}
+	stated := s.cell(row, units)
+	if suffix != "" {
+		m.unit = unitOf(suffix)
+	} else if m.unit.name == "" {
+		m.unit = unitOf(stated)
+	}
+	if m.name == "" {
+		m.name = nameFor(m.unit)
+	}
+	if m.unit.name == "" && suffix == "" && stated != "" && s.cell(row, direction) != "" {
+		m.unit = unit{name: stated, factor: 1}
+	}
+	m.better = betterFor(m.name, m.unit, s.cell(row, direction))
+	value, ok = readNumber(number, s.mark)
+	switch title := lines.Quote(c.title); {
+	case !ok && s.mark == 0 && decimalMark(number) == 0 && strings.ContainsAny(number, ".,"):
+		s.results.refuse(row.line, lines.Quote(cell)+" under "+title+" may have a decimal or a thousands separator; save the file with decimal points, without separators of thousands")
+	case !ok || suffix != "" && m.unit.name == "" || value < 0 && m.unit.better != "":
+		s.results.warn(row.line, lines.Quote(cell)+" under "+title+" is no measurement, and is left out")
+	case m.unit.name == "":
+		s.results.report.WarnOnce(s.line, "the column "+title+" has no unit that is beyond doubt, and is left out; write it as in latency (us), bandwidth (MB/s) or bandwidth (Gb/s)")
+	case m.better == "":
+		s.results.report.WarnOnce(s.line, "nothing says whether more is better in the column "+title+", which is left out; add a column named better, with lower or higher")
+	default:
+		return m, m.unit.convert(value), len(m.name) <= longestName && len(m.unit.name) <= longestName/4
+	}
+	return m, 0, false
+}

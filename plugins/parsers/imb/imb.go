@@ -1,0 +1,268 @@
+// Package imb reads the Intel MPI Benchmarks: MPI1, NBC, RMA, EXT, P2P, IO and MT.
+package imb
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/parsers/internal/table"
+	"benchline/plugins/sdk"
+)
+
+// Parser reads every IMB table of a log.
+var Parser = sdk.Parser{Name: "imb", Version: "1", Match: []string{"#repetitions", "MPI Benchmark", "#processes"}, Parse: parse}
+
+// launch is what the banner and preamble of one run say.
+type launch struct {
+	version, suite          string
+	datatype, reductionType string
+	offCache                string
+	largest                 float64
+	// megabyte is the unit that an earlier table of the launch proved.
+	megabyte string
+	tables   int
+}
+
+type parser struct {
+	report *table.Report
+	hint   string
+	launch launch
+	// heading holds what stands between "Benchmarking" and the column line.
+	heading *table.Table
+	// counted is set once the heading has named its processes, which no prose does.
+	counted bool
+	current *table.Table
+	// spoiled is set between a report of wrong data and the row that it is about.
+	spoiled bool
+	// headed is set once a table of any tool has begun.
+	headed bool
+}
+
+func parse(in *sdk.Input, out *sdk.Output) {
+	p := parser{report: table.NewReport(in, out)}
+	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "imb_") {
+		p.hint = hint
+	}
+	for l := lines.Of(in); l.Next(); {
+		switch {
+		case !l.Uncomment():
+		case l.StartsWithDigit():
+			p.readRow(l)
+		default:
+			p.readText(l)
+		}
+	}
+	p.endLaunch(false)
+}
+
+func (p *parser) readText(l *lines.Line) {
+	switch first := l.Fields[0]; {
+	case l.Has("MPI Benchmark") && slices.ContainsFunc(l.Fields, isVersion) && (l.Has(" part") || l.Has("MPI-")):
+		p.endLaunch(false)
+		p.launch = readBanner(l)
+	case first == "Benchmarking" && len(l.Fields) > 1 && (len(l.Fields) == 2 || l.Fields[2][0] == '(') && !l.Truncated:
+		p.endTable()
+		p.readName(l)
+	case slices.Contains(l.Fields, "#repetitions"):
+		p.readColumns(l)
+	case l.Has("All processes entering MPI_Finalize"):
+		p.endLaunch(true)
+	case l.OpensTable():
+		p.headed = true
+		p.endLaunch(false)
+	case p.current != nil && l.Has("Got invalid buffer"):
+		p.current.Fail("validation failed: " + lines.Quote(l.Text))
+		p.spoiled = true
+	case p.heading != nil:
+		p.readHeading(l)
+	case p.launch.tables == 0:
+		p.readPreamble(l)
+	}
+}
+
+func isVersion(field string) bool {
+	field = strings.TrimPrefix(field, "V")
+	return len(field) > 2 && lines.IsDigit(field[0])
+}
+
+// readBanner reads "Intel(R) MPI Benchmarks 2019 Update 6, MPI-1 part".
+func readBanner(l *lines.Line) launch {
+	run := launch{version: strings.Trim(l.Fields[slices.IndexFunc(l.Fields, isVersion)], "V,")}
+	if update := strings.TrimSuffix(l.After("Update"), ","); update != "" {
+		run.version += "." + update
+	}
+	// These parts reuse each other's names for other work.
+	for _, part := range [][2]string{{"P2P", "p2p"}, {"RMA", "rma"}, {"MPI-2", "ext"}, {"EXT", "ext"}, {"-IO", "io"}} {
+		if l.Has(part[0]) {
+			run.suite = part[1]
+		}
+	}
+	return run
+}
+
+func (p *parser) readPreamble(l *lines.Line) {
+	p.launch.datatype = cmp.Or(l.Value("MPI_Datatype"), p.launch.datatype)
+	p.launch.reductionType = cmp.Or(l.Value("MPI_Datatype for reductions"), p.launch.reductionType)
+	p.launch.offCache = cmp.Or(l.After("-off_cache"), p.launch.offCache)
+	if largest, ok := sdk.Number(l.Value("Maximum message length in bytes")); ok {
+		p.launch.largest = largest
+	}
+}
+
+func (p *parser) readName(l *lines.Line) {
+	name := strings.TrimPrefix(l.Fields[1], "Multi-")
+	p.heading, p.counted = p.report.Open("imb_"+lines.Slug(name), l.Number, nil), false
+	if grid := strings.Join(l.Fields[2:], ""); strings.Contains(grid, "x") {
+		p.heading.Param("grid", strings.Trim(grid, "()"))
+	}
+}
+
+func (p *parser) readHeading(l *lines.Line) {
+	if l.Truncated {
+		return
+	}
+	switch {
+	case l.Fields[0] == "#processes" || l.Fields[0] == "processes":
+		p.heading.Param("ranks", l.After("="))
+		p.heading.Param("threads", strings.TrimSuffix(l.After("(threads:"), ")"))
+		p.counted = true
+	case l.Has(" groups of "):
+		p.heading.Param("groups", l.After("("))
+		p.heading.Param("ranks", l.After("of"))
+		p.counted = true
+	case l.Fields[0] == "MODE:":
+		if p.current != nil {
+			p.writeCurrent()
+			p.heading.Line = l.Number
+		}
+		p.heading.Param("mode", strings.ToLower(l.Value("MODE")))
+	}
+}
+
+func (p *parser) readColumns(l *lines.Line) {
+	if p.headed = true; l.Truncated {
+		return
+	}
+	if p.current != nil {
+		p.endTable()
+	}
+	if p.heading == nil {
+		if p.hint == "" {
+			p.report.WarnOnce(l.Number, `this IMB table lacks its "Benchmarking" line, and is left out; name it, as in --benchmark imb_pingpong`)
+			return
+		}
+		p.heading = p.report.Open(p.hint, l.Number, nil)
+	}
+	p.current, p.spoiled = p.heading.Like(columnsOf(l.Fields)), false
+	p.current.AlignWith(l)
+	if slices.Contains(l.Fields, "defects") {
+		p.current.Param("validation", "on")
+	}
+}
+
+func (p *parser) readRow(l *lines.Line) {
+	t := p.current
+	switch {
+	case t == nil:
+		if !p.headed && len(l.Fields) >= 4 && lines.IsWhole(l.Fields[0]) && lines.IsWhole(l.Fields[1]) && !lines.IsWhole(l.Fields[2]) && lines.IsDigit(l.Fields[2][0]) {
+			p.report.WarnOnce(l.Number, "the text starts in the middle of a table, whose rows are left out")
+		}
+	case l.Has(" out-of-mem.") || l.Has(" time-out.") || l.Has(" int-overflow"):
+		reason, _, _ := strings.Cut(l.Text, "; use ")
+		t.Fail("a size was not measured: " + lines.Quote(reason))
+	default:
+		width := len(t.Columns)
+		if len(l.Fields)%width != 0 {
+			width = len(l.Fields)
+		}
+		for fields := range slices.Chunk(l.Fields, width) {
+			row := t.Parse(l, fields)
+			if row == nil {
+				return
+			}
+			if last := t.Columns[len(row)-1]; last.Kind == table.Decimal && last.Metric == "" && row[len(row)-1] != 0 {
+				t.Fail("validation failed: " + lines.Quote(l.Text))
+			} else if !p.spoiled {
+				t.Accept(l, fields, row)
+			}
+			p.spoiled = false
+		}
+	}
+}
+
+// endLaunch ends a run, which is finished if it said so.
+func (p *parser) endLaunch(finished bool) {
+	// Release 2 has no last line.
+	if t := p.current; t != nil && !finished && p.launch.version != "" && !strings.HasPrefix(p.launch.version, "2.") {
+		const unfinished = `the output stops without "All processes entering MPI_Finalize"`
+		if t.Settle(); t.Rows() > 0 && (t.LastSize() == p.launch.largest || t.LastSize() == sdk.NoSize) {
+			p.report.WarnOnce(t.Line, unfinished+", though this table is whole")
+		} else if t.Rows() > 0 {
+			t.Fail(unfinished)
+		}
+	}
+	p.endTable()
+	p.launch = launch{}
+}
+
+func (p *parser) endTable() {
+	if p.current == nil && p.heading != nil && p.counted {
+		p.current = p.heading
+	}
+	if p.current != nil {
+		p.writeCurrent()
+	}
+	p.heading, p.counted = nil, false
+}
+
+func (p *parser) writeCurrent() {
+	t := p.current
+	p.current = nil
+	p.launch.tables++
+	t.Settle()
+	p.describe(t)
+	p.settleMegabyte(t)
+	if len(t.Columns) == 0 || t.Columns[0].Unit != groupColumn || t.Rows() == 0 {
+		t.Write()
+		return
+	}
+	// "-multi 1" prints a row for each group and size.
+	var groups []*table.Table
+	for i := range t.Rows() {
+		row := t.Row(i)
+		if int(row[0]) == len(groups) {
+			group := t.Like(t.Columns)
+			group.Param("group", strconv.Itoa(len(groups)))
+			group.Fail(t.Failure())
+			groups = append(groups, group)
+		}
+		if row[0] < float64(len(groups)) {
+			groups[int(row[0])].Append(row...)
+		}
+	}
+	for _, group := range groups {
+		group.Write()
+	}
+}
+
+// describe adds the launch's params. Defaults are left unsaid, so that a table
+// pasted without its banner stays in its series.
+func (p *parser) describe(t *table.Table) {
+	t.Version = p.launch.version
+	t.Param("suite", p.launch.suite)
+	if table.Index(t.Columns, "latency") >= 0 && table.Index(t.Columns, "message_rate") >= 0 {
+		t.Param("suite", "p2p")
+	}
+	t.Param("off_cache", p.launch.offCache)
+	if strings.Contains(t.Benchmark, "reduce") || strings.Contains(t.Benchmark, "accumulate") {
+		if p.launch.reductionType != "MPI_FLOAT" {
+			t.Param("datatype", p.launch.reductionType)
+		}
+	} else if p.launch.datatype != "MPI_BYTE" && !strings.HasSuffix(t.Benchmark, "barrier") {
+		t.Param("datatype", p.launch.datatype)
+	}
+	t.NeedRanks()
+}

@@ -1,0 +1,91 @@
+// Package mpi4py reads the pingpong and ringtest of "python -m mpi4py.bench".
+package mpi4py
+
+import (
+	"slices"
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/parsers/internal/table"
+	"benchline/plugins/sdk"
+)
+
+// Parser reads every mpi4py.bench result of a log.
+var Parser = sdk.Parser{Name: "mpi4py", Version: "1", Match: []string{"MPI PingPong Test", "Bandwidth [MB/s]", " loops = "}, Parse: parse}
+
+func parse(in *sdk.Input, out *sdk.Output) {
+	report := table.NewReport(in, out)
+	var pingpong *table.Views
+	end := func() {
+		if pingpong != nil {
+			pingpong.Write()
+			pingpong = nil
+		}
+	}
+	for l := lines.Of(in); l.Next(); {
+		commented := l.Text[0] == '#'
+		switch {
+		case !l.Uncomment():
+		case l.StartsWithDigit():
+			if pingpong != nil && len(pingpong.Last().Columns) > 0 {
+				pingpong.Read(l, l.Fields)
+			}
+		case l.Text == "MPI PingPong Test":
+			end()
+			pingpong = table.NewViews(report.Open("mpi4py_pingpong", l.Number, nil))
+		case isColumnLine(l) && !l.Truncated:
+			if pingpong == nil || len(pingpong.Last().Columns) > 0 {
+				// Without its title, the short form could head anyone's table.
+				if end(); !commented && !l.Has("Time Mean") {
+					continue
+				}
+				pingpong = table.NewViews(report.Open("mpi4py_pingpong", l.Number, nil))
+			}
+			pingpong.Last().Columns = columnsOf(l)
+		case l.OpensTable():
+			end()
+		case l.Has(" loops = "):
+			readRing(l, report)
+		}
+	}
+	end()
+}
+
+func isColumnLine(l *lines.Line) bool {
+	return len(l.Fields) >= 4 && slices.Equal(l.Fields[:4], []string{"Size", "[B]", "Bandwidth", "[MB/s]"})
+}
+
+func seconds(metric string) table.Column {
+	return table.Column{Metric: metric, Unit: "s", Better: sdk.Lower}
+}
+
+func columnsOf(l *lines.Line) []table.Column {
+	columns := []table.Column{{Kind: table.Size}, table.Rate("bandwidth", "MB/s")}
+	if l.Has("Time Mean") {
+		word := table.Column{Kind: table.Word}
+		columns = append(columns, word, seconds("latency"), word, seconds("latency_stdev"), table.Column{Kind: table.Count})
+		table.MarkHeadline(columns, "latency")
+	}
+	return columns
+}
+
+// readRing reads "time for 10 loops = 0.0036 seconds (5 processes, 1024 bytes)".
+func readRing(l *lines.Line, report *table.Report) {
+	at := slices.Index(l.Fields, "loops") - 3
+	if at < 0 || len(l.Fields) < at+11 {
+		return
+	}
+	f := l.Fields[at:]
+	loops, _ := sdk.Number(f[2])
+	total, timed := sdk.Number(f[5])
+	size, _ := sdk.Number(f[9])
+	ranks := strings.TrimPrefix(f[7], "(")
+	if f[0] != "time" || f[6] != "seconds" || !strings.HasPrefix(f[10], "bytes") || !timed || total < 0 || loops < 1 || !lines.IsWhole(f[9]) || !lines.IsWhole(ranks) {
+		return
+	}
+	t := report.Open("mpi4py_ringtest", l.Number, []table.Column{{Kind: table.Size}, seconds("lap_time"), seconds("time")})
+	t.Param("ranks", ranks)
+	t.Param("loops", f[2])
+	t.Append(size, total/loops, total)
+	t.Write()
+}

@@ -1,0 +1,174 @@
+package ucx
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/sdk"
+)
+
+// settings is what the server's box, or the client's command, says of a test.
+// The client's table says none of it.
+type settings struct {
+	test, memory, layout string
+	transport, threads   string
+	// size is negative and iterations 0 where they are not stated.
+	size, iterations float64
+}
+
+// tests maps the box's description to the name that -t takes, for UCT and for UCP.
+var tests = []struct{ description, uct, ucp string }{
+	{"active message latency", "am_lat", "ucp_am_lat"},
+	{"active message bandwidth", "am_bw", "ucp_am_bw"},
+	{"am latency", "am_lat", "ucp_am_lat"},
+	{"am bandwidth", "am_bw", "ucp_am_bw"},
+	{"put latency", "put_lat", "ucp_put_lat"},
+	{"put bandwidth", "put_bw", "ucp_put_bw"},
+	{"get latency", "get", "ucp_get"},
+	{"get bandwidth", "get_bw", "ucp_get"},
+	{"atomic add latency", "add_lat", "ucp_add"},
+	{"atomic add", "add_mr", "ucp_add"},
+	{"atomic fetch-and-add", "fadd", "ucp_fadd"},
+	{"atomic swap", "swap", "ucp_swap"},
+	{"atomic compare-and-swap", "cswap", "ucp_cswap"},
+	{"tag match latency", "tag_lat", "tag_lat"},
+	{"tag match bandwidth", "tag_bw", "tag_bw"},
+	{"tag sync match latency", "tag_sync_lat", "tag_sync_lat"},
+	{"tag sync match bandwidth", "tag_sync_bw", "tag_sync_bw"},
+	{"stream bandwidth", "stream_bw", "stream_bw"},
+	{"stream latency", "stream_lat", "stream_lat"},
+}
+
+func isTest(name string) bool {
+	for _, test := range tests {
+		if name == test.uct || name == test.ucp {
+			return true
+		}
+	}
+	return false
+}
+
+// box collects the lines of a server's box.
+type box struct {
+	line                     int
+	api, description, layout string
+	send, receive, size      string
+}
+
+// read notes a line such as "| Test:   tag match latency   |", and reports whether it is one.
+func (b *box) read(l *lines.Line) bool {
+	name, value, _ := strings.Cut(strings.Trim(l.Text, "| "), ":")
+	var field *string
+	switch name {
+	case "API":
+		field = &b.api
+	case "Test":
+		field = &b.description
+	case "Data layout":
+		field = &b.layout
+	case "Send memory":
+		field = &b.send
+	case "Recv memory":
+		field = &b.receive
+	case "Message size":
+		field = &b.size
+	default:
+		return false
+	}
+	if *field != "" {
+		*b = box{}
+	}
+	if !l.Truncated {
+		*field, b.line = strings.TrimSpace(value), cmp.Or(b.line, l.Number)
+	}
+	return true
+}
+
+func (b *box) settings() settings {
+	s := settings{test: lines.Slug(b.description), memory: memoryOf(b.send, b.receive), layout: layoutOf(b.layout), size: sizeOf(b.size)}
+	for _, test := range tests {
+		if strings.HasPrefix(b.description, test.description) {
+			if s.test = test.ucp; b.api == "transport layer" {
+				s.test = test.uct
+			}
+			break
+		}
+	}
+	return s
+}
+
+func settingsOf(c lines.Command) settings {
+	send, receive, _ := strings.Cut(c.Option("-m"), ",")
+	s := settings{
+		test: c.Option("-t"), memory: memoryOf(send, receive), layout: layoutOf(c.Option("-D")),
+		transport: c.Option("-x"), threads: c.Option("-T"), size: sizeOf(c.Option("-s")),
+	}
+	if strings.Contains(s.test+s.memory+s.layout+s.transport+s.threads, "$") {
+		return settings{size: -1} // a script's line, before the shell filled it in
+	}
+	if !c.Has("-b") {
+		s.iterations, _ = sdk.Number(c.Option("-n"))
+	}
+	return s
+}
+
+// memoryOf is "" for host memory on both sides, which is the default.
+func memoryOf(send, receive string) string {
+	memory := strings.Join(slices.Compact([]string{send, cmp.Or(receive, send)}), ",")
+	if memory == "host" {
+		return ""
+	}
+	return memory
+}
+
+func layoutOf(layout string) string {
+	if layout == "short" || layout == "contig" || strings.HasPrefix(layout, "(") {
+		return ""
+	}
+	return strings.ReplaceAll(layout, " ", "")
+}
+
+// sizeOf adds up a list of scatter-gather sizes, or returns -1.
+func sizeOf(list string) float64 {
+	total := 0.0
+	for part := range strings.SplitSeq(list, ",") {
+		size, ok := sdk.Number(part)
+		if !ok || size < 0 {
+			return -1
+		}
+		total += size
+	}
+	return total
+}
+
+// splitLabel takes the size out of a batch label such as "tag_bw/1024" or
+// "tag_lat_8", where the row bears it out, so that a batch's rows form a curve.
+func splitLabel(r *row) (rest string, size float64) {
+	parts := strings.Split(r.label, "/")
+	for i, part := range slices.Backward(parts) {
+		cut := strings.LastIndexAny(part, "_-") + 1
+		if size := labelledSize(part[cut:]); r.fits(size) {
+			if parts[i] = part[:max(cut-1, 0)]; cut == 0 {
+				parts = slices.Delete(parts, i, i+1)
+			}
+			return strings.Join(parts, "/"), size
+		}
+	}
+	return r.label, -1
+}
+
+func labelledSize(text string) float64 {
+	text = strings.TrimSuffix(strings.ToLower(text), "b")
+	scale := 1
+	if text != "" {
+		if power := strings.IndexByte("kmg", text[len(text)-1]); power >= 0 {
+			text, scale = text[:len(text)-1], 1<<(10*(power+1))
+		}
+	}
+	if !lines.IsWhole(text) {
+		return -1
+	}
+	return sizeOf(text) * float64(scale)
+}
