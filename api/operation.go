@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"benchline/internal/archive"
 	"benchline/internal/model"
 )
 
@@ -30,3 +31,13 @@ func metrics(c *call) error {
 }
 
 func showDocument(c *call) error { return c.answer(c.document(), nil) }
+
+func backup(c *call) error {
+	if err := c.backups.Enter(c.ctx, 1); err != nil {
+		return err
+	}
+	defer c.backups.Leave(1)
+	c.Response().Header().Set("Content-Type", archive.ContentType)
+	c.Response().Header().Set("Content-Disposition", `attachment; filename="benchline-backup`+archive.Extension+`"`)
+	return archive.Write(c.ctx, c.Site.Store, c.Response())
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"benchline/ingest"
+	"benchline/internal/archive"
 	"benchline/internal/auth"
 	"benchline/internal/model"
 	"benchline/internal/notify"
@@ -107,6 +108,7 @@ func routes() []route {
 		{remove, root + "/webhooks/{id}", auth.Admin, removeWebhook, "Remove a webhook", nil, nil, nothing},
 		{post, root + "/webhooks/{id}/test", auth.Admin, testWebhook, "Send a test message", nil, nil, nothing},
 
+		{get, root + "/backup", auth.Admin, backup, "Return everything as one archive", nil, nil, ok(contentType(archive.ContentType))},
 		{get, root + "/openapi.json", auth.Read, showDocument, "Return this document", nil, nil, ok(map[string]any{})},
 		{get, "/openapi.json", auth.Read, showDocument, "Return this document", nil, nil, ok(map[string]any{})},
 		{get, "/metrics", auth.Read, metrics, "Return Prometheus metrics", nil, nil, ok(plainText)},

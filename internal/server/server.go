@@ -29,6 +29,7 @@ import (
 	"benchline/internal/site"
 	"benchline/plugins"
 	"benchline/storage"
+	"benchline/ui"
 )
 
 const (
@@ -116,9 +117,13 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})
 	s.site.Monitor = monitor.New(monitor.Options{Store: store, Query: s.site.Query, Notifier: s.site.Notifier, Logger: logger})
 
+	pages, err := ui.New(ui.Options{Site: s.site, PathPrefix: prefix, PublicURL: options.PublicURL, Banner: options.Banner})
+	if err != nil {
+		return err
+	}
 	meters := newMeters(store, options.Version)
 	rest := api.New(api.Options{Site: s.site, Metrics: meters.handler(), Version: options.Version})
-	s.handler = stripPrefix(prefix, newGuard(dispatch(rest, http.NotFoundHandler()), meters, options))
+	s.handler = stripPrefix(prefix, newGuard(dispatch(rest, pages), meters, options))
 	return nil
 }
 
