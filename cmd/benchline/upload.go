@@ -99,6 +99,9 @@ func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, 
 	if len(skipped) > 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), inputs.DescribeSkipped(skipped))
 	}
+	if f.metadata.entries["launch"] != "" && len(files) > 2 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "--launch makes these %d files one launch of each benchmark; leave it out if they are repeats\n", len(files))
+	}
 	// Without its branch, a pull request's results would join the main line's baseline.
 	revision := f.metadata.where().Revision()
 	for i, file := range files {

@@ -14,6 +14,7 @@ import (
 	"benchline/analysis"
 	"benchline/internal/gate"
 	"benchline/internal/model"
+	"benchline/internal/query"
 )
 
 // verdictFlags are those of every command that ends in a verdict.
@@ -47,8 +48,7 @@ func (v *verdictFlags) addFlags(cmd *cobra.Command) {
 func (v *verdictFlags) addCoverageFlags(cmd *cobra.Command) {
 	cmd.Flags().Func("expect", "head must hold each of `KEY=A,B,C`; repeat it to expect every combination", func(text string) error {
 		v.query.Add("expect", text)
-		_, _, err := parseExpect(text)
-		return err
+		return nil
 	})
 	cmd.Flags().BoolVar(&v.partial, "partial", false, "head means to run only a part of what base has")
 }
@@ -75,17 +75,6 @@ func (v *verdictFlags) number(key, cure string, valid func(float64) bool) func(s
 	}
 }
 
-func parseExpect(text string) (key string, values []string, err error) {
-	key, list, _ := strings.Cut(text, "=")
-	if values = model.SplitList(list); len(values) == 0 {
-		return "", nil, errors.New("list the values, as in label.llvm=11,12,13")
-	}
-	if key != "benchmark" {
-		key, err = model.SelectorKey(key)
-	}
-	return key, values, err
-}
-
 // prepare checks what it can before the work starts, and returns the request and the rules' text.
 func (v *verdictFlags) prepare() (request analysis.Request, rules []byte, err error) {
 	if err := v.publication.Validate(); err != nil {
@@ -94,21 +83,8 @@ func (v *verdictFlags) prepare() (request analysis.Request, rules []byte, err er
 	if v.partial {
 		v.query.Set("partial", "true")
 	}
-	number := func(key string) float64 {
-		value, _ := strconv.ParseFloat(v.query.Get(key), 64)
-		return value
-	}
-	request = analysis.Request{Metric: v.query.Get("metric"), Partial: v.partial, Expect: map[string][]string{}}
-	request.Alpha, request.RequireSensitivityPct = number("alpha"), number("require_sensitivity")
-	if v.query.Has("threshold") {
-		request.ThresholdPct = new(number("threshold"))
-	}
-	for _, text := range v.query["expect"] {
-		key, values, _ := parseExpect(text)
-		request.Expect[key] = append(request.Expect[key], values...)
-	}
-	if v.rulesFile == "" {
-		return request, nil, nil
+	if request, err = query.ParseWithoutSides(v.query); err != nil || v.rulesFile == "" {
+		return request, nil, err
 	}
 	if rules, err = os.ReadFile(v.rulesFile); err != nil {
 		return request, nil, fmt.Errorf("--rules: %w; check the path", err)
