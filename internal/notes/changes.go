@@ -14,8 +14,8 @@ import (
 var (
 	rule     = regexp.MustCompile(`^-{20,}$`)
 	dateLine = regexp.MustCompile(`^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\s+\pL{3}\s+\d+\s+\d+:\d+.*\d{4}\s+-`)
-	// announcement captures the words before a version, and the version.
-	announcement = regexp.MustCompile(`(?i)^[-*+]\s+(.*?)\bv?(\d+(?:[.~+]\w+|-(?:rc|alpha|beta|pre)\w*)+|\d{6,8})(?:$|[\s:,;.()\-])`)
+	// announcement captures the words before a version, and the version: one with parts, or a lone number that ends a phrase.
+	announcement = regexp.MustCompile(`(?i)^[-*+]\s+(.*?)\bv?(?:(\d+(?:[.~+]\w+|-(?:rc|alpha|beta|pre)\w*)+)|(\d+) ?(?:$|[:,;.()]))`)
 	// fromVersion is the "from 1.8.0" of "Update from 1.8.0 to 1.8.1".
 	fromVersion = regexp.MustCompile(`(?i)\bfrom\s+(version\s+)?v?\d\S*\s+to\b`)
 )
@@ -81,7 +81,11 @@ func announced(component, line string) string {
 		return ""
 	}
 	lead := strings.NewReplacer("open mpi", "openmpi", "open-mpi", "openmpi").Replace(strings.ToLower(match[1]))
-	hasVerb := false
+	version, hasVerb := match[2]+match[3], false
+	// The first entry is worded freely, and has no other version to speak of.
+	if strings.HasPrefix(lead, "initial ") && strings.HasSuffix(lead, "version ") {
+		return version
+	}
 	for _, word := range strings.Fields(lead) {
 		switch word = strings.Trim(word, "(:,-"); {
 		case slices.Contains(verbs, word):
@@ -90,8 +94,8 @@ func announced(component, line string) string {
 			return ""
 		}
 	}
-	if !hasVerb || strings.HasSuffix(match[2], ".patch") || strings.HasSuffix(match[2], ".diff") {
+	if !hasVerb || strings.HasSuffix(version, ".patch") || strings.HasSuffix(version, ".diff") {
 		return ""
 	}
-	return match[2]
+	return version
 }

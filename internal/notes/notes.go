@@ -116,8 +116,8 @@ func (b *Book) Between(ctx context.Context, changes []model.VersionChange) ([]mo
 
 func spans(change model.VersionChange, version string) bool {
 	older, newer := change.From, change.To
-	// No version lies between commits or branches.
-	if !model.IsRelease(older) || !model.IsRelease(newer) || !model.IsRelease(version) {
+	// No version lies between commits or branches, and no build between versions.
+	if !model.IsRelease(older) || !model.IsRelease(newer) || !model.IsRelease(version) || strings.Contains(version, "@") {
 		return describes(version, newer) && !describes(version, older)
 	}
 	if model.CompareVersions(older, newer) > 0 {
