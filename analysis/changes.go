@@ -12,7 +12,7 @@ import (
 
 // Changes finds the lasting steps in a series' main line, oldest first. Each MPI
 // implementation has a history of its own. Alpha is the chance that an unchanged
-// history shows any step, in either direction.
+// history shows a step for the worse.
 func Changes(ctx context.Context, series *model.Series, curves []model.Curve, options Options) ([]model.ChangePoint, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func findSteps(ctx context.Context, series *model.Series, launches []model.Curve
 		all[i].at = s.At
 		for _, band := range s.Bands {
 			if band.Tested {
-				all[i].bands = append(all[i].bands, bandOf(g, band, 1))
+				all[i].bands = append(all[i].bands, bandOf(g, band, band.P))
 			}
 		}
 	}

@@ -184,15 +184,15 @@ func interval(g *grid.Grid, estimate shift.Estimate) (low, high *float64) {
 	return new(min(a, b)), new(max(a, b))
 }
 
-// bandOf words a band in sizes and percentages, with its p corrected for so many tests.
-func bandOf(g *grid.Grid, found shift.Band, tests float64) model.Band {
+// bandOf words a band in sizes and percentages, with its corrected p.
+func bandOf(g *grid.Grid, found shift.Band, p float64) model.Band {
 	band := model.Band{Kind: model.Worse, From: g.Sizes[found.From], To: g.Sizes[found.To], ChangePct: g.Percent(found.Change)}
 	if found.Change < 0 {
 		band.Kind = model.Improved
 	}
 	if found.Tested {
 		band.LowPct, band.HighPct = interval(g, found.Estimate)
-		band.P = new(min(1, found.P*tests))
+		band.P = &p
 	}
 	return band
 }

@@ -53,15 +53,10 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 		ThresholdPct: q.threshold(), Alpha: q.alpha(), Base: q.describeBase(used), Head: q.head.shown.String(),
 		Series: make([]model.SeriesComparison, 0, len(all.trials)), Notes: append([]string{}, slices.Compact(all.notes)...),
 	}
-	tests := 0
-	for _, t := range all.trials {
-		if t.found.Tested > 0 {
-			tests++
-		}
-	}
+	correct := newCorrection(all.trials, q.comparisons, q.alpha())
 	against := reasons{}
 	for _, t := range all.trials {
-		own := q.settleTrial(t, float64(max(1, tests)*max(1, q.comparisons)))
+		own := q.settleTrial(t, correct)
 		for reason, holds := range own {
 			against[reason] = against[reason] || holds
 		}
@@ -81,16 +76,16 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 }
 
 // settleTrial fills in what depends on the number of tests that share alpha.
-func (q *question) settleTrial(t *trial, tests float64) reasons {
+func (q *question) settleTrial(t *trial, correct correction) reasons {
 	against := reasons{model.ReasonFloor: len(t.MissedFloors) > 0, model.ReasonMissing: len(t.lacking) > 0 && !q.Partial}
 	if t.BaseLaunches == 0 {
 		return against
 	}
-	level, suspected := q.alpha()/tests, 0.0
+	level, suspected := q.alpha()/correct.tests, 0.0
 	for _, found := range t.found.Bands {
-		band := bandOf(t.grid, found, tests)
+		band := bandOf(t.grid, found, correct.p(found))
 		band.Provisional = !found.Tested || *band.P > q.alpha()
-		inDoubt := !found.Tested || *band.P <= q.doubt()
+		inDoubt := correct.p(found) <= q.doubt()
 		if !inDoubt && found.P > q.alpha() {
 			continue
 		}
@@ -102,7 +97,7 @@ func (q *question) settleTrial(t *trial, tests float64) reasons {
 		case inDoubt:
 			against[model.ReasonTooFewLaunches], suspected = true, max(suspected, found.Change)
 		default:
-			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", tests))
+			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", correct.tests))
 		}
 	}
 	if t.found.Untested > 0 || t.found.Tested == 0 && len(t.lacking) == 0 {

@@ -1,14 +1,12 @@
 // Package shift finds the bands of sizes in which two sets of launches differ.
 // It works in log costs and knows nothing of series, versions or units.
+// docs/statistics.md explains the method.
 package shift
 
 import (
-	"cmp"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"sync"
 
 	"benchline/analysis/internal/grid"
 )
@@ -23,7 +21,7 @@ type Launches struct {
 // Input is one comparison of one series.
 type Input struct {
 	Base, Head Launches
-	// History returns other launches, in sets that each ran one stack. It may be nil.
+	// History returns other launches, in sets that each ran one stack, oldest first. It may be nil.
 	History func() []Launches
 	// Threshold is the least change that matters at each size, and Rounding the last printed digit.
 	Threshold, Rounding []float64
@@ -31,25 +29,31 @@ type Input struct {
 	Alpha float64
 	// Interest is the p above which a band is of no use to the caller.
 	Interest float64
+	// InTime says that the launches are consecutive, and may be correlated with their neighbours.
+	InTime bool
 }
 
-// Estimate is head minus base, with its interval.
+// Estimate is head minus base, with its interval. What is unknown is NaN.
 type Estimate struct{ Change, Low, High float64 }
 
 // Band is a change at the sizes From to To, inclusive.
 type Band struct {
 	From, To int
 	Estimate
-	// Tested is false where there was no basis for P or for an interval.
-	Tested bool
 	// P is corrected for all the sizes of the series, in the band's direction.
 	P float64
+	// Uncorrected is the p of the band's best window alone, to hold against decoys. It is 0 for a lone launch.
+	Uncorrected float64
+	// Tested is false where the launches give no basis for a test. P is then
+	// only how much the band stands out, and may be 0.
+	Tested bool
 }
 
 // Result is what Compare found.
 type Result struct {
+	// Bands are in order of size, and do not overlap.
 	Bands []Band
-	// Sizes holds each size's own estimate, with NaN for what is unknown.
+	// Sizes holds each size's own estimate, from the medians.
 	Sizes []Estimate
 	// Tested and Untested count the sizes that both sides have.
 	Tested, Untested int
@@ -58,91 +62,164 @@ type Result struct {
 	// JobsDiffer says that job-to-job variation was found, and counted.
 	JobsDiffer bool
 	Power      Power
+	Decoys     []Decoy
 }
 
-// Power says what a test could have seen.
-type Power struct{ se, df, tests, sd float64 }
+// Enough is how many launches each side needs to be judged without borrowing.
+const Enough = 3
 
-// Detectable is the change that a test at the given level finds four times in five.
-func (p Power) Detectable(level float64) float64 {
-	t := distuv.StudentsT{Sigma: 1, Nu: p.df}
-	return p.se * (t.Quantile(0.8) - t.Quantile(level/p.tests))
-}
-
-// LaunchesNeeded is how many launches a side would probably show the change.
-func (p Power) LaunchesNeeded(change, level float64) int {
-	for n := 5; n < 1000; n += 1 + n/5 {
-		if (Power{p.sd * math.Sqrt(2/float64(n)), float64(2*n - 2), max(1, p.tests), 0}).Detectable(level) <= change {
-			return n
-		}
-	}
-	return 1000
-}
+// longestStretch bounds the work for a curve with thousands of sizes.
+const longestStretch = 64
 
 // Compare finds the bands.
 func Compare(in Input) Result {
-	m := len(in.Threshold)
-	result := Result{Sizes: make([]Estimate, m)}
-	var windows []Band
-	var errors []float64
-	for from := range m {
-		for _, width := range []int{1, 2, 3, 5, 8, 12, m} {
-			if from+width > m || width == m && from > 0 {
-				continue
-			}
-			base, head := means(in.Base.Costs, from, width), means(in.Head.Costs, from, width)
-			n1, n2 := float64(len(base)), float64(len(head))
-			band := Band{From: from, To: from + width - 1, Tested: min(n1, n2) >= 3, P: 1}
-			band.Estimate = Estimate{grid.Median(head) - grid.Median(base), math.NaN(), math.NaN()}
-			if band.Tested {
-				se := math.Sqrt(stat.Variance(base, nil)/n1 + stat.Variance(head, nil)/n2 + 1e-10)
-				t := distuv.StudentsT{Sigma: 1, Nu: n1 + n2 - 2}
-				band.P = min(1, 3*float64(m)*t.CDF(-math.Abs(stat.Mean(head, nil)-stat.Mean(base, nil))/se))
-				band.Low, band.High = band.Change-3*se, band.Change+3*se
-				errors = append(errors, se)
-				result.Power = Power{0, t.Nu, 3 * float64(m), 0}
-			}
-			if width == 1 {
-				if result.Sizes[from] = band.Estimate; band.Tested {
-					result.Tested++
-				} else if n1*n2 > 0 {
-					result.Untested++
-				}
-			}
-			if math.Abs(band.Change) > max(in.Threshold[from], 1.5*in.Rounding[from]) && (!band.Tested || band.P <= in.Interest) {
-				windows = append(windows, band)
-			}
-		}
+	if in.History == nil {
+		in.History = func() []Launches { return nil }
 	}
-	if len(errors) > 0 {
-		result.Power.se = grid.Median(errors)
-		result.Power.sd = result.Power.se * math.Sqrt(result.Power.df+2) / 2
+	in.History = sync.OnceValue(in.History)
+	result := Result{Sizes: make([]Estimate, len(in.Threshold))}
+	for at := range result.Sizes {
+		result.Sizes[at] = Estimate{math.NaN(), math.NaN(), math.NaN()}
 	}
-	slices.SortStableFunc(windows, func(a, b Band) int { return cmp.Compare(a.P, b.P) })
-	for _, band := range windows {
-		joins := func(at int) bool {
-			return at >= 0 && at < m && result.Sizes[at].Change/band.Change > 0.3 && math.Abs(result.Sizes[at].Change) > in.Threshold[at]
+	var powers []Power
+	stretches, shared := in.stretches(), 0
+	for _, sizes := range stretches {
+		shared += len(sizes)
+	}
+	for _, sizes := range stretches {
+		s := in.stretch(sizes, float64(len(sizes))/float64(shared))
+		part := s.judge()
+		for i, at := range sizes {
+			result.Sizes[at] = part.Sizes[i]
+			powers = append(powers, part.Power)
 		}
-		for joins(band.From - 1) {
-			band.From--
-		}
-		for joins(band.To + 1) {
-			band.To++
-		}
-		if !slices.ContainsFunc(result.Bands, func(b Band) bool { return b.From <= band.To && band.From <= b.To }) {
+		for _, band := range part.Bands {
+			band.From, band.To = sizes[band.From], sizes[band.To]
 			result.Bands = append(result.Bands, band)
 		}
+		result.Decoys = append(result.Decoys, part.Decoys...)
+		result.Tested, result.Untested = result.Tested+part.Tested, result.Untested+part.Untested
+		result.Borrowed, result.JobsDiffer = max(result.Borrowed, part.Borrowed), result.JobsDiffer || part.JobsDiffer
 	}
-	slices.SortFunc(result.Bands, func(a, b Band) int { return a.From - b.From })
+	result.Bands, result.Power = joinNeighbours(result.Bands), typicalPower(powers)
 	return result
 }
 
-func means(rows [][]float64, from, width int) []float64 {
-	var all []float64
-	for _, row := range rows {
-		if mean := stat.Mean(row[from:from+width], nil); !math.IsNaN(mean) {
-			all = append(all, mean)
+// stretches splits the sizes that both sides have into runs that the same
+// launches measured, so that no test meets a hole.
+func (in Input) stretches() (all [][]int) {
+	has := func(side Launches, at int) bool {
+		return slices.ContainsFunc(side.Costs, func(row []float64) bool { return !math.IsNaN(row[at]) })
+	}
+	differs := func(side Launches, a, b int) bool {
+		return slices.ContainsFunc(side.Costs, func(row []float64) bool { return math.IsNaN(row[a]) != math.IsNaN(row[b]) })
+	}
+	for at := range in.Threshold {
+		if !has(in.Base, at) || !has(in.Head, at) {
+			continue
+		}
+		if last := len(all) - 1; last >= 0 && len(all[last]) < longestStretch && !differs(in.Base, all[last][0], at) && !differs(in.Head, all[last][0], at) {
+			all[last] = append(all[last], at)
+		} else {
+			all = append(all, []int{at})
 		}
 	}
 	return all
+}
+
+// stretch is a comparison with no holes.
+type stretch struct {
+	base, head Launches
+	history    func() []Launches
+	// least is the smallest change that counts at each size. One step of the last printed digit never does.
+	least []float64
+	// graininess is the variance that rounding alone gives each size.
+	graininess      []float64
+	alpha, interest float64
+	inTime          bool
+	// share is the stretch's part of the series' alpha.
+	share float64
+	// medians holds head's median minus base's.
+	medians []float64
+}
+
+func (in Input) stretch(sizes []int, share float64) *stretch {
+	s := &stretch{base: in.Base.at(sizes), head: in.Head.at(sizes), alpha: in.Alpha, interest: in.Interest, inTime: in.InTime, share: share}
+	s.history = sync.OnceValue(func() (sets []Launches) {
+		for _, set := range in.History() {
+			if set = set.at(sizes); len(set.Costs) > 0 {
+				sets = append(sets, set)
+			}
+		}
+		return sets
+	})
+	var column []float64
+	for i, at := range sizes {
+		const arithmetic = 1e-9
+		s.least = append(s.least, max(in.Threshold[at], in.Rounding[at])+arithmetic)
+		s.graininess = append(s.graininess, in.Rounding[at]*in.Rounding[at]/12+arithmetic*arithmetic)
+		column = grid.Column(column, s.head.Costs, i)
+		head := grid.Quantile(column, 0.5)
+		column = grid.Column(column, s.base.Costs, i)
+		s.medians = append(s.medians, head-grid.Quantile(column, 0.5))
+	}
+	return s
+}
+
+// at copies the launches that have all the given sizes, with those sizes only.
+func (l Launches) at(sizes []int) Launches {
+	kept := Launches{make([][]float64, 0, len(l.Costs)), make([]string, 0, len(l.Costs))}
+	cells := make([]float64, 0, len(l.Costs)*len(sizes))
+	for i, row := range l.Costs {
+		start := len(cells)
+		for _, at := range sizes {
+			cells = append(cells, row[at])
+		}
+		if slices.ContainsFunc(cells[start:], math.IsNaN) {
+			cells = cells[:start]
+			continue
+		}
+		kept.Costs, kept.Jobs = append(kept.Costs, cells[start:]), append(kept.Jobs, l.job(i))
+	}
+	return kept
+}
+
+func (l Launches) job(i int) string {
+	if l.Jobs == nil {
+		return ""
+	}
+	return l.Jobs[i]
+}
+
+func (s *stretch) judge() Result {
+	if min(len(s.base.Costs), len(s.head.Costs)) >= Enough {
+		return newScan(s).result()
+	}
+	if lone := newLone(s); lone != nil {
+		return lone.result()
+	}
+	return s.untested()
+}
+
+// joinNeighbours makes one band of those that touch and agree, such as the parts of one that a hole splits.
+func joinNeighbours(bands []Band) (joined []Band) {
+	slices.SortFunc(bands, func(a, b Band) int { return a.From - b.From })
+	for _, band := range bands {
+		if len(joined) == 0 {
+			joined = append(joined, band)
+			continue
+		}
+		last := &joined[len(joined)-1]
+		if last.To+1 != band.From || last.Change*band.Change < 0 || last.Tested != band.Tested {
+			joined = append(joined, band)
+			continue
+		}
+		weight := float64(band.To-band.From+1) / float64(band.To-last.From+1)
+		mix := func(a, b float64) float64 { return a + weight*(b-a) }
+		last.Estimate = Estimate{mix(last.Change, band.Change), mix(last.Low, band.Low), mix(last.High, band.High)}
+		if last.To = band.To; band.P < last.P {
+			last.P, last.Uncorrected = band.P, band.Uncorrected
+		}
+	}
+	return joined
 }

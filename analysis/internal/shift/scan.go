@@ -1,0 +1,175 @@
+package shift
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// scan tests all the windows of a stretch in which both sides have enough launches.
+type scan struct {
+	*stretch
+	*space
+	// rows are the launches with their outliers tamed, base's first.
+	rows   [][]float64
+	probes []*probe
+	// plain are the first probes, and those of single sizes are the first of them.
+	plain []*probe
+	jobs  *jobModel
+	// fair is the space for estimates. Taming both sides as one would shrink a change.
+	fair    func() *space
+	blocked bool
+	spare   []float64
+}
+
+func newScan(s *stretch) *scan {
+	// The fences never look at which side a launch is on, so they cannot make the sides differ.
+	base, head := s.base.Costs, s.head.Costs
+	c := &scan{stretch: s, rows: tight.tame(slices.Concat(base, head), (min(len(base), len(head))-1)/2)}
+	blocks, blocked := s.blocks()
+	c.space = newSpace(c.rows, len(base), blocks)
+	c.fair = sync.OnceValue(func() *space {
+		return newSpace(slices.Concat(loose.tame(base, len(base)), loose.tame(head, len(head))), len(base), blocks)
+	})
+	if c.blocked = blocked; !blocked {
+		c.jobs = c.newJobModel()
+	}
+	var adjusted []*probe
+	for _, w := range Windows(len(s.least)) {
+		plain := c.newProbe(c.space, w, Window{})
+		c.plain = append(c.plain, plain)
+		if p := c.adjust(c.space, plain); p != nil {
+			adjusted = append(adjusted, p)
+		}
+	}
+	setPriors(c.plain)
+	setPriors(adjusted)
+	c.probes = slices.Concat(c.plain, adjusted)
+	return c
+}
+
+// vector returns a new zero vector.
+func (s *scan) vector() []float64 {
+	length := len(s.side)
+	if len(s.spare) < length {
+		s.spare = make([]float64, 64*length)
+	}
+	vector := s.spare[:length:length]
+	s.spare = s.spare[length:]
+	return vector
+}
+
+func (s *scan) result() Result {
+	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil, Power: s.power(), Decoys: s.decoys()}
+	free := allFree(len(s.least))
+	result.Bands = s.bands(free, s.doubt, true)
+	if s.jobs != nil && s.jobs.few() {
+		// Too few jobs to tell a change from a bad job do not clear head either.
+		result.Bands = append(result.Bands, s.bands(free, s.doubtAmongLaunches, false)...)
+	}
+	quantile := -distuv.StudentsT{Sigma: 1, Nu: s.plain[0].df}.Quantile(s.alpha / 2)
+	for at, change := range s.medians {
+		margin := quantile * s.plain[at].spread()
+		if s.jobs != nil {
+			margin = s.doubt(s.plain[at]).margin(s.alpha)
+		}
+		mean := s.plain[at].change
+		result.Sizes = append(result.Sizes, Estimate{change, min(change, mean-margin), max(change, mean+margin)})
+	}
+	return result
+}
+
+// bands claims the free sizes, the strongest evidence first.
+func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (bands []Band) {
+	type candidate struct {
+		*probe
+		t, score float64
+	}
+	var candidates []candidate
+	var strongest [2]float64
+	for _, p := range s.plain {
+		strongest[0], strongest[1] = max(strongest[0], p.t()), max(strongest[1], -p.t())
+	}
+	// No probe can be significant among all the windows if it would not be so alone.
+	leastT := -distuv.UnitNormal.Quantile(s.interest)
+	for _, p := range s.probes {
+		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(strongest) {
+			t := doubt(p).equivalentT(p)
+			candidates = append(candidates, candidate{p, t, p.score(t)})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	for _, c := range candidates {
+		if !isFree(free, c.Window) {
+			continue
+		}
+		chance := s.anyReaches(c.score, s.interest*s.share) / s.share
+		if chance > s.interest {
+			break
+		}
+		whole := s.widen(c.probe, free)
+		margin := doubt(whole).margin(s.alpha)
+		bands = append(bands, Band{
+			From: whole.From, To: whole.To - 1, Estimate: Estimate{whole.change, whole.change - margin, whole.change + margin},
+			P: chance, Uncorrected: capChance(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
+		})
+		clear(free[whole.From:whole.To])
+	}
+	return bands
+}
+
+// matters reports whether a probe's change is beyond the threshold, in the
+// medians too, so that no pair of outliers makes it so.
+func (s *scan) matters(p *probe) bool {
+	sign := math.Copysign(1, p.change)
+	return sign*p.change > p.least && sign*p.Mean(s.medians) > p.least/2 && (p.plain == nil || sign*p.plain.change > p.least)
+}
+
+// isBacked guards an adjusted probe, which by itself would take a speed-up
+// elsewhere for a slowdown here. The plain test must point the same way, and clearly
+// more strongly than any window points the other.
+func (p *probe) isBacked(strongest [2]float64) bool {
+	if p.plain == nil {
+		return true
+	}
+	backing, rival := p.plain.t(), strongest[1]
+	if p.change < 0 {
+		backing, rival = -backing, strongest[0]
+	}
+	return backing > max(2, 1.5*rival)
+}
+
+// widen returns the probe of the whole band around a significant one.
+func (s *scan) widen(seed *probe, free []bool) *probe {
+	var apart Window
+	if seed.plain != nil {
+		apart = seed.Window
+	}
+	change, spread := make([]float64, len(s.least)), make([]float64, len(s.least))
+	for at := range change {
+		p := s.newProbe(s.fair(), Window{at, at + 1}, apart)
+		change[at], spread[at] = p.change, p.spread()
+	}
+	for _, w := range []Window{grow(seed.Window, change, spread, s.least, free), seed.Window} {
+		whole := s.newProbe(s.fair(), w, Window{})
+		if adjusted := s.adjust(s.fair(), whole); seed.plain != nil && adjusted != nil && adjusted.spread() < whole.spread() {
+			whole = adjusted
+		}
+		if whole.change*seed.change > 0 && s.matters(whole) {
+			return whole
+		}
+	}
+	return seed
+}
+
+// power describes the test of a change at one size of middling noise.
+func (s *scan) power() Power {
+	singles := slices.Clone(s.plain[:len(s.least)])
+	slices.SortStableFunc(singles, func(a, b *probe) int { return cmp.Compare(a.spread(), b.spread()) })
+	middle := singles[len(singles)/2]
+	doubt := s.doubt(middle)
+	return Power{uncertainty: doubt, deviation: doubt.spread / s.scale, tests: float64(len(s.least)) / s.share}
+}
