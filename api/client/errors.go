@@ -82,6 +82,8 @@ func (c *Client) refusal(response *http.Response) error {
 		refused.Detail = c.base + " refused the token in BENCHLINE_TOKEN: " + problem.Detail
 	case refused.fromBenchline:
 		refused.Detail, refused.runID = problem.Detail, problem.ID
+	case location != nil && location.Host == response.Request.URL.Host && strings.HasSuffix(location.Path, "/signin"):
+		refused.Detail = fmt.Sprintf("%s leads to a sign-in page, not the API; %s, which may be %s://%s%s", c.base, checkAddress, location.Scheme, location.Host, strings.TrimSuffix(location.EscapedPath(), "/signin"))
 	case location != nil && status < http.StatusBadRequest:
 		root, _, _ := strings.Cut(location.EscapedPath(), apiRoot)
 		refused.Detail = fmt.Sprintf("%s redirects to %s://%s%s; if that is Benchline, use that address, and if it is a sign-in page, let %s past the proxy", c.base, location.Scheme, location.Host, root, apiRoot)

@@ -135,8 +135,9 @@ func TestRealLaunchesReachTheGateOneFindingAndOneWebhook(t *testing.T) {
 
 	var findings []model.Finding
 	testenv.Eventually(t, "a finding holds both series, and no work is left", func() bool {
+		idle := isIdle(t, server)
 		findings = testenv.JSON[struct{ Findings []model.Finding }](t, server.Want(t, 200, "GET /api/v1/findings", nil)).Findings
-		return len(findings) > 1 || len(findings) == 1 && len(findings[0].Series) == 2 && deliveries.Load() > 0 && isIdle(t, server)
+		return len(findings) > 1 || len(findings) == 1 && len(findings[0].Series) == 2 && deliveries.Load() > 0 && idle
 	})
 	if len(findings) != 1 || findings[0].Kind != "regression" || deliveries.Load() != 1 {
 		t.Errorf("%d webhooks, and the findings %+v", deliveries.Load(), findings)
@@ -144,13 +145,6 @@ func TestRealLaunchesReachTheGateOneFindingAndOneWebhook(t *testing.T) {
 }
 
 func isIdle(t *testing.T, server *testenv.Server) bool {
-	queues := 0
-	for line := range strings.Lines(string(server.Want(t, 200, "GET /metrics", nil).Body)) {
-		if strings.HasPrefix(line, "benchline_pending_tasks") {
-			if queues++; !strings.HasSuffix(line, " 0\n") {
-				return false
-			}
-		}
-	}
-	return queues > 0
+	metrics := string(server.Want(t, 200, "GET /metrics", nil).Body)
+	return strings.Contains(metrics, "benchline_analysis_pending 0\n") && strings.Contains(metrics, "benchline_webhooks_pending 0\n")
 }

@@ -1,0 +1,186 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+func (d *digest) seriesWhere(test func(*model.SeriesComparison) bool) (n int) {
+	for _, s := range d.ranked {
+		if test(s) {
+			n++
+		}
+	}
+	return n
+}
+
+// share counts series, or names the only one.
+func (d *digest) share(n int) string {
+	switch total := len(d.Series); {
+	case total == 1:
+		return clip(titled(&d.Series[0], setting{}), 60)
+	case n == total && n == 2:
+		return "both series"
+	case n == total:
+		return "all " + number(n) + " series"
+	default:
+		return number(n) + " of " + number(total) + " series"
+	}
+}
+
+func hasBand(kind model.BandKind, provisional bool) func(*model.SeriesComparison) bool {
+	return func(s *model.SeriesComparison) bool {
+		return slices.ContainsFunc(s.Bands, func(b model.Band) bool { return b.Kind == kind && b.Provisional == provisional })
+	}
+}
+
+// summarize says in one sentence why the verdict is what it is.
+func (d *digest) summarize() string {
+	var parts []string
+	say := func(n int, format string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf(format, d.share(n)))
+		}
+	}
+	if d.Verdict == model.Pass {
+		return d.summarizePass()
+	}
+	say(d.seriesWhere(hasBand(model.Worse, false)), "%s got slower")
+	if short := d.seriesWhere(func(s *model.SeriesComparison) bool { return len(s.MissedFloors) > 0 }); short > 0 && len(parts) > 0 && len(d.Series) > 1 {
+		parts = append(parts, number(short)+" missed a floor")
+	} else {
+		say(short, "%s missed a floor")
+	}
+	if len(d.Failed) > 0 {
+		parts = append(parts, count(len(d.Failed), "benchmark fails", "benchmarks fail")+" in head")
+	}
+	if absent := slices.DeleteFunc(slices.Clone(d.Missing), func(c model.Cell) bool { return len(c.Sizes) > 0 }); len(absent) > 0 {
+		parts = append(parts, "head lacks "+count(len(absent), "result", "results"))
+	} else if len(d.Missing) > 0 {
+		parts = append(parts, "head lacks some sizes")
+	}
+	if d.Verdict == model.Inconclusive {
+		suspects := d.seriesWhere(hasBand(model.Worse, true))
+		say(suspects, "%s may be slower")
+		if len(d.Series) == 0 {
+			parts = append(parts, "nothing could be compared")
+		} else if needed := d.launchesNeeded(); needed > 0 && len(d.Missing) == 0 {
+			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", number(needed)))
+		}
+	}
+	return sentence(cmp.Or(join("; ", parts...), "these launches cannot clear head"))
+}
+
+func (d *digest) summarizePass() string {
+	compared, faster := d.seriesWhere(hasBase), d.seriesWhere(hasBand(model.Improved, false))
+	switch {
+	case compared == 0:
+		return "the floors are met; there is no base to compare with."
+	case len(d.Series) == 1 && faster > 0:
+		return d.share(1) + " got faster, and nowhere slower."
+	case len(d.Series) == 1:
+		return "no slowdown found in " + d.share(1) + "."
+	case faster > 0:
+		return fmt.Sprintf("no slowdown found in %s series; %s got faster.", number(compared), number(faster))
+	}
+	return fmt.Sprintf("no slowdown found in %s series.", number(compared))
+}
+
+// hasBase is false for a series that only its floors judge.
+func hasBase(s *model.SeriesComparison) bool { return s.BaseLaunches > 0 }
+
+func (d *digest) launchesNeeded() (needed int) {
+	for _, s := range d.ranked {
+		if s.Verdict == model.Inconclusive {
+			needed = max(needed, s.LaunchesNeeded)
+		}
+	}
+	return needed
+}
+
+// context says what was compared, and how keenly.
+func (d *digest) context() []fact {
+	var base, head []int
+	var detectable []float64
+	var order []string
+	differences := map[string][]string{}
+	for _, s := range d.ranked {
+		if head = append(head, s.HeadLaunches); hasBase(s) {
+			base = append(base, s.BaseLaunches)
+		}
+		if s.DetectablePct != nil {
+			detectable = append(detectable, *s.DetectablePct)
+		}
+		for _, difference := range s.Differences {
+			key, from, to := describeDifference(difference)
+			if differences[key] == nil {
+				order = append(order, key)
+			}
+			if text := clip(from, 40) + " → " + clip(to, 40); len(differences[key]) < 2 && !slices.Contains(differences[key], text) {
+				differences[key] = append(differences[key], text)
+			}
+		}
+	}
+	side := func(name string, launches []int) string {
+		if len(launches) == 0 {
+			return name
+		}
+		text := span(number(slices.Min(launches)), number(slices.Max(launches))) + " launch"
+		if slices.Max(launches) != 1 {
+			text += "es"
+		}
+		if len(launches) > 1 {
+			text += " a series"
+		}
+		return qualified(name, text)
+	}
+	facts := []fact{{"Base", side(d.Base, base)}, {"Head", side(d.Head, head)}, {"Both", d.names.all.String()}}
+	var changes []string
+	for _, key := range order {
+		if texts := differences[key]; len(texts) == 1 && len(texts[0]) < 50 {
+			changes = append(changes, key+" "+texts[0])
+		} else {
+			changes = append(changes, key)
+		}
+	}
+	facts = append(facts, fact{"Differs", strings.Join(changes, "; ")})
+	if len(base) > 0 {
+		test := fmt.Sprintf("threshold %g%%, alpha %g", d.ThresholdPct, d.Alpha)
+		if len(detectable) > 0 {
+			test += "; these launches can detect a slowdown of " + span(percent(slices.Min(detectable)), percent(slices.Max(detectable)))
+		}
+		facts = append(facts, fact{"Test", test})
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+// gatherNotes says once what many series say.
+func (d *digest) gatherNotes() []string {
+	notes := slices.Clone(d.Notes)
+	var order []string
+	owners := map[string][]*model.SeriesComparison{}
+	for _, s := range d.ranked {
+		for _, note := range s.Notes {
+			if owners[note] == nil {
+				order = append(order, note)
+			}
+			owners[note] = append(owners[note], s)
+		}
+	}
+	for _, note := range order {
+		switch who := owners[note]; {
+		case slices.Contains(d.Notes, note):
+		case len(who) == len(d.Series):
+			notes = append(notes, note)
+		case len(who) == 1:
+			notes = append(notes, d.names.series(who[0])+": "+note)
+		default:
+			notes = append(notes, number(len(who))+" series: "+note)
+		}
+	}
+	return notes
+}

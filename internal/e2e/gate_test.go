@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"bufio"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"benchline/internal/testenv"
+)
+
+func TestCompareGivesEachVerdictItsStatusAndWritesEachReport(t *testing.T) {
+	j := newJob(t, nil)
+	j.launches("before", 1, 1)
+	j.launches("same", 2, 1)
+	j.launches("after", 3, 1.5)
+	j.write("after/.DS_Store", []byte("\x00\x00\x00\x01Bud1"))
+	j.write("after/README", []byte("Runs of Tuesday"))
+	j.write("summary", []byte("An earlier report\n"))
+	j.write("rules.yaml", []byte("floors: [{benchmark: osu_latency, size: 8, at_most: 1 us}]"))
+
+	j.exits(0, "compare before same").says("Pass: ")
+	j.with("GITHUB_STEP_SUMMARY=summary").exits(1, "compare --report r.html --report r.xml before after").says("slower  from 256 B to 4 KiB", "skipped, as not benchmark output: after/README")
+	j.read("summary").says("An earlier report\n### Regression: osu_latency got slower.")
+	j.read("r.html").says("<svg")
+	j.read("r.xml").says("<failure")
+	j.exits(0, "compare --threshold 80% before after")
+	j.exits(0, "compare after before").says("swap them")
+	j.exits(1, "compare --rules rules.yaml before same").says("at 8 B; must stay under 1 µs")
+	j.exits(3, "compare --threshold 0.1 --require-sensitivity 0.2 before same").says("is required")
+	j.exits(3, "compare before/0.txt after/0.txt").says("Looks slower, not confirmed")
+	j.exits(3, "compare --expect benchmark=osu_latency,osu_bw before same").says("Missing from head\n  osu_bw")
+}
+
+func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
+	server := testenv.Serve(t, "--data", t.TempDir())
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	j := newJob(t, server)
+	j.launches("good", 1, 1)
+	j.launches("mixed", 2, 1)
+	j.write("mixed/build.log", []byte("make: nothing to be done\n"))
+	j.write("nothing/.keep", nil)
+	j.write("empty.txt", nil)
+	j.write("rules.yaml", []byte("treshold: 5"))
+	for line, want := range map[string]string{
+		"compare good nothing":                  "head: the folder nothing is empty",
+		"compare empty.txt good":                "base: empty.txt: it is empty",
+		"compare good mixed":                    "--skip-unparsed",
+		"compare good ./good":                   "in both base and head",
+		"compare good/0.txt good/1.txt mixed":   "a folder of its own",
+		"compare ucx=1.8.0 ucx=1.8.1":           "use `benchline check",
+		"compare --format xml good mixed":       "junit",
+		"compare --report out/r.md good mixed":  "no folder out",
+		"compare --alpha 5 good mixed":          "such as 0.01",
+		"compare --rules rules.yaml good mixed": "rules.yaml: ",
+		"upload empty.txt":                      "--exit-code",
+		"upload mixed/build.log":                "stored but not understood",
+		"upload --stack 1.8.1 good":             "--stack ucx=1.18.1",
+		"check":                                 "give --head",
+		"check --head 1.8.1":                    "write key=value",
+		"check --head ucx=1 --expect llvm":      "label.llvm=11,12,13",
+		"run -n 2":                              "put the command after --",
+		"run --base true":                       "give both",
+		"run -- mpirum -np 2 osu_bw":            "load its module",
+		"run --base true --head true":           "is empty",
+		"run --base ./osu_bw.x --head ./osu.x":  "check the command",
+	} {
+		j.exits(2, line).says(want)
+	}
+	j.with("BENCHLINE_TOKEN=not-the-right-token").exits(2, "upload good").says("refused the token in BENCHLINE_TOKEN")
+	j.with("BENCHLINE_TOKEN=").exits(2, "check --head ucx=1").says("set BENCHLINE_TOKEN")
+	j.with("BENCHLINE_URL=").exits(2, "upload good").says("set BENCHLINE_URL")
+	j.exits(2, "check --retry-for 0 --head ucx=1 --url", gone.URL).says("benchline serve")
+	j.exits(2, "check --head ucx=1 --url", server.URL+"/findings").says("--url or BENCHLINE_URL")
+
+	j.exits(0, "upload --stack ucx=1.8.0 good").says("6 uploaded")
+	j.exits(0, "upload --stack openucx=1.8.0 good").says("0 uploaded, 6 already stored")
+	j.exits(3, "check --base ucx=1.8.0 --head ucx=1.8.9").says("No run matches head", "1.8.0")
+	j.exits(2, "upload --stack ucx=1.8.1 mixed").says("6 uploaded")
+	j.exits(0, "check --base ucx=1.8.1 --head ucx=1.8.0").says("Head has an older UCX")
+}
+
+// push is a job for one commit of a GitLab merge request.
+func (j job) push(commit, id string) job {
+	return j.with("GITLAB_CI=true", "CI_MERGE_REQUEST_IID=7", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=fix", "CI_COMMIT_SHA="+commit, "CI_JOB_ID="+id)
+}
+
+func TestEachPushIsJudgedAlone(t *testing.T) {
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
+	j.launches("main", 1, 1)
+	j.launches("slow", 2, 1.5)
+	j.launches("mended", 3, 1)
+	j.write("osu_latency", []byte("#!/bin/sh\nkill -KILL $$"))
+	j.exits(0, "upload main")
+
+	j.push("aaaaaaa", "1").exits(0, "upload slow")
+	j.push("aaaaaaa", "2").exits(1, "check")
+	j.push("bbbbbbb", "3").exits(0, "upload mended")
+	j.push("bbbbbbb", "4").exits(0, "check").says("commit=bbbbbbb")
+	// This push's runners were offline.
+	j.push("ccccccc", "5").exits(3, "check --head branch=fix").says("No run matches head")
+	j.push("ddddddd", "6").exits(2, "run -- ./osu_latency").says("giving up on osu_latency")
+	j.push("ddddddd", "7").exits(1, "check").says("Failing in head\n  osu_latency")
+	j.push("eeeeeee", "8").exits(0, "upload --label UCX_TLS=self,tcp mended").says("starts a new osu_latency series", "UCX_TLS=self,tcp")
+	j.push("eeeeeee", "9").exits(3, "check").says("UCX_TLS=self,tcp", "new series")
+}
+
+func TestTheGateWaitsForAStraggler(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
+	j.launches("old", 1, 1)
+	j.launches("new", 2, 1)
+	j.write("floor.yaml", []byte("floors: [{benchmark: osu_latency, size: 8, at_most: 1 us}]"))
+	j.exits(0, "upload --stack ucx=1.8.0 --label llvm=11 old")
+	j.exits(0, "upload --stack ucx=1.8.0 --label llvm=12 old")
+	j.exits(0, "upload --stack ucx=1.8.1 --label llvm=11 new")
+	j.exits(3, "check --head ucx=1.8.1 --wait 200ms").says("osu_latency (llvm=12)", "Waited 200ms")
+	j.exits(0, "check --head ucx=1.8.1 --partial")
+	j.exits(0, "check --head ucx=1.8.1 --label llvm=11")
+	j.exits(1, "check --head ucx=1.8.1 --partial --rules floor.yaml").says("must stay under 1 µs")
+	j.exits(3, "check --head ucx=1.8.1 --partial --expect label.llvm=11,13").says("Missing from head\n  llvm=13")
+
+	gate := j.command(testenv.Binary(t), "check", "--head", "ucx=1.8.1", "--wait", "1m")
+	var verdict strings.Builder
+	gate.Stdout = &verdict
+	progress, _ := gate.StderrPipe()
+	if err := gate.Start(); err != nil {
+		t.Fatal(err)
+	}
+	line, _ := bufio.NewReader(progress).ReadString('\n')
+	printed{t, line}.says("for 1 missing result")
+	j.exits(0, "upload --stack ucx=1.8.1 --label llvm=12 new")
+	if err := gate.Wait(); err != nil {
+		t.Error(err)
+	}
+	printed{t, verdict.String()}.says("Pass: no slowdown found in 2 series", "ucx=1.8.1 (6 launches")
+}
+
+func TestRunsThatTheServerDoesNotTakeAreKeptAndLaterStoredOnce(t *testing.T) {
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
+	j.write("output", testenv.OSULatency(1, 1))
+	j.with("BENCHLINE_TOKEN=not-the-right-token").exits(2, "run -n 3 cat output").says("refused the token", "runs spooled: 3")
+	j.exits(0, "parse benchline-spool").says("osu_latency")
+	j.exits(0, "upload benchline-spool").says("3 uploaded")
+	j.exits(0, "upload --remove benchline-spool").says("0 uploaded, 3 already stored")
+	if left, _ := os.ReadDir(filepath.Join(j.dir, "benchline-spool")); len(left) > 0 {
+		t.Errorf("left in the spool: %v", left)
+	}
+}
+
+func TestAManifestGivesEachFileItsOwnVersion(t *testing.T) {
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
+	j.launches("runs/old", 1, 1)
+	j.launches("runs/new", 2, 1.5)
+	table := "file;ucx;started_at\r\n"
+	for _, i := range "012345" {
+		table += strings.ReplaceAll("old/#.txt;1.9.0;2026-03-01T10:0#:00Z\r\nnew/#.txt;1.10.0;2026-03-02T10:0#:00Z\r\n", "#", string(i))
+	}
+	j.write("runs/index.csv", []byte(table))
+	j.exits(0, "upload --system vm --manifest runs/index.csv").says("12 uploaded")
+	j.exits(1, "check --system vm --head ucx=1.10.0").says("ucx=1.9.0 (6 launches)")
+}
+
+func TestTwoRealCommandsAreComparedInTurnsWithNoServer(t *testing.T) {
+	script, _ := filepath.Abs("testdata/pingpong.py")
+	mpirun := strings.Join(testenv.MPI(t), " ") + " '" + script + "'"
+	j := newJob(t, nil)
+	j.exits(1, "run -n 4 --spool turns", "--base", "PINGPONG_WORK=0.001 "+mpirun, "--head", "PINGPONG_WORK=0.05 "+mpirun).says("head launch 4/4", "× slower  from 8 B to 4 KiB")
+	j.exits(1, "compare turns/base turns/head").says("(4 launches)")
+}
