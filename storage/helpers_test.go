@@ -25,6 +25,7 @@ type tester interface {
 
 // conform runs a test on each store, and then verifies what it left.
 func conform(t *testing.T, test func(*testing.T, *storage.Store)) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, options storage.Options) {
 		store := storetest.OpenAt(t, options)
 		test(t, store)

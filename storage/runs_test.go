@@ -263,7 +263,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 
 func TestASearchThatRunsOutOfTimeCanGoOn(t *testing.T) {
 	storage.SetSearchTime(t, 0)
-	conform(t, func(t *testing.T, store *storage.Store) {
+	storetest.Each(t, func(t *testing.T, options storage.Options) {
+		store := storetest.OpenAt(t, options)
 		oldest := addSample(t, store, "needle", -1)
 		storetest.Fill(t, store, 10)
 		filter := storage.RunFilter{Search: "NEEDLE"}

@@ -21,3 +21,21 @@ func (f *storeFlags) addFlags(cmd *cobra.Command) {
 func (f *storeFlags) options() storage.Options {
 	return storage.Options{Dir: f.data, URL: cmp.Or(f.db, os.Getenv("BENCHLINE_DB"))}
 }
+
+// site is options for a command that works on the store alone. There, a --data
+// that was given means that folder, whatever the environment says.
+func (f *storeFlags) site(cmd *cobra.Command) storage.Options {
+	options := f.options()
+	if cmd.Flags().Changed("data") {
+		options.URL = f.db
+	}
+	return options
+}
+
+// siteName names a site in messages, without a password.
+func siteName(options storage.Options) string {
+	if options.URL != "" {
+		return "the PostgreSQL database"
+	}
+	return options.Dir
+}

@@ -5,6 +5,7 @@ package archive
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"time"
 
@@ -94,4 +95,8 @@ func Verify(ctx context.Context, from io.Reader) (Contents, error) {
 		}
 	}
 	return r.contents, nil
+}
+
+func (c Contents) String() string {
+	return fmt.Sprintf("runs %d, findings %d, records %d, plugin modules %d", c.Runs, c.Findings, c.Records, c.Modules)
 }

@@ -97,7 +97,7 @@ func (in *inspection) entries(name bucket) iter.Seq2[[]byte, []byte] {
 		in.walk(name, func(e element) bool {
 			value, ok := codec.Unseal(e.key, e.value)
 			switch {
-			case !ok || e.isBucket:
+			case !ok || e.flags != 0:
 				in.reporter(name)("the value of key %.40x fails its checksum", e.key)
 			case bytes.Compare(e.key, last) <= 0:
 				in.reporter(name)("key %.40x is out of order", e.key)
@@ -192,14 +192,14 @@ func (in *inspection) readPrimary(ctx context.Context, visitItem func(backend.It
 	return nil
 }
 
-// wholeCheckBytes is the largest file that is read whole at each start, in some tens of milliseconds.
-const wholeCheckBytes = 16 << 20
+// WholeCheckBytes is the largest file that is read whole at each start. It is a variable for tests.
+var WholeCheckBytes int64 = 16 << 20
 
 // checkQuickly finds whatever would make bbolt crash or spread the damage. In a
 // large file it leaves the leaves to be checked as they are used.
 func (in *inspection) checkQuickly() {
 	for _, name := range slices.Concat(primaryBuckets[1:], derivedBuckets) {
-		if in.size > wholeCheckBytes {
+		if in.size > WholeCheckBytes {
 			in.walk(name, nil)
 			continue
 		}

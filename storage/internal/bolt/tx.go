@@ -75,6 +75,10 @@ type tx struct {
 	// held maps keys to sealed values, or to nil for a deletion.
 	held  map[bucket]map[string][]byte
 	wrote bool
+
+	// file and pageSize are set by mapped.
+	file     []byte
+	pageSize int
 }
 
 func newTx(bolt *bbolt.Tx) *tx {
@@ -110,6 +114,7 @@ func (t *tx) get(name bucket, key []byte) []byte {
 		return unseal(name, key, sealed)
 	}
 	if !held {
+		t.vet(name, key, false)
 		t.seek(name, key)
 	}
 	return nil
@@ -155,10 +160,11 @@ func (t *tx) flush(name bucket) {
 	}
 	b := t.open(name)
 	for _, key := range slices.Sorted(maps.Keys(held)) {
-		if sealed := held[key]; sealed == nil {
-			check(b.Delete([]byte(key)))
+		key, sealed := []byte(key), held[key]
+		if t.vet(name, key, sealed == nil); sealed == nil {
+			check(b.Delete(key))
 		} else {
-			check(b.Put([]byte(key), sealed))
+			check(b.Put(key, sealed))
 		}
 	}
 	delete(t.held, name)
@@ -170,7 +176,14 @@ func (t *tx) ascend(name bucket, prefix, start []byte, visit func(key, value []b
 	if bytes.Compare(start, prefix) < 0 {
 		start = prefix
 	}
-	for cursor, key, sealed := t.seek(name, start); key != nil; key, sealed = cursor.Next() {
+	_, high := t.vet(name, start, false)
+	for cursor, key, sealed := t.seek(name, start); ; key, sealed = cursor.Next() {
+		for high != nil && (key == nil || bytes.Compare(key, high) >= 0) {
+			_, high = t.vet(name, high, false)
+		}
+		if key == nil {
+			return
+		}
 		// The checksum comes first, so that a damaged key cannot end a scan early.
 		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) {
 			return
@@ -181,6 +194,8 @@ func (t *tx) ascend(name bucket, prefix, start []byte, visit func(key, value []b
 // descend visits the keys that have the prefix and sort before end, last first.
 func (t *tx) descend(name bucket, prefix, end []byte, visit func(key, value []byte) bool) {
 	t.flush(name)
+	t.vet(name, nil, false)
+	low, _ := t.vet(name, end, false)
 	first, _ := t.open(name).Cursor().First()
 	if first == nil || bytes.Compare(first, end) >= 0 {
 		return
@@ -195,6 +210,9 @@ func (t *tx) descend(name bucket, prefix, end []byte, visit func(key, value []by
 		// Prev returns nil at the start, but also on each page that this transaction has emptied.
 		if key == nil && t.wrote {
 			continue
+		}
+		if bytes.Compare(key, low) < 0 {
+			low, _ = t.vet(name, key, false)
 		}
 		if value := unseal(name, key, sealed); !bytes.HasPrefix(key, prefix) || !visit(key, value) || bytes.Equal(key, first) {
 			return

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"hash/fnv"
 	"os"
@@ -24,18 +23,10 @@ type pageFile struct {
 // header is the part of a meta page that says where everything is.
 type header struct{ root, freelist, pages, transaction uint64 }
 
-// The layout of a page, from bbolt's internal/common.
 const (
-	pageHeadBytes = 16 // id, flags, count, overflow
-	elementBytes  = 16
-	metaBytes     = 64
-	boltMagic     = 0xED0CDAED
-	branchPage    = 0x01
-	leafPage      = 0x02
-	freelistPage  = 0x10
+	metaBytes = 64
+	boltMagic = 0xED0CDAED
 )
-
-var native = binary.NativeEndian
 
 // report receives a description of damage.
 type report func(format string, args ...any)
@@ -49,14 +40,14 @@ func (p *pageFile) readHeader(damaged report) bool {
 	valid := 0
 	// The second header follows the first by one page, whose size only a header tells.
 	for offset := int64(0); offset <= 64<<10; offset = max(2*offset, 1<<10) {
-		meta := make([]byte, metaBytes)
-		if _, err := p.file.ReadAt(meta, offset+pageHeadBytes); err != nil {
+		head := make(page, pageHeadBytes+metaBytes)
+		if _, err := p.file.ReadAt(head, offset); err != nil {
 			break
 		}
-		sum := fnv.New64a()
+		meta, sum := head[pageHeadBytes:], fnv.New64a()
 		sum.Write(meta[:metaBytes-8])
 		pageSize := int64(native.Uint32(meta[8:]))
-		if native.Uint32(meta) != boltMagic || native.Uint64(meta[metaBytes-8:]) != sum.Sum64() || offset != 0 && offset != pageSize {
+		if native.Uint32(meta) != boltMagic || native.Uint64(meta[metaBytes-8:]) != sum.Sum64() || head.id() > 1 || offset != int64(head.id())*pageSize {
 			continue
 		}
 		found := header{root: native.Uint64(meta[16:]), freelist: native.Uint64(meta[32:]), pages: native.Uint64(meta[40:]), transaction: native.Uint64(meta[48:])}
@@ -92,69 +83,32 @@ func (p *pageFile) take(id uint64) error {
 }
 
 // read takes a page, with those that it overflows into.
-func (p *pageFile) read(id uint64) ([]byte, error) {
+func (p *pageFile) read(id uint64) (page, error) {
 	if err := p.take(id); err != nil {
 		return nil, err
 	}
-	page, offset := make([]byte, p.pageSize), int64(id)*p.pageSize
-	if _, err := p.file.ReadAt(page, offset); err != nil {
+	read, offset := make(page, p.pageSize), int64(id)*p.pageSize
+	if _, err := p.file.ReadAt(read, offset); err != nil {
 		return nil, fmt.Errorf("page %d cannot be read: %w", id, err)
 	}
-	overflow := uint64(native.Uint32(page[12:]))
-	if native.Uint64(page) != id || id+overflow >= p.pages {
+	overflow := uint64(read.overflow())
+	if read.id() != id || id+overflow >= p.pages {
 		return nil, fmt.Errorf("page %d was overwritten", id)
+	}
+	read = append(read, make([]byte, int64(overflow)*p.pageSize)...)
+	if _, err := p.file.ReadAt(read[p.pageSize:], offset+p.pageSize); err != nil {
+		return nil, fmt.Errorf("page %d cannot be read: %w", id, err)
+	}
+	// A page that claims too much must not cost its neighbours.
+	if end, ok := read.end(); read.flags() != freelistPage && (!ok || int64(len(read)-end) >= p.pageSize) {
+		return nil, fmt.Errorf("page %d is malformed", id)
 	}
 	for n := range overflow {
 		if err := p.take(id + 1 + n); err != nil {
 			return nil, err
 		}
 	}
-	page = append(page, make([]byte, int64(overflow)*p.pageSize)...)
-	if _, err := p.file.ReadAt(page[p.pageSize:], offset+p.pageSize); err != nil {
-		return nil, fmt.Errorf("page %d cannot be read: %w", id, err)
-	}
-	return page, nil
-}
-
-// element is an entry of a leaf, or a child of a branch.
-type element struct {
-	key, value []byte
-	isBucket   bool
-	child      uint64
-}
-
-// elements splits a page. Its keys and values lie end to end after the table
-// of them, which shows up a wrong count or length.
-func elements(page []byte) (list []element, isLeaf, ok bool) {
-	if len(page) < pageHeadBytes {
-		return nil, false, false
-	}
-	flags, count := native.Uint16(page[8:]), int(native.Uint16(page[10:]))
-	next := pageHeadBytes + count*elementBytes
-	if isLeaf = flags == leafPage; !isLeaf && (flags != branchPage || count == 0) || next > len(page) {
-		return nil, false, false
-	}
-	if count == 0 && len(bytes.TrimRight(page[pageHeadBytes:], "\x00")) > 0 {
-		return nil, false, false
-	}
-	list = make([]element, count)
-	for i := range list {
-		at := pageHeadBytes + i*elementBytes
-		field := func(n int) int { return int(native.Uint32(page[at+4*n:])) }
-		kind, start, keyBytes, valueBytes := 0, field(0), field(1), 0
-		if isLeaf {
-			kind, start, keyBytes, valueBytes = field(0), field(1), field(2), field(3)
-		} else {
-			list[i].child = native.Uint64(page[at+8:])
-		}
-		end := next + keyBytes + valueBytes
-		if at+start != next || end > len(page) || keyBytes == 0 || kind > 1 {
-			return nil, false, false
-		}
-		list[i].key, list[i].value, list[i].isBucket = page[next:next+keyBytes:next+keyBytes], page[next+keyBytes:end:end], kind == 1
-		next = end
-	}
-	return list, isLeaf, true
+	return read, nil
 }
 
 // walk visits one tree of pages in key order.
@@ -173,8 +127,9 @@ func (w *walk) bucket(value []byte) {
 	case len(value) < bucketHeadBytes:
 		w.damaged("its root is malformed")
 	case native.Uint64(value) == 0:
-		if list, isLeaf, _ := elements(value[bucketHeadBytes:]); isLeaf {
-			w.leaf(list)
+		only := page(value[bucketHeadBytes:])
+		if _, ok := only.end(); ok && only.isLeaf() {
+			w.leaf(only)
 		} else {
 			w.damaged("its only page is malformed")
 		}
@@ -191,34 +146,32 @@ func (w *walk) page(id uint64, firstKey []byte, depth int) bool {
 		}
 		return true
 	}
-	page, err := w.read(id)
+	p, err := w.read(id)
+	if err == nil && p.flags() == freelistPage {
+		err = fmt.Errorf("page %d is of the wrong kind", id)
+	}
 	if err != nil {
 		w.damaged("%v", err)
 		return true
 	}
-	list, isLeaf, ok := elements(page)
-	if !ok {
-		w.damaged("page %d is malformed", id)
-		return true
-	}
-	if firstKey != nil && (len(list) == 0 || !bytes.Equal(list[0].key, firstKey)) {
+	if firstKey != nil && (p.count() == 0 || !bytes.Equal(p.element(0).key, firstKey)) {
 		w.damaged("page %d does not start with the key that leads to it", id)
 	}
-	if isLeaf {
+	if p.isLeaf() {
 		w.leafDepth = depth
-		return w.leaf(list)
+		return w.leaf(p)
 	}
-	for _, e := range list {
-		if !w.page(e.child, e.key, depth+1) {
+	for i := range p.count() {
+		if e := p.element(i); !w.page(e.child, e.key, depth+1) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *walk) leaf(list []element) bool {
-	for _, e := range list {
-		if w.visit != nil && !w.visit(e) {
+func (w *walk) leaf(p page) bool {
+	for i := range p.count() {
+		if w.visit != nil && !w.visit(p.element(i)) {
 			return false
 		}
 	}
@@ -229,7 +182,7 @@ func (w *walk) leaf(list []element) bool {
 func (p *pageFile) buckets(damaged report) map[bucket][]byte {
 	roots := map[bucket][]byte{}
 	w := walk{pageFile: p, damaged: damaged, visit: func(e element) bool {
-		if e.isBucket {
+		if e.flags == 1 {
 			roots[bucket(e.key)] = e.value
 		}
 		return true
@@ -240,12 +193,12 @@ func (p *pageFile) buckets(damaged report) map[bucket][]byte {
 
 // checkFreelist makes sure that no page is both free and in use. It must follow the walks.
 func (p *pageFile) checkFreelist(damaged report) {
-	page, err := p.read(p.freelist)
-	if err != nil || native.Uint16(page[8:]) != freelistPage {
+	list, err := p.read(p.freelist)
+	if err != nil || list.flags() != freelistPage {
 		damaged("the list of free pages, at page %d, is unreadable", p.freelist)
 		return
 	}
-	count, ids := uint64(native.Uint16(page[10:])), page[pageHeadBytes:]
+	count, ids := uint64(list.count()), list[pageHeadBytes:]
 	if count == 0xFFFF {
 		count, ids = native.Uint64(ids), ids[8:]
 	}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"benchline/internal/archive"
+)
+
+func init() { commands = append(commands, restoreCommand) }
+
+func restoreCommand() *cobra.Command {
+	var store storeFlags
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make a site out of a backup",
+		Long: `Make a site out of a backup, in a new folder or an empty PostgreSQL database.
+Either store takes a backup of the other, with the same ids and verdicts.
+
+A cut or damaged archive is refused, and so is a place that already holds a
+site. No server opens a restore that did not finish. "-" is standard input.`,
+		Example: `  benchline restore --data /var/lib/benchline site.tar.gz
+  benchline restore --db postgres://benchline@db/benchline site.tar.gz`,
+		Args: oneArchive,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := openArchive(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			contents, err := archive.Restore(cmd.Context(), file, store.site(cmd))
+			if err != nil {
+				return fmt.Errorf("nothing was restored: %w", err)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Restored into %s: %s.\n", siteName(store.site(cmd)), contents)
+			return nil
+		},
+	}
+	store.addFlags(cmd)
+	return cmd
+}
+
+func openArchive(cmd *cobra.Command, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(cmd.InOrStdin()), nil
+	}
+	return os.Open(path)
+}
