@@ -8,7 +8,11 @@ FUZZTIME ?= 30s
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell $(GO) env GOFLAGS) -trimpath
 
-.PHONY: build demo test race lint generate fuzz bench install dist clean
+# Tools are built on first use, unless they are on the PATH.
+export PATH := $(PATH):$(CURDIR)/bin/tools
+tool = @command -v $(1) >/dev/null || GOBIN='$(CURDIR)/bin/tools' $(GO) install $(2)
+
+.PHONY: build demo test race lint generate fuzz bench install dist tools clean
 
 build:
 	$(GO) build -ldflags '$(LDFLAGS)' -o bin/benchline ./cmd/benchline
@@ -25,7 +29,8 @@ race: build
 	CGO_ENABLED=1 BENCHLINE_TEST_BINARY=$(CURDIR)/bin/benchline $(GO) test -race -short -timeout 30m ./...
 
 lint:
-	golangci-lint run
+	$(call tool,golangci-lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+	golangci-lint run --allow-serial-runners ./...
 	cd ui && npm ci --no-audit --no-fund && npm run check
 
 generate:
@@ -37,14 +42,21 @@ fuzz:
 		$(GO) test "$$package" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); done
 
 bench: build
+	$(call tool,benchstat,golang.org/x/perf/cmd/benchstat@v0.0.0-20260908200009-22c9c6c9d4da)
+	$(GO) test ./plugins -run '^$$' -bench .
 	BENCHLINE_TEST_BINARY=$(CURDIR)/bin/benchline $(GO) test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 2h $(BENCHFLAGS)
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/benchline '$(DESTDIR)$(PREFIX)/bin/benchline'
 
-dist:
+dist: build
+	$(call tool,nfpm,github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0)
 	GO='$(GO)' LDFLAGS='$(LDFLAGS)' packaging/dist.sh '$(VERSION)'
+
+# actionlint checks the workflows in docs/ci.md.
+tools:
+	$(call tool,actionlint,github.com/rhysd/actionlint/cmd/actionlint@v1.7.12)
 
 clean:
 	rm -rf bin dist

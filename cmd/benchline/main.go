@@ -37,14 +37,18 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "benchline",
-		Short:         "Find performance regressions in MPI and fabric benchmarks",
+		Use:   "benchline",
+		Short: "Find performance regressions in MPI and fabric benchmarks",
+		Example: `  benchline compare old-logs new-logs
+  benchline demo`,
+		Version:       programVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	explainMistakes(root)
 	return root
 }
 
