@@ -14,8 +14,20 @@ type setting struct {
 	params, labels, stack map[string]string
 }
 
+// settingOf is what both sides of a series share. The series itself is head's.
 func settingOf(s *model.SeriesComparison) setting {
-	return setting{s.System, s.Params, s.Labels, s.Stack}
+	own := setting{s.System, maps.Clone(s.Params), maps.Clone(s.Labels), s.Stack}
+	for _, difference := range s.Differences {
+		switch kind, name, _ := strings.Cut(difference.Key, "."); kind {
+		case "system":
+			own.system = ""
+		case "param":
+			delete(own.params, name)
+		case "label":
+			delete(own.labels, name)
+		}
+	}
+	return own
 }
 
 func cellSetting(c model.Cell) setting {

@@ -120,6 +120,13 @@ func TestAnUnconfirmedBandIsNeverCalledSlower(t *testing.T) {
 	}
 }
 
+func TestALabelThatIsBeingComparedIsNotSaidOfBothSides(t *testing.T) {
+	s := curve("osu_bw", model.Higher, 1, map[string]string{"UCX_TLS": "tcp"})
+	s.Differences = []model.Difference{{Key: "label.UCX_TLS", Base: []string{""}, Head: []string{"tcp"}}}
+	c := &model.Comparison{Verdict: model.Inconclusive, Series: []model.SeriesComparison{s}, Missing: []model.Cell{{Benchmark: "osu_bibw"}}}
+	wantAll(t, render(t, c, Options{}), "head lacks 1 result; no slowdown found in the 1 series that it has.", "Both     system=vm, Open MPI 4.1.6\nDiffers  label.UCX_TLS none → tcp\n")
+}
+
 func huge(padding string) *model.Comparison {
 	c := example()
 	for i := range 2500 {

@@ -70,6 +70,8 @@ func (d *digest) summarize() string {
 			parts = append(parts, "nothing could be compared")
 		} else if needed := d.launchesNeeded(); needed > 0 && len(d.Missing) == 0 {
 			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", number(needed)))
+		} else if cleared := d.seriesWhere(func(s *model.SeriesComparison) bool { return s.Verdict == model.Pass && hasBase(s) }); cleared == len(d.Series) && len(parts) > 0 {
+			parts = append(parts, "no slowdown found in the "+number(cleared)+" series that it has")
 		}
 	}
 	return sentence(cmp.Or(join("; ", parts...), "these launches cannot clear head"))

@@ -13,7 +13,6 @@ import (
 
 const (
 	pageWidth  = 100
-	nameWidth  = 64
 	cellWidth  = 160
 	noteLength = 600
 	briefNotes = 6
@@ -76,6 +75,7 @@ func writeRest(out *bytes.Buffer, rest int) {
 // writeAligned gives a name that is too long for its column a line of its own.
 func writeAligned(out *bytes.Buffer, table [][]string) {
 	widths := make([]int, len(table[0]))
+	nameWidth := pageWidth - 8*len(widths)
 	for _, cells := range table {
 		for i, cell := range cells {
 			if w := columns(cell); i > 0 || w <= nameWidth {

@@ -71,7 +71,7 @@ func TestEachUsualMistakeIsNamedWithItsCureAndNeverTheToken(t *testing.T) {
 		"wrong path":    {serve(t, http.NotFound), token, "and its path"},
 		"proxy alone":   {serve(t, answer(502, "text/html", "")), token, "running behind it"},
 		"proxy's limit": {serve(t, answer(413, "text/html", "")), token, "raise its limit"},
-		"sign-in page":  {serve(t, http.RedirectHandler("/login?next="+token, 302).ServeHTTP), token, "redirects to"},
+		"sign-in page":  {serve(t, http.RedirectHandler("/login?next="+token, http.StatusFound).ServeHTTP), token, "redirects to"},
 		"private CA":    {encrypted, token, "--ca-file"},
 		"needs https":   {strings.Replace(encrypted, "https", "http", 1), token, "https://"},
 		"needs http":    {strings.Replace(serve(t, stored), "http", "https", 1), token, "http://"},

@@ -79,12 +79,13 @@ func (f *collectorFlags) run(cmd *cobra.Command, argv []string) error {
 	if err := f.validate(cmd, argv); err != nil {
 		return err
 	}
-	// Launches have sessions of their own, which a closed terminal would leave running.
-	ctx, stop := context.WithCancel(cmd.Context())
+	// A launch has a session of its own, so neither a second interrupt nor a
+	// closed terminal may end this process before it has stopped the launch.
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) {
-		stop()
-		ctx, stop = signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+		signals = append(signals, syscall.SIGHUP)
 	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
 	defer stop()
 	f.campaign.Progress = cmd.ErrOrStderr()
 	options := collector.Options{Environ: os.Environ(), Where: f.metadata.where(), Job: collector.NewJob(), Stated: f.metadata.entries, Timeout: f.timeout}

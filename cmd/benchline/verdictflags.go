@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,6 +101,9 @@ func (v *verdictFlags) conclude(cmd *cobra.Command, result *model.Comparison) er
 	v.publication.StepSummary = os.Getenv("GITHUB_STEP_SUMMARY")
 	if err := v.publication.Publish(cmd.OutOrStdout(), cmd.ErrOrStderr(), result); err != nil {
 		return err
+	}
+	if cmd.Flags().Lookup("partial") != nil && !v.partial && !v.query.Has("expect") && len(result.Series) > 0 && slices.Equal(result.Reasons, []string{model.ReasonMissing}) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "If head is meant to run only a part of base, say so with --partial.")
 	}
 	switch result.Verdict {
 	case model.Pass:

@@ -90,6 +90,9 @@ func (c Campaign) launch(ctx context.Context, side *Side, number int) error {
 		return err
 	}
 	label := strings.TrimSpace(fmt.Sprintf("%s launch %d/%d", side.Name, number, c.Launches))
+	if run.Failure == "" && len(bytes.TrimSpace(run.Raw)) == 0 {
+		return model.Errorf(model.ErrInvalid, "%s printed nothing; the benchmark must write its results to standard output, not to a file", label)
+	}
 	outcome := "done"
 	if run.Failure == "" {
 		side.inARow = 0

@@ -74,6 +74,13 @@ func TestWhatTunesABenchmarkSplitsItsSeriesAndNothingElseDoes(t *testing.T) {
 	}
 }
 
+func TestInAScriptTheBenchmarksOwnArgumentsCount(t *testing.T) {
+	b := prepare(t, Command{Script: `echo "job $RANDOM"; ./bench -s $SIZE 2>&1 | tee log`}, Options{Environ: []string{"SIZE=8"}})
+	if b.Name != "bench" || b.Metadata.Labels["args"] != "-s 8" {
+		t.Errorf("got %s with %v", b.Name, b.Metadata.Labels)
+	}
+}
+
 func TestTwoJobsOfOneExperimentShareASeries(t *testing.T) {
 	for job := range 2 {
 		variables := []string{"UCX_RNDV_THRESH=8k", "UCX_IB_PKEY=0x8001", "UCX_IB_NUM_PATHS=2", "NCCL_TOPO_FILE=/job/" + fmt.Sprint(job) + "/topo.xml"}

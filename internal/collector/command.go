@@ -152,8 +152,7 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 	for _, call := range calls {
 		words := expandCall(call, variables)
 		hidden.redact(words)
-		better := len(r.words) == 0 || !startsBenchmark(r.words) && startsBenchmark(words)
-		if better && call.Pos().Offset() >= statements[0].Pos().Offset() {
+		if likelihood(words) > likelihood(r.words) && call.Pos().Offset() >= statements[0].Pos().Offset() {
 			r.words = words
 		}
 	}
@@ -168,6 +167,19 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 		}
 	}
 	return nil
+}
+
+// likelihood ranks calls by how likely each is to be the benchmark.
+func likelihood(words []string) int {
+	switch {
+	case len(words) == 0:
+		return 0
+	case slices.Contains([]string{"echo", "printf", "date", "hostname", "sleep", "mkdir", "rm", "cd", "make"}, words[0]):
+		return 1
+	case !startsBenchmark(words):
+		return 2
+	}
+	return 3
 }
 
 // flatten lists the statements that run one after another.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -43,7 +44,10 @@ func execute(ctx context.Context, argv, environ []string, timeout time.Duration)
 		return nil, err
 	}
 	defer reader.Close()
-	process := &exec.Cmd{Path: argv[0], Args: argv, Env: environ, Stdout: writer, Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	process := &exec.Cmd{Path: argv[0], Args: argv, Env: environ, Stdout: writer, Stderr: writer, SysProcAttr: ownSession()}
+	// To the kernel, the parent is this thread, so it must outlive the process.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	err = process.Start()
 	writer.Close()
 	if errors.Is(err, syscall.ENOEXEC) {

@@ -80,7 +80,7 @@ func TestACampaignGivesUpOnWhatKeepsFailing(t *testing.T) {
 		b := prepare(t, Command{Argv: []string{install(t, map[string]string{"b": script}) + "/b"}}, Options{})
 		return &Side{Name: name, Benchmark: b, Keep: func(string, *Run) error { kept[name]++; return nil }}
 	}
-	failures, err := Campaign{Sides: []*Side{side("base", "exit 0"), side("head", "exit 3")}, Launches: 5, Progress: io.Discard}.Run(t.Context())
+	failures, err := Campaign{Sides: []*Side{side("base", "echo 8 0.42"), side("head", "exit 3")}, Launches: 5, Progress: io.Discard}.Run(t.Context())
 	if err != nil || failures != 3 || kept["base"] != 5 || kept["head"] != 3 {
 		t.Errorf("%d failures, %v kept, %v", failures, kept, err)
 	}

@@ -5,7 +5,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"benchline/internal/testenv"
@@ -65,7 +67,7 @@ func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 		"run -n 2":                              "put the command after --",
 		"run --base true":                       "give both",
 		"run -- mpirum -np 2 osu_bw":            "load its module",
-		"run --base true --head true":           "is empty",
+		"run --base true --head true":           "printed nothing",
 		"run --base ./osu_bw.x --head ./osu.x":  "check the command",
 	} {
 		j.exits(2, line).says(want)
@@ -79,6 +81,7 @@ func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 	j.exits(0, "upload --stack ucx=1.8.0 good").says("6 uploaded")
 	j.exits(0, "upload --stack openucx=1.8.0 good").says("0 uploaded, 6 already stored")
 	j.exits(3, "check --base ucx=1.8.0 --head ucx=1.8.9").says("No run matches head", "1.8.0")
+	j.exits(3, "check --head ucx=1.8.0 --system default --benchmark osu_lat").says("No benchmark is called osu_lat; there are: osu_latency.")
 	j.exits(2, "upload --stack ucx=1.8.1 mixed").says("6 uploaded")
 	j.exits(0, "check --base ucx=1.8.1 --head ucx=1.8.0").says("Head has an older UCX")
 }
@@ -148,6 +151,35 @@ func TestRunsThatTheServerDoesNotTakeAreKeptAndLaterStoredOnce(t *testing.T) {
 	j.exits(0, "upload --remove benchline-spool").says("0 uploaded, 3 already stored")
 	if left, _ := os.ReadDir(filepath.Join(j.dir, "benchline-spool")); len(left) > 0 {
 		t.Errorf("left in the spool: %v", left)
+	}
+}
+
+func TestEndingTheCollectorEndsItsLaunchAndRecordsNoCrash(t *testing.T) {
+	signals := [][]os.Signal{{os.Interrupt, syscall.SIGTERM}, {syscall.SIGHUP, os.Interrupt}}
+	if runtime.GOOS == "linux" {
+		signals = append(signals, []os.Signal{os.Kill})
+	}
+	for _, sent := range signals {
+		j := newJob(t, nil)
+		j.write("bench", []byte("#!/bin/sh\ntrap 'kill $!; touch stopped; exit 1' TERM\nsleep 60 &\ntouch started\nwait\n"))
+		exists := func(pattern string) func() bool {
+			return func() bool {
+				found, _ := filepath.Glob(filepath.Join(j.dir, pattern))
+				return len(found) > 0
+			}
+		}
+		collector := j.command(testenv.Binary(t), "run", "./bench")
+		if err := collector.Start(); err != nil {
+			t.Fatal(err)
+		}
+		testenv.Eventually(t, "the launch starts", exists("started"))
+		for _, signal := range sent {
+			_ = collector.Process.Signal(signal) // The first may have ended it.
+		}
+		if err := collector.Wait(); err == nil || exists("benchline-spool/*.txt")() {
+			t.Errorf("after %v, the collector succeeded or recorded the launch", sent)
+		}
+		testenv.Eventually(t, "the launch is stopped", exists("stopped"))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"benchline/api/client"
@@ -44,6 +45,7 @@ func (c Check) Verdict(ctx context.Context) (*model.Comparison, error) {
 		growing := launches >= 0 && arrived != launches
 		if left := time.Until(deadline); lacking == "" && !growing || left <= 0 {
 			result.Notes = append(append([]string{}, swapNotes(result)...), result.Notes...)
+			result.Notes = append(result.Notes, c.typoNotes(ctx, result)...)
 			if lacking != "" && c.Wait > 0 {
 				result.Notes = append(result.Notes, fmt.Sprintf("Waited %s for %s.", c.Wait, lacking))
 			}
@@ -65,6 +67,36 @@ func (c Check) ask(ctx context.Context) (*model.Comparison, error) {
 		return c.Server.CompareWithRules(ctx, c.Query, c.Rules)
 	}
 	return c.Server.Compare(ctx, c.Query)
+}
+
+// typoNotes lists the names that exist, where a filter may be why nothing matched.
+func (c Check) typoNotes(ctx context.Context, result *model.Comparison) []string {
+	if !slices.Contains(result.Reasons, model.ReasonNothingMatched) || len(result.Missing)+len(result.New) > 0 {
+		return nil
+	}
+	query := url.Values{"limit": {"1000"}}
+	for _, key := range []string{"system", "benchmark", "metric"} {
+		wanted := c.Query.Get(key)
+		if wanted == "" {
+			continue
+		}
+		var page struct {
+			Series []map[string]any
+			Next   *string
+		}
+		if c.Server.Call(ctx, client.Request{Path: "/series", Query: query}, &page) != nil {
+			return nil // The verdict stands without this help.
+		}
+		known := map[string]bool{}
+		for _, series := range page.Series {
+			known[fmt.Sprint(series[key])] = true
+		}
+		if len(known) > 0 && !known[wanted] && page.Next == nil {
+			return []string{fmt.Sprintf("No %s is called %s; there are: %s.", key, wanted, strings.Join(slices.Sorted(maps.Keys(known)), ", "))}
+		}
+		query.Set(key, wanted)
+	}
+	return nil
 }
 
 // stragglers words what may yet arrive. Sizes that a launch left out will not.

@@ -49,6 +49,6 @@ func (w *Warnings) Write(out io.Writer, name string, warnings []model.Warning) {
 // Finish says how many were held back.
 func (w *Warnings) Finish(out io.Writer) {
 	if w.unsaid > 0 {
-		fmt.Fprintf(out, "more warnings of the same kind: %d; `benchline parse` lists them\n", w.unsaid)
+		fmt.Fprintf(out, "more warnings: %d; `benchline parse` lists them\n", w.unsaid)
 	}
 }

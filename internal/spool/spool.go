@@ -16,7 +16,7 @@ import (
 	"benchline/internal/model"
 )
 
-// Suffix, added to the name of a file of raw output, names its metadata.
+// Suffix turns the name of a file of raw output into that of its metadata.
 const Suffix = ".benchline.json"
 
 const format = 1

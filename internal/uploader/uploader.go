@@ -66,7 +66,7 @@ type session struct {
 // file would meet, such as a wrong token.
 func Upload(ctx context.Context, server *client.Client, files []inputs.File, options Options) (Tally, error) {
 	s := session{Options: options, teller: teller{out: options.Messages}, names: map[string]string{}}
-	defer s.warnings.Finish(s.out)
+	defer s.finish()
 	for sent := 0; sent < len(files); {
 		batch := files[sent:min(sent+batchSize, len(files))]
 		// The first goes alone, to try the server. A file with no time gets its time of upload, so order matters.
@@ -118,6 +118,8 @@ func send(ctx context.Context, server *client.Client, file inputs.File) outcome 
 	return outcome{file, receipt, err}
 }
 
+const mostNotes = 6
+
 // teller passes on what a server says, without repeating itself.
 type teller struct {
 	out      io.Writer
@@ -133,9 +135,17 @@ func (t *teller) relay(name string, receipt *client.Receipt) {
 	t.warnings.Write(t.out, name, receipt.Warnings)
 	for _, note := range receipt.Notes {
 		if !slices.Contains(t.notes, note) {
-			t.notes = append(t.notes, note)
-			t.say("note: %s", note)
+			if t.notes = append(t.notes, note); len(t.notes) <= mostNotes {
+				t.say("note: %s", note)
+			}
 		}
+	}
+}
+
+func (t *teller) finish() {
+	t.warnings.Finish(t.out)
+	if len(t.notes) > mostNotes {
+		t.say("more notes: %d", len(t.notes)-mostNotes)
 	}
 }
 
