@@ -30,6 +30,17 @@ type Options struct {
 	// many again, so that they cannot hold up the built-in ones. The default is the
 	// number of processors, from 2 to 8. Each parse may use Limits.MemoryBytes.
 	Concurrency int
+	// Observe, if set, is called at the end of each parse. Calls may be concurrent.
+	Observe func(Observation)
+}
+
+// Observation is what passed between the host and a parser in one parse.
+type Observation struct {
+	Parser model.Parser
+	// Input must not be changed.
+	Input  []byte
+	Stderr string
+	Err    error
 }
 
 // Limits bounds what a plugin may cost. A zero field takes its default.
@@ -147,7 +158,7 @@ func (h *Host) Builtin(ctx context.Context) (*Module, error) {
 // aside while packages initialise, so main needs to do nothing.
 func (h *Host) Load(ctx context.Context, wasm []byte) (*Module, error) {
 	if limit := h.options.Limits.ModuleBytes; int64(len(wasm)) > limit {
-		return nil, model.Errorf(model.ErrTooLarge, "the module has %s and the limit is %s; strip its debugging information, or raise the limit", model.Size(len(wasm)), model.Size(limit))
+		return nil, model.Errorf(model.ErrTooLarge, "the module has %s and the limit is %s; strip its debugging information, or raise the server's --max-plugin-size", model.Size(len(wasm)), model.Size(limit))
 	}
 	return h.load(ctx, wasm, false)
 }

@@ -45,7 +45,7 @@ func (p *Parser) Matches(text []byte) bool {
 // A fault of the plugin is model.ErrInvalid, with the plugin's name and standard
 // error. An input with too many points is model.ErrTooLarge, and a parse that
 // could not start but may later is model.ErrBusy.
-func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]string) (*Output, error) {
+func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]string) (_ *Output, err error) {
 	args := []string{"parse", p.Name}
 	for _, key := range slices.Sorted(maps.Keys(hints)) {
 		if hints[key] != "" {
@@ -55,6 +55,9 @@ func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]strin
 	who := "the plugin " + p.Name + " (version " + p.Version + ")"
 	decoder := abi.NewDecoder(p.Name, len(input), p.module.host.options.Limits.Points)
 	stderr, err := p.module.run(ctx, who, args, input, decoder)
+	if observe := p.module.host.options.Observe; observe != nil {
+		defer func() { observe(Observation{p.Parser, input, stderr, err}) }()
+	}
 	if err != nil {
 		return nil, err
 	}

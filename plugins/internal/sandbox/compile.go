@@ -141,9 +141,9 @@ func runChild(ctx context.Context, wasm []byte, j job) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case status == childOutOfTime || limited.Err() != nil:
-		return fmt.Errorf("compiling it takes longer than the limit of %s; split its largest functions, or make it smaller", j.Time)
+		return fmt.Errorf("compiling it takes longer than the limit of %s; split its largest functions, or raise the server's --max-compile-time", j.Time)
 	case status == childOutOfMemory:
-		return fmt.Errorf("compiling it needs more than the limit of %s of memory; split its largest functions, or make it smaller", size(j.Memory))
+		return fmt.Errorf("compiling it needs more than the limit of %s of memory; split its largest functions, or raise the server's --max-compile-memory", size(j.Memory))
 	case status == childInvalid:
 		return fmt.Errorf("it is not valid WebAssembly (%.300s); build it again", cause)
 	case status < 0: // never started, or killed from outside

@@ -98,7 +98,7 @@ func (in *instance) explain(s *session, trap error) error {
 	_, failed := errors.AsType[exitError](s.stopped)
 	switch {
 	case in.memory.refused && (failed || trap != nil && s.stopped == nil && !s.exited):
-		return fmt.Errorf("ran past its memory limit of %s", size(int64(len(in.memory.reserved))))
+		return fmt.Errorf("ran past its memory limit of %s; read the input a line at a time, or raise the server's --max-parse-memory", size(int64(len(in.memory.reserved))))
 	case s.stopped != nil:
 		return s.stopped
 	case trap == nil || s.exited:

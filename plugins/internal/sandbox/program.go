@@ -64,7 +64,7 @@ func Load(ctx context.Context, wasm []byte, config Config) (*Program, error) {
 		return nil, err
 	}
 	if module.MemoryBytes > config.Memory {
-		return nil, fmt.Errorf("it starts with %s of memory and the limit is %s; link it with less", size(module.MemoryBytes), size(config.Memory))
+		return nil, fmt.Errorf("it starts with %s of memory and the limit is %s; link it with less, or raise the server's --max-parse-memory", size(module.MemoryBytes), size(config.Memory))
 	}
 	compiled, err := compile(ctx, module.Wasm, config)
 	if err != nil {
@@ -97,7 +97,7 @@ func (p *Program) Run(ctx context.Context, call Call) (stderr string, err error)
 	err = p.run(context.WithValue(context.WithoutCancel(ctx), sessionKey{}, s), s)
 	if errors.Is(err, errInterrupted) {
 		if err = ctx.Err(); err == nil {
-			err = fmt.Errorf("ran past its time limit of %s", call.Time.Round(time.Millisecond))
+			err = fmt.Errorf("ran past its time limit of %s; look for an endless loop, or raise the server's --max-parse-time", call.Time.Round(time.Millisecond))
 		}
 	}
 	return s.stderr.String(), err

@@ -17,7 +17,7 @@ const keptStderr = 2 << 10
 
 var (
 	errInterrupted = errors.New("interrupted")
-	errStack       = errors.New("ran out of stack, as endless recursion does")
+	errStack       = errors.New("ran out of stack; look for endless recursion")
 )
 
 type exitError uint32

@@ -238,7 +238,7 @@ func fdWrite(s *session, a []uint64) uint32 {
 	}
 	return s.transfer(a, func(buffer []byte) int {
 		if s.written += int64(len(buffer)); s.written > s.call.Output {
-			s.stop(fmt.Errorf("wrote more than its output limit of %s", size(s.call.Output)))
+			s.stop(fmt.Errorf("wrote more than its output limit of %s; print less, or raise the server's --max-parse-output", size(s.call.Output)))
 		}
 		if fd == stderr {
 			s.stderr.write(buffer)
