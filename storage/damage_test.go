@@ -233,6 +233,55 @@ func TestASecondOpenerIsToldAtOnce(t *testing.T) {
 	fails(t, errorOf(storage.Compact(ctx, storage.CompactOptions{Options: options})), model.ErrBusy, "in use")
 }
 
+func TestAFileRemovedWhileOpenStopsUploadsAndCanStillBeSaved(t *testing.T) {
+	s := newSample(t, 5)
+	store := storetest.OpenAt(t, s.Options)
+	ok(t, os.Remove(s.path))
+	run, raw := storetest.SampleRun("vm", 0)
+	_, _, err := store.AddRun(ctx, run, raw)
+	fails(t, err, model.ErrDamaged, "benchline backup")
+	fails(t, store.Ping(ctx), model.ErrDamaged)
+	equal(t, "differences", s.site.Diff(storetest.MustRead(t, store)), "")
+}
+
+func TestAFileEmptiedWhileOpenNeitherCrashesNorHangs(t *testing.T) {
+	for _, size := range []int{0, 4 << 20} {
+		s := newSample(t, 5)
+		store := storetest.OpenAt(t, s.Options)
+		s.write(t, make([]byte, size))
+		for range 2 {
+			fails(t, errorOf(store.Systems(ctx)), model.ErrDamaged, "cut short or overwritten")
+			fails(t, store.DeleteRun(ctx, s.site.Runs[0]), model.ErrDamaged, "cut short or overwritten")
+		}
+	}
+}
+
+func TestALeafWithAWrongHeadIsNeverTrusted(t *testing.T) {
+	storage.TreatFilesAsLarge(t, true)
+	s := newSample(t, 100)
+	for start := 2 * pageBytes; start < len(s.file); start += pageBytes {
+		const flags, count, overflow, leaf = 8, 10, 12, 2
+		for _, field := range []int{count, overflow} {
+			file := bytes.Clone(s.file)
+			if file[start+field]--; file[start+flags] != leaf {
+				continue
+			}
+			s.write(t, file)
+			store, err := storage.Open(ctx, s.Options)
+			if err == nil {
+				var site storetest.Site
+				if site, err = storetest.Read(ctx, store); err == nil && s.site.Diff(site) != "" {
+					t.Fatalf("page %d gave another site without an error", start/pageBytes)
+				}
+				ok(t, store.Close())
+			}
+			if err != nil {
+				fails(t, err, model.ErrDamaged)
+			}
+		}
+	}
+}
+
 func TestCompactGivesSpaceBack(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, options storage.Options) {
 		store := storetest.OpenAt(t, options)

@@ -2,9 +2,9 @@
 package bolt
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -21,6 +21,7 @@ import (
 type DB struct {
 	bolt   *bbolt.DB
 	folder *folder
+	watch  *watch
 	// epoch marks this process's claims on tasks: those of an earlier one are void.
 	epoch int64
 
@@ -29,15 +30,19 @@ type DB struct {
 	exports map[*export]bool
 }
 
-func newDB(bolt *bbolt.DB, folder *folder) *DB {
-	return &DB{bolt: bolt, folder: folder, epoch: rand.Int64(), exports: map[*export]bool{}}
+// Close waits for open transactions and frees the folder.
+func (db *DB) Close() error {
+	if db.watch.cut.Load() {
+		return db.folder.unlock()
+	}
+	return errors.Join(db.bolt.Close(), db.folder.unlock())
 }
 
-// Close waits for open transactions and frees the folder.
-func (db *DB) Close() error { return errors.Join(db.bolt.Close(), db.folder.unlock()) }
-
-// Ping checks that the file can be read.
+// Ping checks that the file is in its place and can be read.
 func (db *DB) Ping(ctx context.Context) error {
+	if err := db.watch.check(); err != nil {
+		return err
+	}
 	return db.view(ctx, func(t *tx) { t.get(metaBucket, formatKey) })
 }
 
@@ -48,20 +53,32 @@ func (db *DB) view(ctx context.Context, read func(*tx)) error {
 func (db *DB) update(ctx context.Context, write func(*tx)) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
-	return db.transact(ctx, true, write)
+	if err := db.watch.check(); err != nil {
+		return err
+	}
+	if err := db.transact(ctx, true, write); err != nil {
+		return err
+	}
+	return db.watch.check()
 }
 
 var errNothingWritten = errors.New("nothing written")
 
 func (db *DB) transact(ctx context.Context, writable bool, do func(*tx)) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), db.watch.errIfCut()); err != nil {
 		return err
 	}
-	return db.folder.explain(guard(func() error {
+	began := false
+	err := guard(func() error {
 		if !writable {
-			return db.bolt.View(func(bolt *bbolt.Tx) error { do(newTx(bolt)); return nil })
+			return db.bolt.View(func(bolt *bbolt.Tx) error {
+				began = true
+				do(newTx(bolt))
+				return nil
+			})
 		}
 		err := db.bolt.Update(func(bolt *bbolt.Tx) error {
+			began = true
 			t := newTx(bolt)
 			if do(t); !t.wrote {
 				return errNothingWritten // Rolling back spares two syncs.
@@ -75,7 +92,13 @@ func (db *DB) transact(ctx context.Context, writable bool, do func(*tx)) error {
 			return nil
 		}
 		return err
-	}))
+	})
+	if damaged := errors.Is(err, model.ErrDamaged); damaged && !began {
+		db.watch.cut.Store(true)
+	} else if damaged {
+		_ = db.watch.check() // It notes whether the file was cut.
+	}
+	return cmp.Or(db.watch.errIfCut(), db.folder.explain(err))
 }
 
 // guard turns panics, and faults in the mapped file, into errors.

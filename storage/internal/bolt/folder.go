@@ -58,6 +58,7 @@ func lockFolder(path string, create bool) (*folder, error) {
 	if err != nil {
 		return nil, f.explain(fmt.Errorf("the data folder must be one that this user can write to: %w", err))
 	}
+	f.handOver(lockFile)
 	if err := syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		f.lock.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
@@ -83,7 +84,18 @@ func (f *folder) mark() error {
 	if f.has(markerFile) {
 		return nil
 	}
+	defer f.handOver(markerFile)
 	return errors.Join(os.WriteFile(f.file(markerFile), fmt.Appendln(nil, backend.Format), 0o600), syncPath(f.file(markerFile)), syncPath(f.path))
+}
+
+// handOver gives a file to the folder's owner, so that a restore or a compaction
+// under sudo does not lock the server's own user out.
+func (f *folder) handOver(name string) {
+	if info, err := os.Stat(f.path); err == nil && os.Geteuid() == 0 {
+		if owner, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = os.Lchown(f.file(name), int(owner.Uid), int(owner.Gid)) // Some file systems have no owners.
+		}
+	}
 }
 
 func syncPath(path string) error {

@@ -3,6 +3,7 @@ package bolt
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"syscall"
@@ -82,7 +83,11 @@ func (f *folder) open(name string, options bbolt.Options) (*DB, error) {
 		return nil, err
 	}
 	bolt.AllocSize = growBytes
-	return newDB(bolt, f), nil
+	watch, err := newWatch(f.file(name))
+	if err != nil {
+		return nil, errors.Join(err, bolt.Close())
+	}
+	return &DB{bolt: bolt, folder: f, watch: watch, epoch: rand.Int64(), exports: map[*export]bool{}}, nil
 }
 
 // build makes a database, lets fill write to it, and only then puts it in the
@@ -111,6 +116,7 @@ func (f *folder) build(ctx context.Context, fill func(*DB) error) error {
 	if err := errors.Join(err, db.bolt.Close()); err != nil {
 		return err
 	}
+	f.handOver(draftFile)
 	if err := os.Rename(f.file(draftFile), f.file(databaseFile)); err != nil {
 		return err
 	}

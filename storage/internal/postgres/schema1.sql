@@ -29,6 +29,7 @@ CREATE TABLE runs (
 ALTER TABLE runs ALTER doc SET STORAGE EXTERNAL, ALTER raw SET STORAGE EXTERNAL;
 CREATE INDEX runs_by_time ON runs (time, id);
 CREATE INDEX runs_by_system ON runs (system, time, id);
+CREATE INDEX runs_by_arrival ON runs (system, received);
 CREATE INDEX runs_by_status ON runs (status, time, id) WHERE status <> 'complete';
 CREATE INDEX runs_by_system_and_status ON runs (system, status, time, id) WHERE status <> 'complete';
 CREATE INDEX runs_excluded ON runs (time, id) WHERE excluded;
