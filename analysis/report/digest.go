@@ -117,7 +117,7 @@ func largestChange(s *model.SeriesComparison) (largest float64) {
 }
 
 func (d *digest) bands(title string, tone tone, brief int, kind model.BandKind, provisional bool) section {
-	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"Series", "Change", "Sizes", "Largest step", "Interval"}}
+	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"Series", "Change", "Sizes", "Medians, where furthest apart", "Interval"}}
 	for _, series := range d.ranked {
 		for _, band := range series.Bands {
 			if band.Kind != kind || band.Provisional != provisional {

@@ -36,6 +36,15 @@ func TestCompareGivesEachVerdictItsStatusAndWritesEachReport(t *testing.T) {
 	j.exits(3, "compare --expect benchmark=osu_latency,osu_bw before same").says("Missing from head\n  osu_bw")
 }
 
+func TestCompareTakesPluginsAndHints(t *testing.T) {
+	j := newJob(t, nil)
+	j.write("a.txt", []byte("my tool: 1\n"))
+	j.write("b.txt", []byte("my tool: 2\n"))
+	j.write("mine.wasm", testenv.Plugin("mine", "1", "my tool", "table\tmy_bench\nmetric\ttime\tus\tlower\npoint\ttime\t8\t1.5\n"))
+	j.exits(2, "compare a.txt b.txt").says("base: a.txt: no parser knows")
+	j.exits(3, "compare --plugin mine.wasm --param ranks=64 --format csv a.txt b.txt").says("my_bench,ranks=64,")
+}
+
 func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 	server := testenv.Serve(t, "--data", t.TempDir())
 	gone := httptest.NewServer(nil)
