@@ -9,6 +9,9 @@ import (
 // leastRatio gives a fall to zero a place on a log scale.
 const leastRatio = 1e-4
 
+// maxLaunchPoints keeps the page of a run with an enormous table small.
+const maxLaunchPoints = 2000
+
 // Curves plots base and head against size, or returns nil if there are no points.
 func Curves(result *model.SeriesComparison) *Plot {
 	plot := bySize(result, "Base and head of "+result.Title())
@@ -21,7 +24,7 @@ func Curves(result *model.SeriesComparison) *Plot {
 		head.addSpread(point.Head, point.HeadSpread)
 	}
 	plot.Lines = []Line{base, head}
-	plot.Y = valueAxis(&result.Series, plot.Lines, true)
+	plot.Y = valueAxis(&result.Series, plot.Lines, isLogarithmic(result.Axis))
 	return plot
 }
 
@@ -40,6 +43,23 @@ func Change(result *model.SeriesComparison, thresholdPct float64) *Plot {
 		plot.Rules = append(plot.Rules, 1-thresholdPct/100)
 	}
 	plot.Y = YAxis{Title: "change (" + string(result.Better) + " is better)", Scale: "ratio"}
+	return plot
+}
+
+// Launch plots a table's headline against size, or returns nil if it has no curve.
+func Launch(table model.Table) *Plot {
+	headline := slices.IndexFunc(table.Metrics, func(m model.Metric) bool { return m.Headline })
+	if headline < 0 || len(table.Metrics[headline].Points) < 2 || len(table.Metrics[headline].Points) > maxLaunchPoints {
+		return nil
+	}
+	metric := table.Metrics[headline]
+	line, sizes := Line{Name: metric.Name, Tone: "head"}, []model.Size{}
+	for _, point := range metric.Points {
+		line.Values, sizes = append(line.Values, &point.Value), append(sizes, point.Size)
+	}
+	plot := &Plot{Title: metric.Name + " of " + table.Benchmark, Steps: sizeSteps(table.Axis, sizes), Lines: []Line{line}}
+	plot.X = stepAxis(table.Axis.Title(), plot.Steps)
+	plot.Y = valueAxis(&model.Series{Metric: metric.Name, Unit: metric.Unit}, plot.Lines, isLogarithmic(table.Axis))
 	return plot
 }
 

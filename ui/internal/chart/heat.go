@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"benchline/internal/model"
@@ -75,7 +76,7 @@ func (h History) Heat(againstPrevious bool) *Heat {
 			if i >= heat.Omitted {
 				cell := h.cell(s, i, reference, heat.Crowded)
 				if slices.ContainsFunc(bands[i], func(b model.Band) bool { return !b.Provisional && b.From <= size && size <= b.To }) {
-					cell.Class, cell.Title = cell.Class+" sure", cell.Title+"; a change point"
+					cell.Class, cell.Title = strings.TrimSuffix(cell.Class, " unsure")+" sure", cell.Title+"; a change point"
 				}
 				row.Cells = append(row.Cells, cell)
 			}
@@ -113,8 +114,9 @@ func (h History) cell(size, step, reference int, crowded bool) HeatCell {
 		band := model.Band{ChangePct: (*now.Median[size] / *before.Median[size] - 1) * 100}
 		cell.Text = model.FormatPercent(band.ChangePct)
 		cell.Title = fmt.Sprintf("%s, %s against %s", value, cell.Text, h.columnLabel(before))
-		if *now.Low[size] > *before.High[size] || *now.High[size] < *before.Low[size] {
-			cell.Class = heatClass(band.Slowdown(h.Series.Better))
+		cell.Class = heatClass(band.Slowdown(h.Series.Better))
+		if cell.Class != "" && *now.Low[size] <= *before.High[size] && *now.High[size] >= *before.Low[size] {
+			cell.Class, cell.Title = cell.Class+" unsure", cell.Title+"; within the spread"
 		}
 	}
 	switch {

@@ -107,15 +107,16 @@ func valueAxis(series *model.Series, lines []Line, log bool) YAxis {
 	return axis
 }
 
+func isLogarithmic(axis *model.Axis) bool { return axis == nil || axis.Scale != "linear" }
+
 // sizeSteps places ascending sizes. What a log axis has no place for, such as
 // 0 B, stands one doubling before the next size.
 func sizeSteps(axis *model.Axis, sizes []model.Size) []Step {
-	linear := axis != nil && axis.Scale == "linear"
 	steps := make([]Step, len(sizes))
 	for i, size := range slices.Backward(sizes) {
 		steps[i].Label = axis.Format(size)
 		switch {
-		case linear && size >= 0:
+		case !isLogarithmic(axis) && size >= 0:
 			steps[i].At = float64(size)
 		case size > 0:
 			steps[i].At = math.Log2(float64(size))

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,14 +37,17 @@ type SparkShade struct {
 	X, Width float64
 }
 
-// CurvesSpark shrinks the chart of base and head. It returns nil for a single size, which has no curve.
-func CurvesSpark(result *model.SeriesComparison) *Spark {
-	if len(result.Points) < 2 {
+// ChangeSpark shrinks the chart of change by size. It returns nil for a single size, which has no curve.
+func ChangeSpark(result *model.SeriesComparison) *Spark {
+	plot := Change(result, 0)
+	if plot == nil || len(plot.Steps) < 2 {
 		return nil
 	}
-	plot := Curves(result)
+	plot.Lines[0].Tone = "head"
+	level := Line{Tone: "base", Values: slices.Repeat([]*float64{new(1.0)}, len(plot.Steps))}
+	plot.Lines = []Line{level, plot.Lines[0]}
 	spark := shrink(plot)
-	spark.Left, spark.Middle, spark.Right = plot.Steps[0].Label, "dashed: before", plot.Steps[len(plot.Steps)-1].Label
+	spark.Left, spark.Middle, spark.Right = plot.Steps[0].Label, "change in "+result.Metric, plot.Steps[len(plot.Steps)-1].Label
 	return spark
 }
 
@@ -72,7 +76,7 @@ const leastSparkRange = 1.15
 
 func shrink(plot *Plot) *Spark {
 	scale := func(value float64) float64 { return value }
-	if plot.Y.Scale == "log" {
+	if plot.Y.Scale != "linear" {
 		scale = math.Log
 	}
 	low, high := math.Inf(1), math.Inf(-1)

@@ -156,8 +156,8 @@ func (v *visit) illustrate(page *findingPage) error {
 	if err != nil {
 		return err
 	}
-	if history.Changes, err = v.view.Changes(v.ctx, history.Series.ID); err != nil {
-		return err
+	if bands := page.Series[0].Bands; len(bands) > 0 {
+		history.Changes = []model.ChangePoint{{Time: page.Since, Versions: page.Versions, Bands: bands}}
 	}
 	if page.Timeline = history.Plot(false, v.runLink); page.Timeline != nil {
 		page.Timeline.Zoom, page.Evidence = nil, nil

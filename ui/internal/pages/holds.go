@@ -98,7 +98,7 @@ func (r stacksRun) tookTurns() bool {
 // holds narrows a trend to like with like, and returns the controls for that
 // and the components of which one version's launches still mix several.
 func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (holds []hold, pooled []string) {
-	stacks, mpi := r.stacks, r.chosenMPI(asked, by)
+	stacks := r.stacks
 	for _, component := range sortedKeys(r.versions) {
 		everywhere := !slices.ContainsFunc(r.stacks, func(stack map[string]string) bool { return stack[component] == "" })
 		chosen := asked.Get("stack." + component)
@@ -107,10 +107,7 @@ func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (ho
 		}
 		versions := model.OrderVersions(r.versions[component])
 		slices.Reverse(versions)
-		switch {
-		case model.IsMPI(component) && component != mpi && (chosen == "" || chosen == anyVersion):
-			chosen = noVersion
-		case chosen == "":
+		if chosen == "" {
 			chosen = spanningVersion(stacks, by, component, versions)
 		}
 		if chosen != anyVersion {
@@ -133,25 +130,35 @@ func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (ho
 	return holds, pooled
 }
 
-// chosenMPI is the one implementation that a trend shows, since they are never
-// pooled: that of its axis, or one that is asked for, or the last to run.
-func (r stacksRun) chosenMPI(asked url.Values, by string) string {
-	if model.IsMPI(by) {
-		return by
+// keepOneMPI narrows a trend to one implementation, since they are never pooled:
+// that of its axis, or the one asked for, or the last to run. It returns the choice, if there is one.
+func (r *stacksRun) keepOneMPI(asked, by string, where *model.Selector) []choice {
+	implementations := slices.DeleteFunc(sortedKeys(r.versions), func(component string) bool { return !model.IsMPI(component) })
+	if len(implementations) < 2 {
+		return nil
 	}
-	chosen, best := "", -1
-	for _, stack := range r.stacks {
-		for _, component := range sortedKeys(stack) {
-			rank, ranked := map[string]int{noVersion: -1, "": 0, anyVersion: 1}[asked.Get("stack."+component)]
-			if !ranked {
-				rank = 2
-			}
-			if model.IsMPI(component) && rank >= best {
-				chosen, best = component, rank
-			}
+	kept := asked
+	if model.IsMPI(by) {
+		kept = by
+	}
+	for _, stack := range slices.Backward(r.stacks) {
+		if i := slices.IndexFunc(implementations, func(name string) bool { return stack[name] != "" }); i >= 0 && !slices.Contains(implementations, kept) {
+			kept = implementations[i]
 		}
 	}
-	return chosen
+	var offered []choice
+	for _, other := range implementations {
+		offered = append(offered, choice{other, model.ComponentTitle(other), other == kept})
+		if !slices.ContainsFunc(r.stacks, func(stack map[string]string) bool { return stack[other] != "" && stack[kept] != "" }) {
+			*where = where.With("stack."+other, "")
+			r.stacks = slices.DeleteFunc(r.stacks, func(stack map[string]string) bool { return stack[other] != "" })
+			delete(r.versions, other)
+		}
+	}
+	if kept == by {
+		return nil
+	}
+	return offered
 }
 
 // spanningVersion is the first of a component's versions that ran with every

@@ -103,7 +103,7 @@ func (v *visit) drawSpark(finding *model.Finding) (*chart.Spark, error) {
 			return nil, err
 		}
 		if result != nil && len(result.Points) > 1 {
-			return chart.CurvesSpark(result), nil
+			return chart.ChangeSpark(result), nil
 		}
 	}
 	history, err := v.findingHistory(finding, 1)

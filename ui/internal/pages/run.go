@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/ui/internal/chart"
 )
 
 const (
@@ -50,7 +51,9 @@ func (v *visit) run() error {
 		seriesIDs[curve.Table] = append(seriesIDs[curve.Table], curve.Series.ID)
 	}
 	for i, table := range shown.Tables {
-		page.TableViews = append(page.TableViews, viewTable(table, seriesIDs[i]))
+		view := viewTable(table, seriesIDs[i])
+		view.Plot = chart.Launch(table)
+		page.TableViews = append(page.TableViews, view)
 	}
 	return v.render("run", page.Title, page)
 }

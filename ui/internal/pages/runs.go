@@ -7,6 +7,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/storage"
+	"benchline/ui/internal/chart"
 )
 
 const (
@@ -99,6 +100,7 @@ type tableView struct {
 	Columns  []tableColumn
 	Rows     [][]string
 	MoreRows int
+	Plot     *chart.Plot
 }
 
 type tableColumn struct {

@@ -27,6 +27,7 @@ type trendPage struct {
 	Thinned          bool
 	Metrics, Layouts []choice
 	Holds            []hold
+	MPIs             []choice
 	Pooled           []string
 	Branches         []choice
 	Sizes            []sizeChoice
@@ -35,8 +36,10 @@ type trendPage struct {
 	Plot             *chart.Plot
 	Heat             *heatMap
 	Changes          []changeRow
-	Findings         []findingCard
-	Pager            pager
+	// NoChanges says why change points are not known.
+	NoChanges string
+	Findings  []findingCard
+	Pager     pager
 }
 
 type sizeChoice struct {
@@ -61,15 +64,12 @@ func (v *visit) trend() error {
 	if err != nil {
 		return err
 	}
-	changes, err := v.view.Changes(v.ctx, series.ID)
-	if err != nil {
-		return err
-	}
 	curves, err := v.Site.Store.Curves(v.ctx, series.ID, storage.CurveFilter{})
 	if err != nil {
 		return err
 	}
-	page := trendPage{SeriesSummary: series}
+	changes, lacking := v.changePoints(series.ID, curves)
+	page := trendPage{SeriesSummary: series, NoChanges: lacking}
 	page.Findings, err = v.related(series.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == series.ID })
 	})
@@ -109,6 +109,7 @@ func (v *visit) trend() error {
 // withFindings adds the steps that comparing versions found and the search through
 // time did not, as happens where versions took turns.
 func withFindings(changes []model.ChangePoint, findings []findingCard, seriesID string) []model.ChangePoint {
+	changes = slices.Clone(changes)
 	for _, finding := range findings {
 		known := slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return slices.Equal(c.Versions, finding.Versions) })
 		affected := finding.Series[slices.IndexFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == seriesID })]
@@ -131,9 +132,10 @@ func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []mo
 		request.By = ran.usualLayout(changes)
 	}
 	for _, by := range append(sortedKeys(ran.versions), query.ByTime) {
-		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "size", "scale", "against", "branch"), []string{"by", by}))
+		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "sizes", "scale", "against", "branch"), []string{"by", by}))
 		page.Layouts = append(page.Layouts, choice{link, model.ComponentTitle(by), by == request.By})
 	}
+	page.MPIs = ran.keepOneMPI(v.query.Get("mpi"), request.By, &request.Where)
 	page.Holds, page.Pooled = ran.holds(v.query, request.By, &request.Where)
 
 	if request.By == query.ByTime {
@@ -238,7 +240,7 @@ func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
 		}
 	}
 	for _, row := range heat.Rows {
-		linked.RowLinks = append(linked.RowLinks, choice{v.with("size", row.Size.Number()), row.Label, slices.Contains(history.LaunchSizes, row.Size)})
+		linked.RowLinks = append(linked.RowLinks, choice{v.with("sizes", row.Size.Number()), row.Label, slices.Contains(history.LaunchSizes, row.Size)})
 	}
 	return linked
 }

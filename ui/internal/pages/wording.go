@@ -31,6 +31,7 @@ func (s *server) functions() template.FuncMap {
 		"plural":     plural,
 		"sentence":   sentence,
 		"capital":    capital,
+		"clipWords":  clipWords,
 		"clip":       clip,
 		"ago":        func(t time.Time) string { return ago(time.Since(t)) },
 		"date":       func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
@@ -83,6 +84,15 @@ func clip(length int, text string) string {
 		return text
 	}
 	return fmt.Sprintf("%.*s…", length, text)
+}
+
+// clipWords shortens the long names in a sentence, and keeps the rest of it.
+func clipWords(text string) string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		words[i] = clip(48, word)
+	}
+	return clip(400, strings.Join(words, " "))
 }
 
 func ago(age time.Duration) string {

@@ -1,0 +1,169 @@
+package ui_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"benchline/internal/testenv"
+)
+
+// stepPatience bounds one step of a journey on a busy machine.
+const stepPatience = time.Minute
+
+type action = chromedp.Action[chromedp.Void]
+
+// startBrowser runs $BENCHLINE_BROWSER, or a Chromium from PATH.
+func startBrowser(t *testing.T) context.Context {
+	path := os.Getenv("BENCHLINE_BROWSER")
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable"} {
+		if found, err := exec.LookPath(name); err == nil && path == "" {
+			path = found
+		}
+	}
+	testenv.Need(t, path != "", "browser: install Chromium, or name one in BENCHLINE_BROWSER")
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.StartTimeout(stepPatience),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, stop := chromedp.NewContext(allocator)
+	t.Cleanup(func() {
+		stop()
+		stopAllocator()
+	})
+	check(t, chromedp.Do(browser))
+	return browser
+}
+
+// tab fails its test on any warning or error in the console, which is also where
+// the browser reports a breach of the content security policy.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+	url string
+}
+
+func openTab(browser context.Context, t *testing.T, url string) *tab {
+	ctx, closeTab := chromedp.NewContext(browser)
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for message, err := range messages {
+			if err == nil && (message.IsException() || message.Type == "error" || message.Type == "warning") {
+				t.Errorf("the console says: %s (%s)", message, message.URL)
+			}
+		}
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		<-done
+	})
+	b := &tab{t, ctx, url}
+	b.do(chromedp.EmulateViewport(1280, 1000))
+	return b
+}
+
+func (b *tab) do(steps ...action) {
+	b.t.Helper()
+	evaluate(b, chromedp.Steps(steps...))
+}
+
+func evaluate[T any](b *tab, step chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, stepPatience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, step)
+	check(b.t, err)
+	return value
+}
+
+// load does steps that lead to another page, and waits for it.
+func (b *tab) load(steps ...action) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, stepPatience)
+	defer cancel()
+	reply, err := chromedp.RunResponse(ctx, steps...)
+	check(b.t, err)
+	if reply.Status != 200 {
+		b.t.Fatalf("%s gave %d", reply.URL, reply.Status)
+	}
+}
+
+func (b *tab) open(path string) {
+	b.t.Helper()
+	b.load(chromedp.Navigate(b.url + path))
+}
+
+func click(selector string) action { return chromedp.Click(chromedp.CSS(selector)) }
+
+func keys(selector, text string) action { return chromedp.SendKeys(chromedp.CSS(selector), text) }
+
+func (b *tab) signIn() {
+	b.t.Helper()
+	b.load(keys("[name=token]", adminToken), click("form .primary"))
+}
+
+func (b *tab) waitFor(condition string) {
+	b.t.Helper()
+	b.do(chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(20*time.Millisecond)))
+}
+
+func (b *tab) shows(selector, text string) {
+	b.t.Helper()
+	b.waitFor(fmt.Sprintf(`document.querySelector(%q)?.innerText.includes(%q)`, selector, text))
+}
+
+func (b *tab) address() string {
+	b.t.Helper()
+	return evaluate(b, chromedp.Location())
+}
+
+// waitForCharts waits until each chart in sight has ink on its canvas, and returns how many there are.
+func (b *tab) waitForCharts() int {
+	b.t.Helper()
+	const inSight = `[...document.querySelectorAll(".chart")].filter(c => c.checkVisibility() && c.getBoundingClientRect().top < innerHeight)`
+	b.waitFor(inSight + `.every(chart => {
+		const canvas = chart.querySelector("canvas");
+		if (!canvas) return false;
+		const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+		copy.drawImage(canvas, 0, 0);
+		return copy.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
+	})`)
+	return evaluate(b, chromedp.Evaluate[int](inSight+".length"))
+}
+
+type box struct{ X, Y, Width, Height float64 }
+
+func (b *tab) box(selector string) box {
+	b.t.Helper()
+	return evaluate(b, chromedp.Evaluate[box](fmt.Sprintf(`{
+		const {x, y, width, height} = document.querySelector(%q).getBoundingClientRect();
+		({X: x, Y: y, Width: width, Height: height})
+	}`, selector)))
+}
+
+// drag goes across a box between two shares of its width.
+func (r box) drag(from, to float64) action {
+	y, start, end := r.Y+r.Height/2, r.X+from*r.Width, r.X+to*r.Width
+	return chromedp.Steps(
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, start, y),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, start, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, end, y, chromedp.ButtonLeft),
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, end, y, chromedp.ButtonLeft, chromedp.ClickCount(1)),
+	)
+}
+
+func (b *tab) preferDark() {
+	b.t.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+	check(b.t, err)
+}
