@@ -1,0 +1,110 @@
+package storage_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"benchline/internal/archive"
+	"benchline/internal/storetest"
+	"benchline/internal/testenv"
+	"benchline/storage"
+)
+
+// The fixtures are a folder's database and its backup, as a server wrote them in
+// format 1 from real runs. Never remake them: add others for a new format. If
+// they fail after a change to what is derived from runs, raise backend.IndexFormat.
+const (
+	fixtureDatabase = "testdata/format1.db.gz"
+	fixtureArchive  = "testdata/format1.tar.gz"
+)
+
+func unzipped(t *testing.T, file []byte) []byte {
+	r, err := gzip.NewReader(bytes.NewReader(file))
+	ok(t, err)
+	plain, err := io.ReadAll(r)
+	ok(t, err)
+	return plain
+}
+
+func fixtureFolder(t *testing.T) storage.Options {
+	dir := t.TempDir()
+	ok(t, os.WriteFile(filepath.Join(dir, "benchline.db"), unzipped(t, readFile(t, fixtureDatabase)), 0o600))
+	return storage.Options{Dir: dir}
+}
+
+func archiveFiles(t *testing.T, file []byte) map[string][]byte {
+	files := map[string][]byte{}
+	r := tar.NewReader(bytes.NewReader(unzipped(t, file)))
+	for header, err := r.Next(); err == nil; header, err = r.Next() {
+		files[header.Name], err = io.ReadAll(r)
+		ok(t, err)
+	}
+	return files
+}
+
+// holds reports whether a JSON value has all that an older one had. It may have gained fields.
+func holds(now, then any) bool {
+	switch then := then.(type) {
+	case map[string]any:
+		now, _ := now.(map[string]any)
+		for key, value := range then {
+			if !holds(now[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		now, _ := now.([]any)
+		return slices.EqualFunc(now, then, holds)
+	}
+	return now == then
+}
+
+func TestFormatOneIsReadWhole(t *testing.T) {
+	folder := fixtureFolder(t)
+	equal(t, "report", verifies(t, folder), storage.Report{Runs: 34, Findings: 1, Records: 9, Modules: 1})
+	store := storetest.OpenAt(t, folder)
+	var backup bytes.Buffer
+	ok(t, archive.Write(ctx, store, &backup))
+	written := archiveFiles(t, backup.Bytes())
+	for name, then := range archiveFiles(t, readFile(t, fixtureArchive)) {
+		if strings.Count(name, "/") == 1 || bytes.Equal(written[name], then) {
+			continue // The header and the manifest differ by the time.
+		}
+		var older, newer any
+		if json.Unmarshal(then, &older) != nil || json.Unmarshal(written[name], &newer) != nil || !holds(newer, older) {
+			t.Errorf("%s was\n%.2000s\nand is\n%.2000s", name, then, written[name])
+		}
+	}
+	site := storetest.MustRead(t, store)
+	storetest.Each(t, func(t *testing.T, options storage.Options) {
+		ok(t, errorOf(archive.Restore(ctx, bytes.NewReader(readFile(t, fixtureArchive)), options)))
+		isSite(t, options, site)
+	})
+}
+
+func TestAServerStillUnderstandsTheRecordsOfFormatOne(t *testing.T) {
+	server := testenv.Serve(t, "--data", fixtureFolder(t).Dir)
+	for path, want := range map[string]string{
+		"compare?base=ucx=1.15.0&head=ucx=1.16.0&system=vm": `"verdict":"regression"`,
+		"findings/8a9fd0c712c3":                             "A warm-up cost.",
+		"notes?component=ucx":                               "Protocols v2",
+		"plugins":                                           `"name":"hello"`,
+		"rules":                                             "threshold: 5",
+		"tokens":                                            `"name":"nightly"`,
+		"webhooks":                                          `"name":"example"`,
+	} {
+		if got := server.Want(t, http.StatusOK, "GET /api/v1/"+path, nil).Body; !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%s lacks %s: %.1000s", path, want, got)
+		}
+	}
+}
