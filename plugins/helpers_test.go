@@ -66,7 +66,7 @@ func engines(t *testing.T, options Options, test func(t *testing.T, host *Host))
 	for name, interpret := range map[string]bool{"compiler": false, "interpreter": true} {
 		t.Run(name, func(t *testing.T) {
 			host := newHost(t, options)
-			host.interpret = interpret
+			host.portable = interpret
 			test(t, host)
 		})
 	}

@@ -95,8 +95,8 @@ func DefaultCacheDir() string {
 // Host loads modules and shares the machine among their parses. It is safe for concurrent use.
 type Host struct {
 	options Options
-	// interpret lets tests take the path of platforms that have no compiler.
-	interpret bool
+	// portable lets tests take the paths of other platforms.
+	portable bool
 	// loadedSlots is shared by all modules but the built-in one.
 	loadedSlots slots
 
@@ -166,7 +166,7 @@ func (h *Host) Load(ctx context.Context, wasm []byte) (*Module, error) {
 func (h *Host) load(ctx context.Context, wasm []byte, isBuiltin bool) (*Module, error) {
 	limits := h.options.Limits
 	program, err := sandbox.Load(ctx, wasm, sandbox.Config{
-		CacheDir: h.options.CacheDir, Trusted: isBuiltin, Interpret: h.interpret,
+		CacheDir: h.options.CacheDir, Trusted: isBuiltin, Portable: h.portable,
 		CompileTime: limits.CompileTime, CompileMemory: limits.CompileMemoryBytes, Memory: limits.MemoryBytes,
 	})
 	switch {

@@ -38,7 +38,7 @@ func TestAModuleDescribesItsParsers(t *testing.T) {
 
 func TestTheInterpreterReadsWhatTheCompilerReads(t *testing.T) {
 	interpreting := newHost(t, Options{})
-	interpreting.interpret = true
+	interpreting.portable = true
 	want := mustParse(t, builtinParser(t, newHost(t, Options{}), "osu"), osuTable())
 	if diff := cmp.Diff(want, mustParse(t, builtinParser(t, interpreting, "osu"), osuTable())); diff != "" {
 		t.Error(diff)

@@ -42,7 +42,7 @@ func TestAMisbehavingPluginCostsOneParse(t *testing.T) {
 					cost := allocated(func() { _, err = parser.Parse(t.Context(), []byte("text"), nil) })
 					wantError(t, err, model.ErrInvalid, "the plugin "+hostile.Name, hostile.Error)
 					// The interpreter allocates a frame for each call, and keeps none.
-					if cost > 32<<20 && (hostile.Error != "time limit" || !host.interpret && sandbox.HasCompiler()) || len(err.Error()) > 16<<10 {
+					if cost > 32<<20 && (hostile.Error != "time limit" || !host.portable && sandbox.HasCompiler()) || len(err.Error()) > 16<<10 {
 						t.Errorf("it cost the host %d MiB, and an error of %d bytes", cost>>20, len(err.Error()))
 					}
 				}

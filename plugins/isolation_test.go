@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -40,7 +41,7 @@ func TestNoStatePassesBetweenUploads(t *testing.T) {
 		for name, plugin := range hoarders {
 			plugin.Name, plugin.Reactor = name, true
 			parser := load(t, host, plugin.Wasm())
-			for run := range 3 {
+			for run := range 4 {
 				if _, err := parser.Parse(t.Context(), []byte("secret"), nil); err != nil {
 					t.Errorf("run %d: %v", run+1, err)
 				}
@@ -102,4 +103,23 @@ func TestConcurrentParsesOfAnySizeKeepToTheirOwnInput(t *testing.T) {
 		})
 	}
 	must(t, group.Wait())
+}
+
+func TestEveryPageIsRestoredWhicheverUploadWroteIt(t *testing.T) {
+	// It checks one word of each 4 KiB in its second page, then writes the one that its input names.
+	read := w.Const(0) + w.Const(12) + w.Store + w.Const(4) + w.Const(4) + w.Store + w.Call(w.FdRead, 0, 0, 1, 8) + w.Drop
+	plugin := w.Plugin{Reactor: true}
+	for i := range 16 {
+		address := w.Const(w.Scratch + i<<12)
+		plugin.Initialize += address + w.Const(i%2) + w.Store
+		plugin.Parse += w.Assert(address+w.Load, i%2)
+	}
+	plugin.Parse += read + w.Const(12) + w.Load + w.Const(7) + w.Store
+	engines(t, Options{}, func(t *testing.T, host *Host) {
+		parser := load(t, host, plugin.Wasm())
+		for run := range 600 {
+			_, err := parser.Parse(t.Context(), binary.LittleEndian.AppendUint32(nil, uint32(w.Scratch+run/7%16<<12)), nil)
+			must(t, err)
+		}
+	})
 }

@@ -38,7 +38,7 @@ func entryFor(config Config, wasm []byte) entry {
 	key := sha256.New()
 	key.Write(wasm)
 	// Nodes with different processors may share a home folder.
-	fmt.Fprint(key, runtimeVersion(), runtime.GOOS, runtime.GOARCH, cpu.X86, cpu.ARM64, config.Interpret, os.Geteuid())
+	fmt.Fprint(key, runtimeVersion(), runtime.GOOS, runtime.GOARCH, cpu.X86, cpu.ARM64, config.Portable, os.Geteuid())
 	return entry{filepath.Join(config.CacheDir, fmt.Sprintf("%s%x", entryPrefix, key.Sum(nil)[:16]))}
 }
 

@@ -64,7 +64,7 @@ func HasCompiler() bool { return runtime.GOARCH == "amd64" || runtime.GOARCH == 
 func compile(ctx context.Context, wasm []byte, config Config) (engine, error) {
 	entry := entryFor(config, wasm)
 	if entry.intact() {
-		return compileHere(ctx, wasm, entry.dir, config.Interpret)
+		return compileHere(ctx, wasm, entry.dir, config.Portable)
 	}
 	select {
 	case children <- struct{}{}:
@@ -73,15 +73,15 @@ func compile(ctx context.Context, wasm []byte, config Config) (engine, error) {
 		return engine{}, ctx.Err()
 	}
 	if entry.intact() { // made while this call waited
-		return compileHere(ctx, wasm, entry.dir, config.Interpret)
+		return compileHere(ctx, wasm, entry.dir, config.Portable)
 	}
 	dir := entry.stage()
 	defer os.RemoveAll(dir)
-	err := runChild(ctx, wasm, job{Dir: dir, Interpret: config.Interpret, Time: config.CompileTime, Memory: config.CompileMemory})
+	err := runChild(ctx, wasm, job{Dir: dir, Interpret: config.Portable, Time: config.CompileTime, Memory: config.CompileMemory})
 	if err != nil && (!config.Trusted || ctx.Err() != nil) {
 		return engine{}, err
 	}
-	compiled, err := compileHere(ctx, wasm, dir, config.Interpret)
+	compiled, err := compileHere(ctx, wasm, dir, config.Portable)
 	if err == nil && compiled.cache != nil {
 		entry.publish(dir)
 	}

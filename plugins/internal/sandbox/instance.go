@@ -24,6 +24,9 @@ type memory struct {
 	refused        bool
 	// shrinking makes Reallocate return used as it is, whatever size is asked for.
 	shrinking bool
+	// restores and entries belong to image.
+	restores int
+	entries  []byte
 }
 
 func (m *memory) Allocate(_, _ uint64) experimental.LinearMemory { return m }

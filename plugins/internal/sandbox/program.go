@@ -21,8 +21,8 @@ type Config struct {
 	CacheDir string
 	// Trusted lets a module be compiled in this process if a child cannot do it.
 	Trusted bool
-	// Interpret avoids the compiler even where there is one.
-	Interpret bool
+	// Portable takes the paths of other platforms: the interpreter, and snapshots copied whole.
+	Portable bool
 
 	CompileTime   time.Duration
 	CompileMemory int64
@@ -48,8 +48,9 @@ const maxSnapshot = 16 << 20
 // Program is a compiled module. Run may be called concurrently.
 type Program struct {
 	engine
-	module meter.Module
-	memory int64
+	module   meter.Module
+	memory   int64
+	portable bool
 
 	mutex    sync.Mutex
 	snapshot *snapshot
@@ -70,7 +71,7 @@ func Load(ctx context.Context, wasm []byte, config Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{engine: compiled, module: *module, memory: config.Memory}
+	p := &Program{engine: compiled, module: *module, memory: config.Memory, portable: config.Portable}
 	p.module.Wasm = nil
 	if err := provideImports(ctx, p.runtime, p.code); err != nil {
 		p.Close()
@@ -83,6 +84,9 @@ func Load(ctx context.Context, wasm []byte, config Config) (*Program, error) {
 func (p *Program) Close() {
 	for _, in := range p.idle {
 		in.close()
+	}
+	if p.snapshot != nil {
+		p.snapshot.image.close()
 	}
 	p.idle, p.snapshot = nil, nil
 	p.close()
@@ -139,7 +143,7 @@ func (p *Program) run(ctx context.Context, s *session) error {
 	}
 	s.open = true
 	err := in.call(ctx, s, meter.Run)
-	reusable = err == nil && !s.exited && from != nil && in.shrink(from.size)
+	reusable = err == nil && !s.exited && from != nil && in.shrink(len(from.memory))
 	return err
 }
 
@@ -168,7 +172,9 @@ func (p *Program) keepSnapshot(in *instance, s *session) *snapshot {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.snapshot == nil {
-		p.snapshot = in.save(s)
+		if p.snapshot = in.save(s); !p.portable {
+			p.snapshot.image = newImage(p.snapshot.memory)
+		}
 	}
 	return p.snapshot
 }

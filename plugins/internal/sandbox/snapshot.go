@@ -1,48 +1,27 @@
 package sandbox
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 )
 
 const (
 	pageBytes = 64 << 10
-	// spanStep is how finely a snapshot tells zeros from the rest.
-	spanStep = 4 << 10
 	// maxShrink bounds the growth that an idle instance keeps mapped.
 	maxShrink = 8 << 20
 )
 
 // snapshot is all the state of a reactor after its initialisation.
 type snapshot struct {
-	size int
-	// spans hold the memory that is not zero. About half of it is, and clearing
-	// is faster than copying.
-	spans   []span
+	memory []byte
+	// image is nil where the system cannot tell which pages a guest wrote.
+	image   *image
 	globals []uint64
 	world   world
 }
 
-type span struct {
-	start   int
-	content []byte
-}
-
 func (in *instance) save(s *session) *snapshot {
-	memory := in.memory.used
-	saved := &snapshot{size: len(memory), world: s.world}
-	var zeros [spanStep]byte
-	for start := 0; start < len(memory); start += spanStep {
-		end := start
-		for end < len(memory) && !bytes.Equal(memory[end:end+spanStep], zeros[:]) {
-			end += spanStep
-		}
-		if end > start {
-			saved.spans = append(saved.spans, span{start, slices.Clone(memory[start:end])})
-			start = end
-		}
-	}
+	saved := &snapshot{memory: slices.Clone(in.memory.used), world: s.world}
 	for _, global := range in.globals {
 		saved.globals = append(saved.globals, global.Get())
 	}
@@ -50,22 +29,24 @@ func (in *instance) save(s *session) *snapshot {
 }
 
 func (in *instance) restore(from *snapshot, s *session) error {
-	if missing := from.size - len(in.memory.used); missing > 0 {
+	m := &in.memory
+	if missing := len(from.memory) - len(m.used); missing > 0 {
 		in.module.Memory().Grow(uint32(missing / pageBytes))
 	}
-	memory, done := in.memory.used, 0
-	if len(memory) != from.size {
+	switch {
+	case len(m.used) != len(from.memory):
 		return errors.New("does not start the same way twice")
+	case from.image == nil:
+		copy(m.used, from.memory)
+	default:
+		if err := from.image.restore(m, from.memory); err != nil {
+			return err
+		}
 	}
-	for _, span := range from.spans {
-		clear(memory[done:span.start])
-		done = span.start + copy(memory[span.start:], span.content)
-	}
-	clear(memory[done:])
 	for i, global := range in.globals {
 		global.Set(from.globals[i])
 	}
-	s.world, in.memory.refused = from.world, false
+	s.world, m.refused = from.world, false
 	return nil
 }
 
