@@ -60,6 +60,9 @@ func execute(ctx context.Context, root *cobra.Command) exitStatus {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return status
 	}
+	if ctx.Err() != nil && err.Error() == context.Canceled.Error() {
+		err = errors.New("interrupted")
+	}
 	fmt.Fprintln(root.ErrOrStderr(), "benchline:", err)
 	return exitError
 }

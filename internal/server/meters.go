@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"benchline/plugins"
 	"benchline/storage"
 )
 
@@ -22,6 +23,7 @@ type meters struct {
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
+	parses    *prometheus.CounterVec
 }
 
 func newMeters(store *storage.Store, version string) *meters {
@@ -33,9 +35,12 @@ func newMeters(store *storage.Store, version string) *meters {
 		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "benchline_http_request_duration_seconds", Help: "Time taken to answer.",
 		}, []string{"method", "route"}),
+		parses: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "benchline_parses_total", Help: "Calls of a parser.",
+		}, []string{"parser", "outcome"}),
 	}
 	m.registry.MustRegister(
-		m.requests, m.durations,
+		m.requests, m.durations, m.parses,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "benchline_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
@@ -79,6 +84,14 @@ func (m *meters) handler() http.Handler {
 func (m *meters) count(method, route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(knownMethod(method), route, strconv.Itoa(status)).Inc()
 	m.durations.WithLabelValues(knownMethod(method), route).Observe(took.Seconds())
+}
+
+func (m *meters) countParse(parse plugins.Observation) {
+	outcome := "ok"
+	if parse.Err != nil {
+		outcome = "error"
+	}
+	m.parses.WithLabelValues(parse.Parser.Name, outcome).Inc()
 }
 
 // knownMethod keeps clients from making up label values.

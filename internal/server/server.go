@@ -105,6 +105,8 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if err := s.site.Auth.EnsureAdmin(ctx, options.Storage.Dir); err != nil {
 		return err
 	}
+	meters := newMeters(store, options.Version)
+	options.Plugins.Observe = meters.countParse
 	if s.host, err = plugins.NewHost(ctx, options.Plugins); err != nil {
 		return err
 	}
@@ -121,7 +123,6 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if err != nil {
 		return err
 	}
-	meters := newMeters(store, options.Version)
 	rest := api.New(api.Options{Site: s.site, Metrics: meters.handler(), Version: options.Version})
 	s.handler = stripPrefix(prefix, newGuard(dispatch(rest, pages), meters, options))
 	return nil
