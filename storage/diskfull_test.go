@@ -1,7 +1,6 @@
 package storage_test
 
 import (
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"syscall"
@@ -34,16 +33,15 @@ func TestAFullDiskLosesNothingAndRecovers(t *testing.T) {
 	fails(t, errorOf(storage.Open(ctx, options)), model.ErrDiskFull)
 
 	limit(3 << 20)
-	store, random := storetest.OpenAt(t, options), rand.NewChaCha8([32]byte{})
+	store := storetest.OpenAt(t, options)
 	upload := func(n int) error {
 		run, _ := storetest.SampleRun("vm", n)
-		raw := make([]byte, 200_000)
-		random.Read(raw)
-		_, _, err := store.AddRun(ctx, run, raw)
+		_, _, err := store.AddRun(ctx, run, noise(200_000))
 		return err
 	}
 	stored := 0
-	for ; stored < 100 && upload(stored) == nil; stored++ {
+	for stored < 100 && upload(stored) == nil {
+		stored++
 	}
 	fails(t, upload(stored), model.ErrDiskFull, options.Dir, "free some space")
 	equal(t, "runs while full", len(listRuns(t, store, storage.RunFilter{}, 100)), stored)

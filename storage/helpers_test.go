@@ -3,6 +3,7 @@ package storage_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -86,6 +87,13 @@ func addSample(t tester, store *storage.Store, system string, n int) *model.Run 
 	t.Helper()
 	run, raw := storetest.SampleRun(system, n)
 	return add(t, store, run, raw)
+}
+
+// noise returns bytes that do not compress.
+func noise(size int) []byte {
+	bytes := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(bytes) // It cannot fail.
+	return bytes
 }
 
 // allPages follows a list's cursors to the end.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,8 +18,7 @@ import (
 func TestARunOutlivesItsStoreByteForByte(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, options storage.Options) {
 		store := storetest.OpenAt(t, options)
-		raws, runs := [][]byte{{}, []byte("\xff\xfea\x00\r\n"), make([]byte, 300_000)}, []*model.Run{}
-		rand.NewChaCha8([32]byte{}).Read(raws[2])
+		raws, runs := [][]byte{{}, []byte("\xff\xfea\x00\r\n"), noise(300_000)}, []*model.Run{}
 		for n, raw := range raws {
 			run, _ := storetest.SampleRun("vm", n)
 			run.Time = time.Date(1969+n*4000, 1, 1, 1, 1, 1, 1999, time.FixedZone("", 3600))

@@ -22,14 +22,10 @@ func Copy(ctx context.Context, to io.Writer, write func(io.Writer) error) (Conte
 		pipe.CloseWithError(err)
 	}()
 	contents, err := Verify(ctx, from)
-	select {
-	case cause := <-written:
-		if cause != nil {
-			return Contents{}, cause
-		}
-	default:
-		from.Close()
-		<-written
+	// The closed pipe stops a writer that is still going, with an error that says nothing new.
+	from.Close()
+	if cause := <-written; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
+		return Contents{}, cause
 	}
 	return contents, err
 }
@@ -40,7 +36,7 @@ func Copy(ctx context.Context, to io.Writer, write func(io.Writer) error) (Conte
 func Save(ctx context.Context, path string, write func(io.Writer) error) (string, Contents, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "benchline-"+time.Now().UTC().Format("20060102T150405Z")+Extension)
-	} else if err == nil && !(info.Mode().IsRegular() && (info.Size() == 0 || startsAsArchive(path))) {
+	} else if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !startsAsArchive(path)) {
 		return "", Contents{}, model.Errorf(model.ErrConflict, `%s exists and is not a Benchline backup; choose another name, or "-" for standard output`, path)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

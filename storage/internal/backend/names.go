@@ -12,12 +12,14 @@ import (
 	"benchline/storage/internal/codec"
 )
 
-// The binary forms of ids. A context's id is a hash of its content.
-type (
-	RunID     [12]byte
-	SeriesID  [10]byte
-	ContextID [12]byte
-)
+// RunID is a run's id in binary.
+type RunID [12]byte
+
+// SeriesID is a series' id in binary.
+type SeriesID [10]byte
+
+// ContextID is a hash of a context's content.
+type ContextID [12]byte
 
 func (id RunID) String() string    { return hex.EncodeToString(id[:]) }
 func (id SeriesID) String() string { return hex.EncodeToString(id[:]) }

@@ -32,10 +32,11 @@ type DB struct {
 
 // Close waits for open transactions and frees the folder.
 func (db *DB) Close() error {
+	defer db.folder.unlock()
 	if db.watch.cut.Load() {
-		return db.folder.unlock()
+		return nil
 	}
-	return errors.Join(db.bolt.Close(), db.folder.unlock())
+	return db.bolt.Close()
 }
 
 // Ping checks that the file is in its place and can be read.

@@ -73,10 +73,10 @@ func (f *folder) inUse() error {
 	return model.Errorf(model.ErrBusy, "%s is in use by another benchline process; stop that one first, or give --data another folder (servers can share a site only through --db)", f.path)
 }
 
-func (f *folder) unlock() error {
+func (f *folder) unlock() {
 	// A child process that is being started still shares the descriptor, so closing is not enough.
 	_ = syscall.Flock(int(f.lock.Fd()), syscall.LOCK_UN)
-	return f.lock.Close()
+	f.lock.Close()
 }
 
 // mark records that the folder holds a site.

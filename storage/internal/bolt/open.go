@@ -40,7 +40,8 @@ func Open(ctx context.Context, path string, create bool) (_ *DB, err error) {
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(f.explain(err), f.unlock())
+			err = f.explain(err)
+			f.unlock()
 		}
 	}()
 	if !f.hasSite() && f.has(restoringFile) {

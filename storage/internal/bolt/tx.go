@@ -200,13 +200,12 @@ func (t *tx) descend(name bucket, prefix, end []byte, visit func(key, value []by
 	if first == nil || bytes.Compare(first, end) >= 0 {
 		return
 	}
-	cursor, key, sealed := t.seek(name, end)
-	if key == nil {
-		key, sealed = cursor.Last()
-	} else {
-		key, sealed = cursor.Prev()
+	cursor, next, _ := t.seek(name, end)
+	start := cursor.Prev
+	if next == nil {
+		start = cursor.Last
 	}
-	for ; ; key, sealed = cursor.Prev() {
+	for key, sealed := start(); ; key, sealed = cursor.Prev() {
 		// Prev returns nil at the start, but also on each page that this transaction has emptied.
 		if key == nil && t.wrote {
 			continue
