@@ -109,7 +109,7 @@ status 2`)
 }
 
 func TestAPluginIsInstalledReplacedRemovedAndRestored(t *testing.T) {
-	sh, _ := serverShell(t)
+	sh := serverShell(t)
 	for _, version := range []string{"1", "2"} {
 		plugin := wasmtest.Plugin{Describe: "parser|1|osu|v" + version + "\nmatch|OSU\n"}
 		sh.write(t, version+".wasm", string(plugin.Wasm()))

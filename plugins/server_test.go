@@ -44,7 +44,7 @@ func keepBusy(ctx context.Context, server *testenv.Server, answered *atomic.Int6
 }
 
 func TestHostilePluginsLeaveALoadedServerAnswering(t *testing.T) {
-	server := testenv.Serve(t, "--data", t.TempDir(), "--max-parse-time", "1s", "--max-compile-memory", "256MiB", "--max-points", "50000")
+	server := serve(t, "--max-parse-time", "1s", "--max-compile-memory", "128MiB", "--max-points", "50000")
 	ctx, stop := context.WithCancel(t.Context())
 	var load errgroup.Group
 	var answered atomic.Int64
@@ -61,7 +61,7 @@ func TestHostilePluginsLeaveALoadedServerAnswering(t *testing.T) {
 		refused = append(refused, wasmtest.Hostile{Name: "compile-bomb", Wasm: wasmtest.CompileBomb(), Error: "compiling it needs more"})
 	}
 	for _, hostile := range refused {
-		if hostile.Name == "loop-at-start" || hostile.Name == "empty" { // the first is like loop-in-initialize; the route refuses the second itself
+		if hostile.Name == "empty" { // the route has its own words for that
 			continue
 		}
 		reply := server.Want(t, http.StatusBadRequest, "POST /api/v1/plugins", hostile.Wasm)

@@ -59,15 +59,20 @@ func (s shell) run(t *testing.T, transcript string) {
 	}
 }
 
-func serverShell(t *testing.T) (shell, *testenv.Server) {
-	server := testenv.Serve(t, "--data", t.TempDir())
-	return newShell(t, "BENCHLINE_URL="+server.URL, "BENCHLINE_TOKEN="+server.Token), server
+func serve(t *testing.T, flags ...string) *testenv.Server {
+	t.Setenv("BENCHLINE_CACHE", sharedCache)
+	return testenv.Serve(t, append(flags, "--data", t.TempDir())...)
+}
+
+func serverShell(t *testing.T) shell {
+	server := serve(t)
+	return newShell(t, "BENCHLINE_URL="+server.URL, "BENCHLINE_TOKEN="+server.Token)
 }
 
 func TestTheTutorialLeadsFromRawTextToAVerdict(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "plugins.md"))
 	must(t, err)
-	sh, _ := serverShell(t)
+	sh := serverShell(t)
 	ran := ""
 	for _, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
 		switch file, language, content := block[1], block[2], block[3]; {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
 	"strings"
 	"time"
@@ -158,9 +157,6 @@ func workAsChild(text string) int {
 		fmt.Fprintln(os.Stderr, childVariable, "is for internal use; unset it")
 		return 2
 	}
-	// The compiler makes much garbage, and collecting less often saves a good part of its time.
-	debug.SetGCPercent(200)
-	debug.SetMemoryLimit(j.Memory - j.Memory/8)
 	go watch(j)
 	wasm, err := io.ReadAll(os.Stdin)
 	if err == nil {
@@ -174,7 +170,8 @@ func workAsChild(text string) int {
 }
 
 // watch ends a child that passes a limit, even if its parent is gone. It
-// samples because macOS does not enforce resource limits on memory.
+// samples because macOS does not enforce resource limits on memory. A soft
+// limit for the collector would only turn a quick refusal into a minute of collecting.
 func watch(j job) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for start := time.Now(); time.Since(start) < j.Time; time.Sleep(watchInterval) {
