@@ -24,30 +24,21 @@ type CurveFilter struct {
 // Curves returns a series' curves by time, run and table: none for an unknown
 // series. It reads no runs. Equal contexts are one value, which must not be changed.
 func (s *Store) Curves(ctx context.Context, seriesID string, filter CurveFilter) ([]model.Curve, error) {
-	curves := []model.Curve{}
-	id, ok := backend.ParseSeriesID(seriesID)
-	if !ok {
-		return curves, nil
+	list := backend.CurveList{Outline: filter.Outline, Curves: []model.Curve{}}
+	if id, ok := backend.ParseSeriesID(seriesID); ok {
+		since, until := bounds(filter.Since, filter.Until)
+		if err := s.db.Curves(ctx, id, since, until, &list); err != nil {
+			return nil, err
+		}
 	}
-	var contextIDs []backend.ContextID
-	decoder := backend.CurveDecoder{Outline: filter.Outline}
-	since, until := bounds(filter.Since, filter.Until)
-	err := s.db.Curves(ctx, id, since, until, func(entry backend.Entry) error {
-		curve, contextID, err := decoder.Decode(entry)
-		curves, contextIDs = append(curves, curve), append(contextIDs, contextID)
-		return err
-	})
+	contexts, err := s.contexts.load(ctx, list.Contexts)
 	if err != nil {
 		return nil, err
 	}
-	contexts, err := s.contexts.load(ctx, contextIDs)
-	if err != nil {
-		return nil, err
+	for i, id := range list.Contexts {
+		list.Curves[i].Context = contexts[id]
 	}
-	for i, id := range contextIDs {
-		curves[i].Context = contexts[id]
-	}
-	return curves, nil
+	return list.Curves, nil
 }
 
 // FailureFilter picks failures. The zero value picks all.

@@ -228,6 +228,7 @@ func TestASecondOpenerIsToldAtOnce(t *testing.T) {
 	fails(t, errorOf(os.Stat(options.Dir)), os.ErrNotExist)
 	options.MustExist = false
 	storetest.OpenAt(t, options)
+	fails(t, errorOf(storage.Open(ctx, storage.Options{Dir: filepath.Join(options.Dir, "benchline.db")})), model.ErrInvalid, "is a file")
 	fails(t, errorOf(storage.Open(ctx, options)), model.ErrBusy, "in use")
 	fails(t, errorOf(storage.Verify(ctx, options)), model.ErrBusy, "in use")
 	fails(t, errorOf(storage.Compact(ctx, storage.CompactOptions{Options: options})), model.ErrBusy, "in use")

@@ -34,9 +34,8 @@ type Backend interface {
 	OneSeries(context.Context, SeriesID) (*Summary, error)
 	Systems(context.Context) ([]*Summary, error)
 	Stacks(ctx context.Context, system string) ([]*Summary, error)
-	// Curves visits a series' curves from since up to until, in order. An
-	// entry's Value is valid only during its visit.
-	Curves(ctx context.Context, series SeriesID, since, until int64, visit func(Entry) error) error
+	// Curves adds a series' curves from since up to until to a list, in order.
+	Curves(ctx context.Context, series SeriesID, since, until int64, list *CurveList) error
 	Failures(ctx context.Context, system string, since int64) ([]Entry, error)
 	Contexts(context.Context, []ContextID) (map[ContextID][]byte, error)
 

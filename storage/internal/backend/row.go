@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"benchline/internal/model"
 	"benchline/storage/internal/codec"
@@ -139,31 +140,40 @@ func mustJSON(value any) []byte {
 	return text
 }
 
-// CurveDecoder reads the entries of curves. Neighbours with equal sizes share them.
-type CurveDecoder struct {
+// CurveList decodes the entries of curves. Neighbours with equal sizes share them.
+type CurveList struct {
 	// Outline leaves out sizes and values.
 	Outline bool
+	// Curves lack their contexts, whose ids are in Contexts.
+	Curves   []model.Curve
+	Contexts []ContextID
 
 	packedSizes string
 	sizes       []model.Size
 }
 
-// Decode returns the curve without its context, and that context's id.
-func (d *CurveDecoder) Decode(entry Entry) (curve model.Curve, context ContextID, err error) {
+// Reserve makes room for that many more curves.
+func (l *CurveList) Reserve(count int) {
+	l.Curves, l.Contexts = slices.Grow(l.Curves, count), slices.Grow(l.Contexts, count)
+}
+
+// Add appends a curve, and keeps no part of the entry.
+func (l *CurveList) Add(entry Entry) error {
 	r := codec.NewReader(entry.Value)
+	var context ContextID
 	copy(context[:], r.Take(int64(len(context))))
-	curve.Run, curve.Time = entry.Run.String(), Time(entry.Time)
-	curve.Table, curve.Launch = int(r.Int()), string(r.Field())
-	if !d.Outline {
-		if packed := r.Field(); string(packed) != d.packedSizes {
-			d.packedSizes, d.sizes = string(packed), codec.Numbers[model.Size](codec.NewReader(packed))
+	curve := model.Curve{Origin: model.Origin{Run: entry.Run.String(), Time: Time(entry.Time)}, Table: int(r.Int()), Launch: string(r.Field())}
+	if !l.Outline {
+		if packed := r.Field(); string(packed) != l.packedSizes {
+			l.packedSizes, l.sizes = string(packed), codec.Numbers[model.Size](codec.NewReader(packed))
 		}
-		curve.Sizes, curve.Values = d.sizes, codec.Numbers[float64](r)
+		curve.Sizes, curve.Values = l.sizes, codec.Numbers[float64](r)
 	}
 	if r.Err() != nil || len(curve.Sizes) != len(curve.Values) {
-		err = Damaged("a curve of run %s is malformed", entry.Run)
+		return Damaged("a curve of run %s is malformed", entry.Run)
 	}
-	return curve, context, err
+	l.Curves, l.Contexts = append(l.Curves, curve), append(l.Contexts, context)
+	return nil
 }
 
 // DecodeFailure returns the failure without its context, and that context's id.

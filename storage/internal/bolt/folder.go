@@ -44,6 +44,9 @@ func (f *folder) hasSite() bool { return f.has(databaseFile) || f.has(markerFile
 // lockFolder takes the folder, which must hold a site unless create is set.
 func lockFolder(path string, create bool) (*folder, error) {
 	f := &folder{path: path}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return nil, model.Errorf(model.ErrInvalid, "%s is a file; give --data the folder that holds, or is to hold, %s", path, databaseFile)
+	}
 	if !create && !f.hasSite() {
 		return nil, model.Errorf(model.ErrNotFound, "%s holds no Benchline data; give --data the folder that the server uses", path)
 	}

@@ -65,9 +65,13 @@ func (db *DB) summaries(ctx context.Context, name bucket, prefix []byte) (list [
 }
 
 // Curves implements backend.Backend.
-func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, visit func(backend.Entry) error) error {
+func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, list *backend.CurveList) error {
 	return db.view(ctx, func(t *tx) {
-		var count int64
+		series := t.summary(seriesBucket, id[:])
+		whole := series != nil && since <= series.First && series.Last < until
+		if whole {
+			list.Reserve(int(series.Count))
+		}
 		t.ascend(curvesBucket, id[:], timeKey(id[:], since), func(key, value []byte) bool {
 			if len(key) != len(id)+entryBytes {
 				return true // A further chunk of the last curve.
@@ -75,13 +79,11 @@ func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int6
 			if decodePosition(key[len(id):]).Time >= until {
 				return false
 			}
-			count++
-			check(visit(decodeEntry(key[len(id):], t.join(curvesBucket, key, value))))
+			check(list.Add(decodeEntry(key[len(id):], t.join(curvesBucket, key, value))))
 			return true
 		})
-		// No checksum covers a page's own count of its entries.
-		if series := t.summary(seriesBucket, id[:]); series != nil && since <= series.First && series.Last < until && count != series.Count {
-			check(backend.Damaged("series %s has %d curves, and should have %d", id, count, series.Count))
+		if whole && len(list.Curves) != int(series.Count) {
+			check(backend.Damaged("series %s has %d curves, and should have %d", id, len(list.Curves), series.Count))
 		}
 	})
 }

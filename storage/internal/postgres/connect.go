@@ -142,7 +142,7 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case code == "XX001", code == "XX002":
 		return backend.Damaged("%s", cause)
 	case class == "28":
-		return model.Errorf(model.ErrUnavailable, "%s refused to sign us in (%s); check the user and password in --db, and its pg_hba.conf", db.where, cause)
+		return model.Errorf(model.ErrUnavailable, "%s refused the user (%s); check the user and password in --db, and its pg_hba.conf", db.where, cause)
 	case code == "3D000":
 		return model.Errorf(model.ErrUnavailable, "%s does not exist; create it with createdb, or correct the name in --db", db.where)
 	case code == "42501", code == "3F000":

@@ -84,14 +84,14 @@ func scanEntry(row pgx.CollectableRow) (entry backend.Entry, key []byte, err err
 }
 
 // Curves implements backend.Backend.
-func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, visit func(backend.Entry) error) error {
+func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, curves *backend.CurveList) error {
 	return db.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		return each(ctx, conn, func(row pgx.CollectableRow) error {
 			entry, _, err := scanEntry(row)
 			if err != nil {
 				return err
 			}
-			return visit(entry)
+			return curves.Add(entry)
 		}, `SELECT series, `+entryColumns+` FROM curves WHERE series = $1 AND time >= $2 AND time < $3 ORDER BY time, run, ordinal`,
 			id[:], moment(since), moment(until))
 	})
