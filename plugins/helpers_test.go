@@ -38,16 +38,16 @@ func newHost(t testing.TB, options Options) *Host {
 	return host
 }
 
-func builtinParser(t testing.TB, host *Host, name string) *Parser {
+func builtinOSU(t testing.TB, host *Host) *Parser {
 	t.Helper()
 	module, err := host.Builtin(t.Context())
 	must(t, err)
 	for _, p := range module.Parsers() {
-		if p.Name == name {
+		if p.Name == "osu" {
 			return p
 		}
 	}
-	t.Fatalf("no built-in parser is named %s", name)
+	t.Fatal("no built-in parser is named osu")
 	return nil
 }
 

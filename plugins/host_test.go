@@ -39,8 +39,8 @@ func TestAModuleDescribesItsParsers(t *testing.T) {
 func TestTheInterpreterReadsWhatTheCompilerReads(t *testing.T) {
 	interpreting := newHost(t, Options{})
 	interpreting.portable = true
-	want := mustParse(t, builtinParser(t, newHost(t, Options{}), "osu"), osuTable())
-	if diff := cmp.Diff(want, mustParse(t, builtinParser(t, interpreting, "osu"), osuTable())); diff != "" {
+	want := mustParse(t, builtinOSU(t, newHost(t, Options{})), osuTable())
+	if diff := cmp.Diff(want, mustParse(t, builtinOSU(t, interpreting), osuTable())); diff != "" {
 		t.Error(diff)
 	}
 	if points := want.Tables[0].Metrics[0].Points; len(points) != 24 || points[23] != (model.Point{Size: 8 << 20, Value: 932.49}) {
@@ -49,7 +49,7 @@ func TestTheInterpreterReadsWhatTheCompilerReads(t *testing.T) {
 }
 
 func TestAnUploadNeedNotFitInTheGuestsMemory(t *testing.T) {
-	osu := builtinParser(t, newHost(t, Options{Limits: Limits{MemoryBytes: 16 << 20, ParseTime: time.Hour}}), "osu")
+	osu := builtinOSU(t, newHost(t, Options{Limits: Limits{MemoryBytes: 16 << 20, ParseTime: time.Hour}}))
 	input := append(bytes.Repeat([]byte{'x'}, 20<<20), '\n')
 	if got := mustParse(t, osu, append(input, osuTable()...)).Tables[0].Line; got > 4 || got < 2 {
 		t.Errorf("the table is at line %d", got)
@@ -57,7 +57,7 @@ func TestAnUploadNeedNotFitInTheGuestsMemory(t *testing.T) {
 }
 
 func TestTooManyRealPointsAreTheUploadsFault(t *testing.T) {
-	osu := builtinParser(t, newHost(t, Options{Limits: Limits{Points: 24}}), "osu")
+	osu := builtinOSU(t, newHost(t, Options{Limits: Limits{Points: 24}}))
 	mustParse(t, osu, osuTable())
 	_, err := osu.Parse(t.Context(), bytes.Repeat(osuTable(), 2), nil)
 	wantError(t, err, model.ErrTooLarge, "limit of 24 points")

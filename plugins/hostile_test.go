@@ -95,7 +95,7 @@ func TestACompileBombGoesOffInAChild(t *testing.T) {
 
 func TestHangingPluginsHoldUpNeitherOthersNorTheCollector(t *testing.T) {
 	host := newHost(t, Options{Concurrency: 2, Limits: Limits{ParseTime: time.Hour}})
-	osu := builtinParser(t, host, "osu")
+	osu := builtinOSU(t, host)
 	good := load(t, host, wasmtest.Printing("good", wasmtest.Table+"point|t|1|1\n").Wasm())
 	for _, hostile := range wasmtest.Misbehaving() {
 		if hostile.Error != "time limit" || hostile.Name == "bulk-copies" { // which does end

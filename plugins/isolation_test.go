@@ -86,7 +86,7 @@ func TestAGuestSeesNothingOfTheMachine(t *testing.T) {
 }
 
 func TestConcurrentParsesOfAnySizeKeepToTheirOwnInput(t *testing.T) {
-	osu := builtinParser(t, newHost(t, Options{Concurrency: 3}), "osu")
+	osu := builtinOSU(t, newHost(t, Options{Concurrency: 3}))
 	var group errgroup.Group
 	for i := range 60 {
 		group.Go(func() error {

@@ -74,7 +74,7 @@ func alternate(b *testing.B, turn int, first, second func()) (firstTime, secondT
 }
 
 func BenchmarkAgainstAPlainHost(b *testing.B) {
-	osu, plain := builtinParser(b, newHost(b, Options{}), "osu"), plainHost(b)
+	osu, plain := builtinOSU(b, newHost(b, Options{})), plainHost(b)
 	for _, c := range []struct {
 		name  string
 		input []byte
@@ -91,24 +91,24 @@ func BenchmarkAgainstAPlainHost(b *testing.B) {
 
 // BenchmarkGrowthWithSize reports 1 if time is linear in the size of the input.
 func BenchmarkGrowthWithSize(b *testing.B) {
-	osu, small, large := builtinParser(b, newHost(b, Options{}), "osu"), osuLog(4<<20), osuLog(64<<20)
+	osu, small, large := builtinOSU(b, newHost(b, Options{})), osuLog(4<<20), osuLog(64<<20)
 	smallTime, largeTime := alternate(b, 1, func() { mustParse(b, osu, small) }, func() { mustParse(b, osu, large) })
 	b.ReportMetric(largeTime, "s/64MiB")
 	b.ReportMetric(largeTime/16/smallTime, "cost-per-byte-ratio")
 }
 
 func BenchmarkSmallParse(b *testing.B) {
-	osu, input := builtinParser(b, newHost(b, Options{}), "osu"), osuTable()
+	osu, input := builtinOSU(b, newHost(b, Options{})), osuTable()
 	for b.Loop() {
 		mustParse(b, osu, input)
 	}
 }
 
 func BenchmarkStartWithAWarmCache(b *testing.B) {
-	builtinParser(b, newHost(b, Options{}), "osu")
+	builtinOSU(b, newHost(b, Options{}))
 	for b.Loop() {
 		host := newHost(b, Options{})
-		mustParse(b, builtinParser(b, host, "osu"), osuTable())
+		mustParse(b, builtinOSU(b, host), osuTable())
 		must(b, host.Close())
 	}
 }
