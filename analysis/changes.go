@@ -2,36 +2,27 @@ package analysis
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"time"
 
 	"benchline/analysis/internal/grid"
+	"benchline/analysis/internal/shift"
 	"benchline/analysis/internal/steps"
 	"benchline/internal/model"
 )
 
 // Changes finds the lasting steps in a series' main line, oldest first. Each MPI
-// implementation has a history of its own. Alpha is the chance that an unchanged
-// history shows a step for the worse.
+// implementation has a history of its own, and so have versions that take turns.
+// Alpha is the chance that an unchanged series shows a step for the worse.
 func Changes(ctx context.Context, series *model.Series, curves []model.Curve, options Options) ([]model.ChangePoint, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	histories := map[string][]model.Curve{}
-	var previous *model.Context
-	var mpi string
-	for _, launch := range Launches(curves) {
-		if launch.Context != previous {
-			previous, mpi = launch.Context, implementation(launch.Stack)
-		}
-		if options.MainLine.Has(launch.Branch) {
-			histories[mpi] = append(histories[mpi], launch)
-		}
-	}
+	mainLine := slices.DeleteFunc(Launches(curves), func(launch model.Curve) bool { return !options.MainLine.Has(launch.Branch) })
+	histories := slices.DeleteFunc(lanes(mainLine), func(lane []model.Curve) bool { return len(lane) < 2*shift.Enough })
 	options.Alpha = options.alpha() / float64(max(1, len(histories)))
-	points := []model.ChangePoint{}
-	for _, name := range slices.Sorted(maps.Keys(histories)) {
-		launches := histories[name]
+	var all []laneChange
+	for _, launches := range histories {
 		found, err := findSteps(ctx, series, launches, options)
 		if err != nil {
 			return nil, err
@@ -39,17 +30,36 @@ func Changes(ctx context.Context, series *model.Series, curves []model.Curve, op
 		for _, s := range found {
 			first := launches[s.at]
 			point := model.ChangePoint{Time: first.Time, Run: first.Run, Cause: "drift", Versions: versionChanges(launches, s.at), Bands: s.bands}
-			for i := range point.Bands {
-				*point.Bands[i].P = min(1, *point.Bands[i].P*float64(len(histories)))
+			for _, band := range point.Bands {
+				*band.P = min(1, *band.P*float64(len(histories)))
 			}
 			if len(point.Versions) > 0 {
 				point.Cause = "version"
 			}
-			points = append(points, point)
+			all = append(all, laneChange{point, implementation(first.Stack), launches[s.at-1].Time})
 		}
 	}
-	slices.SortStableFunc(points, func(a, b model.ChangePoint) int { return a.Time.Compare(b.Time) })
-	return points, nil
+	slices.SortStableFunc(all, func(a, b laneChange) int { return a.Time.Compare(b.Time) })
+	points := []model.ChangePoint{}
+	for i, change := range all {
+		if !slices.ContainsFunc(all[max(0, i-len(histories)+1):i], change.repeats) {
+			points = append(points, change.ChangePoint)
+		}
+	}
+	return points, ctx.Err()
+}
+
+// laneChange is a change point of one lane, which came some time after lastBefore.
+type laneChange struct {
+	model.ChangePoint
+	mpi        string
+	lastBefore time.Time
+}
+
+// repeats reports whether an earlier change in another lane is the same event.
+func (c laneChange) repeats(earlier laneChange) bool {
+	return c.mpi == earlier.mpi && earlier.Time.After(c.lastBefore) && slices.Equal(c.Versions, earlier.Versions) &&
+		c.Bands[0].Kind == earlier.Bands[0].Kind && overlap(c.Bands, earlier.Bands)
 }
 
 type step struct {
@@ -69,9 +79,7 @@ func findSteps(ctx context.Context, series *model.Series, launches []model.Curve
 	for i, s := range found {
 		all[i].at = s.At
 		for _, band := range s.Bands {
-			if band.Tested {
-				all[i].bands = append(all[i].bands, bandOf(g, band, band.P))
-			}
+			all[i].bands = append(all[i].bands, bandOf(g, band, band.P))
 		}
 	}
 	return all, err
@@ -86,22 +94,13 @@ func spread(launches []model.Curve) (picked []model.Curve) {
 	return picked
 }
 
-// versionChanges lists the components that have a new version from a launch on.
-// Versions that merely take turns, as in a nightly matrix, are not new.
+// versionChanges lists the components whose version a launch changes. That a version is stated at last is no change.
 func versionChanges(launches []model.Curve, at int) []model.VersionChange {
-	const turn = 8
 	changes := []model.VersionChange{}
-	if at == 0 {
-		return changes
-	}
-	before, after := launches[max(0, at-turn):at], launches[at:min(len(launches), at+turn)]
-	ran := func(launches []model.Curve, name, version string) bool {
-		return slices.ContainsFunc(launches, func(c model.Curve) bool { return model.TrimTag(c.Stack[name]) == model.TrimTag(version) })
-	}
-	for _, name := range changed(launches[at-1].Stack, launches[at].Stack) {
-		from, to := launches[at-1].Stack[name], launches[at].Stack[name]
-		if from != "" && to != "" && (!ran(before, name, to) || !ran(after, name, from)) {
-			changes = append(changes, model.VersionChange{Component: name, From: from, To: to})
+	before, after := launches[at-1].Stack, launches[at].Stack
+	for _, name := range changed(before, after) {
+		if before[name] != "" && after[name] != "" {
+			changes = append(changes, model.VersionChange{Component: name, From: before[name], To: after[name]})
 		}
 	}
 	return changes

@@ -32,7 +32,25 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 	if err != nil {
 		return nil, err
 	}
-	return q.answer(ctx, source)
+	result, err := q.answer(ctx, source)
+	if err == nil && result.Verdict == model.Pass && len(q.bases) > 1 {
+		err = q.noteCreep(ctx, source, result)
+	}
+	return result, err
+}
+
+// noteCreep looks further back than a default base, since losses that each pass can add up.
+func (q *question) noteCreep(ctx context.Context, source Source, result *model.Comparison) error {
+	distant := &question{Request: q.Request, head: q.head, bases: q.bases[len(q.bases)-1:], ignored: q.ignored, brief: true}
+	answer, err := distant.answer(ctx, source)
+	if err != nil || !slices.Contains(answer.Reasons, model.ReasonSlower) {
+		return err
+	}
+	if worst := mostChanged(answer); worst != nil {
+		result.Notes = append(result.Notes, fmt.Sprintf("Against the older %s, %s. Name that as the base to judge what has added up since.",
+			answer.Base, describeSymptom([]model.AffectedSeries{*worst})))
+	}
+	return nil
 }
 
 // CompareRuns judges one set of runs against another, as when comparing files.

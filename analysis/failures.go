@@ -88,31 +88,39 @@ func concerns(failure model.RunFailure, series *model.Series, ignored keySet) bo
 // judgeFailures returns head's failures of what works in base, and notes on its others.
 func (q *question) judgeFailures(presences []presence, missing []absence) (fresh []model.RunFailure, notes []string) {
 	for _, failure := range q.failures.head {
+		if failure.Benchmark == "" && q.Benchmark != "" && slices.ContainsFunc(presences, func(p presence) bool { return p.inHead && concerns(failure, p.series, nil) }) {
+			// The benchmark asked for did run, so this is likely another's failure.
+			continue
+		}
 		name := cmp.Or(failure.Benchmark, "A launch")
 		if settings := model.DescribeSettings(failure.Params, failure.Labels); settings != "" {
 			name += " (" + settings + ")"
 		}
 		name += " on " + failure.System
 		var base, head []model.Origin
-		var failsInBase bool
+		var inBase []model.RunFailure
 		for _, p := range presences {
 			if concerns(failure, p.series, nil) {
 				head = append(head, p.headWorks...)
 			}
-			if concerns(failure, p.series, q.ignored) {
-				base = append(base, p.baseWorks...)
-				failsInBase = failsInBase || slices.ContainsFunc(q.failures.base, func(other model.RunFailure) bool {
-					return (other.Benchmark == "") == (failure.Benchmark == "") && concerns(other, p.series, nil) && q.alike(failure.Stack, other.Stack) && !cleared(other, p.baseWorks)
-				})
+			if !concerns(failure, p.series, q.ignored) {
+				continue
+			}
+			base = append(base, p.baseWorks...)
+			for _, other := range q.failures.base {
+				if (other.Benchmark == "") == (failure.Benchmark == "") && concerns(other, p.series, nil) && q.alike(failure.Stack, other.Stack) && !cleared(other, p.baseWorks) {
+					inBase = append(inBase, other)
+				}
 			}
 		}
+		brokenInBase := slices.ContainsFunc(inBase, func(other model.RunFailure) bool { return outlasts(other, base) })
 		worksInHead := slices.ContainsFunc(head, func(o model.Origin) bool { return agree(o.Stack, failure.Stack) })
 		switch {
 		case cleared(failure, head):
 			notes = append(notes, name+" failed in head, and worked in a later job.")
-		case !q.worksUnder(failure.Stack, base, head):
+		case brokenInBase || !q.worksUnder(failure.Stack, base, head):
 			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", name, failure.Reason))
-		case failsInBase && worksInHead:
+		case len(inBase) > 0 && worksInHead:
 			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", name, failure.Reason))
 		default:
 			fresh = append(fresh, q.named(failure, missing))
@@ -124,6 +132,14 @@ func (q *question) judgeFailures(presences []presence, missing []absence) (fresh
 
 func cleared(failure model.RunFailure, works []model.Origin) bool {
 	return slices.ContainsFunc(works, func(o model.Origin) bool { return o.Time.After(failure.Time) && agree(o.Stack, failure.Stack) })
+}
+
+// outlasts reports whether a failure comes in a later job or commit than all
+// that works. Then base is broken by now, and not merely flaky.
+func outlasts(failure model.RunFailure, works []model.Origin) bool {
+	return !slices.ContainsFunc(works, func(o model.Origin) bool {
+		return !o.Time.Before(failure.Time) || o.Job == failure.Job && o.Commit == failure.Commit
+	})
 }
 
 // alike reports whether two stacks agree in all that the selectors do not name.

@@ -57,10 +57,7 @@ func (q *question) judgeFamily(ctx context.Context, histories []history) (*outco
 	out := &outcome{}
 	var withBase, withHead []*split
 	for i := range histories {
-		s, err := q.split(ctx, &histories[i])
-		if err != nil {
-			return nil, err
-		}
+		s := q.split(&histories[i])
 		if len(s.base) > 0 {
 			withBase = append(withBase, s)
 		}
@@ -77,7 +74,7 @@ func (q *question) judgeFamily(ctx context.Context, histories []history) (*outco
 		if len(head.base) > 0 {
 			bases = []*split{head}
 		}
-		q.judgeSeries(out, bases, head)
+		q.judgeSeries(ctx, out, bases, head)
 	}
 	for _, base := range withBase {
 		if len(withHead) == 0 && !base.fellBack && q.judges(base.series) {
@@ -97,7 +94,7 @@ func (out *outcome) lacks(s *split, sizes []model.Size, reason string) {
 	out.missing = append(out.missing, missing)
 }
 
-func (q *question) split(ctx context.Context, h *history) (*split, error) {
+func (q *question) split(h *history) *split {
 	s := &split{history: h}
 	inHead := h.picked(q.head)
 	for _, i := range inHead {
@@ -113,7 +110,7 @@ func (q *question) split(ctx context.Context, h *history) (*split, error) {
 			break
 		}
 	}
-	return s, ctx.Err()
+	return s
 }
 
 // picked returns the indexes of the curves that a side picks.
@@ -138,7 +135,7 @@ func (q *question) cohorts(curves []model.Curve) []*cohort {
 	return cohorts(Launches(curves))
 }
 
-func (q *question) judgeSeries(out *outcome, bases []*split, head *split) {
+func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split, head *split) {
 	heads := q.cohorts(head.head)
 	judged := map[*cohort]bool{}
 	for _, base := range bases {
@@ -148,7 +145,7 @@ func (q *question) judgeSeries(out *outcome, bases []*split, head *split) {
 		candidates := q.cohorts(base.base)
 		for _, p := range pairUp(candidates, heads, q.ignored, q.crossesMPIs()) {
 			if q.sinceLastChange {
-				p.base = q.sinceChange(base, p.base)
+				p.base = q.sinceChange(ctx, base, p.base)
 			}
 			t := q.try(base, head, p)
 			out.trials, out.usedBases, judged[p.head] = append(out.trials, t), append(out.usedBases, base.baseSide), true
@@ -187,9 +184,9 @@ func (q *question) crossesMPIs() bool {
 
 // sinceChange drops the launches that precede the last change point among them.
 // A cohort has one stack, so a step that came with a version is already behind it.
-func (q *question) sinceChange(base *split, c *cohort) *cohort {
-	found, _ := findSteps(context.Background(), base.series, c.launches, q.Options)
-	if len(found) == 0 {
+func (q *question) sinceChange(ctx context.Context, base *split, c *cohort) *cohort {
+	found, err := findSteps(ctx, base.series, c.launches, q.Options)
+	if err != nil || len(found) == 0 {
 		return c
 	}
 	return &cohort{c.stack, c.launches[found[len(found)-1].at:]}

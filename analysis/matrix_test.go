@@ -73,7 +73,9 @@ func TestFiveSmallLossesAreARegressionAgainstTheOldest(t *testing.T) {
 		l.launch(10, fmt.Sprintf("ucx=1.%d openmpi=4.1", i), everywhere(math.Pow(1.02, float64(i))))
 	}
 	l.wantVerdict(l.compare("ucx=1.0", "ucx=1.5"), model.Regression, "slower")
-	l.wantVerdict(l.compare("", "ucx=1.5"), model.Pass)
+	lastStep := l.compare("", "ucx=1.5")
+	l.wantVerdict(lastStep, model.Pass)
+	l.wantNote(lastStep.Notes, "Against the older ucx=1.0, osu_latency is")
 	found := l.matrix("").Attributions
 	if len(found) != 1 || !found[0].Creep || found[0].LastGood != "1.0" || found[0].FirstBad != "1.3" || found[0].FixedIn != "" {
 		t.Errorf("got %+v", found)

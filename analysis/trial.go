@@ -95,7 +95,7 @@ func (o Options) limits(g *grid.Grid, series *model.Series, sides ...[][]float64
 const borrowed = 100
 
 // otherLaunches returns the main-line launches nearest to head that neither side
-// holds, by stack. Those of head's own stack may share its change, and stay out.
+// holds, by stack.
 func (q *question) otherLaunches(g *grid.Grid, base *split, p pair) (sets []shift.Launches) {
 	if q.comparesFiles() {
 		return nil
@@ -104,22 +104,20 @@ func (q *question) otherLaunches(g *grid.Grid, base *split, p pair) (sets []shif
 	for _, launch := range slices.Concat(p.base.launches, p.head.launches) {
 		used[launch.Run] = true
 	}
-	began := p.head.launches[0].Time
-	at, _ := slices.BinarySearchFunc(base.curves, began, func(c model.Curve, t time.Time) int { return c.Time.Compare(t) })
-	var others []model.Curve
-	for before, after := at-1, at; len(others) < borrowed && (before >= 0 || after < len(base.curves)); {
-		next := &after
-		if before >= 0 && (after == len(base.curves) || began.Sub(base.curves[before].Time) <= base.curves[after].Time.Sub(began)) {
-			next = &before
-		}
-		if curve := base.curves[*next]; !used[curve.Run] && (curve.Context == nil || q.MainLine.Has(curve.Branch)) {
+	// Those before head come first, and later ones make up the number.
+	began, _ := slices.BinarySearchFunc(base.curves, p.head.launches[0].Time, func(c model.Curve, t time.Time) int { return c.Time.Compare(t) })
+	others := make([]model.Curve, 0, borrowed)
+	consider := func(curve model.Curve) {
+		if !used[curve.Run] && (curve.Context == nil || q.MainLine.Has(curve.Branch)) {
 			others = append(others, curve)
 		}
-		if next == &before {
-			before--
-		} else {
-			after++
-		}
+	}
+	for i := began - 1; i >= 0 && len(others) < borrowed; i-- {
+		consider(base.curves[i])
+	}
+	slices.Reverse(others)
+	for i := began; i < len(base.curves) && len(others) < borrowed; i++ {
+		consider(base.curves[i])
 	}
 	for _, c := range cohorts(Launches(others)) {
 		if !otherMPI(c.stack, p.base.stack) {
@@ -168,9 +166,11 @@ func (t *trial) points(base, head [][]float64) []model.ComparedPoint {
 		point.Size = size
 		point.Base, point.BaseSpread = summary(base, at)
 		point.Head, point.HeadSpread = summary(head, at)
-		if t.found.Sizes != nil && !math.IsNaN(t.found.Sizes[at].Change) {
-			point.ChangePct = new(t.grid.Percent(t.found.Sizes[at].Change))
-			point.LowPct, point.HighPct = interval(t.grid, t.found.Sizes[at])
+		if point.Base != nil && point.Head != nil && *point.Base > 0 && *point.Head >= 0 && !t.grid.Signed[at] {
+			point.ChangePct = new(grid.SlowdownPercent(math.Log(*point.Head) - math.Log(*point.Base)))
+			if low, high := interval(t.grid, t.found.Sizes[at]); low != nil {
+				point.LowPct, point.HighPct = new(min(*low, *point.ChangePct)), new(max(*high, *point.ChangePct))
+			}
 		}
 	}
 	return points
@@ -224,6 +224,9 @@ func (t *trial) addNotes(p pair) {
 	}
 	if t.found.Borrowed > 0 {
 		note("The noise was borrowed from %d other launches of this series.", t.found.Borrowed)
+	}
+	if t.found.Tested > 0 && t.HeadLaunches == 1 && len(t.found.Bands) > 0 {
+		note("One launch cannot be told from a hiccup of a kind not seen before; a second would confirm it.")
 	}
 	if t.found.JobsDiffer {
 		note("Jobs differ more than the launches within them do, and the test counts that: more jobs help more than more launches.")

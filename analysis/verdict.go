@@ -67,7 +67,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 	q.reportCells(result, &all)
 	against[model.ReasonFailed] = len(result.Failed) > 0
 	against[model.ReasonMissing] = against[model.ReasonMissing] || len(result.Missing) > 0
-	if len(all.trials) == 0 && len(result.Failed) == 0 {
+	if len(used) == 0 && len(result.Failed) == 0 {
 		against[model.ReasonNothingMatched] = true
 		result.Notes = append([]string{q.whyNothing(all.presences)}, result.Notes...)
 	}

@@ -55,6 +55,12 @@ func decode(text []byte) (*yaml.Node, error) {
 			return root, nil
 		case err != nil:
 			cause := strings.TrimPrefix(err.Error(), "yaml: ")
+			// The library gives no line for this one, which an unquoted pattern such as *_bw causes.
+			if rest, isAlias := strings.CutPrefix(cause, "unknown anchor '"); isAlias {
+				name, _, _ := strings.Cut(rest, "'")
+				before, _, _ := bytes.Cut(text, []byte("*"+name))
+				cause = "line " + strconv.Itoa(1+bytes.Count(before, []byte("\n"))) + ": " + cause
+			}
 			return nil, model.Errorf(model.ErrInvalid, "rules: %s; write YAML in UTF-8, indent with spaces, and quote a value that starts with *", cause)
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
@@ -194,6 +200,10 @@ func (r *reader) limit(node *yaml.Node, unit *string) *float64 {
 		r.fail(node, "%q is not a limit; write a number without commas and, if you like, a unit, as in 11000 MB/s", r.text(node))
 	}
 	if stated != "" {
+		conversion := model.ConversionFrom(stated)
+		if limit, stated = conversion.Apply(limit), conversion.Unit; math.IsInf(limit, 0) {
+			r.fail(node, "%q is too large a limit", r.text(node))
+		}
 		if *unit != "" && *unit != stated {
 			r.fail(node, "one limit is in %s and the other in %s; use one unit", *unit, stated)
 		}

@@ -82,90 +82,139 @@ func level(buffer, row []float64, w Window) float64 {
 	return max(buffer[spare], 0) + min(buffer[len(buffer)-1-spare], 0)
 }
 
-// family is the windows of one width, which share a tail.
+// family is the windows of one width and kind, which share a tail.
 type family struct {
 	windows []Window
-	// scales are the usual sizes of the windows' means.
-	scales []float64
-	tail   *tail
+	// changes are the lone side's levels, and scales the usual sizes of the windows' means.
+	changes, scales []float64
+	tail            *tail
 }
 
-func (l *lone) family(width int) family {
+func (l *lone) family(width int, adjusted bool) family {
 	var f family
-	strays, buffer := make([]float64, len(l.rehearsals)), make([]float64, 0, width)
+	strays, levels := make([]float64, len(l.rehearsals)), make([][]float64, 0, len(l.least))
+	buffer := make([]float64, 0, width)
 	for from := 0; from+width <= len(l.least); from++ {
 		w := Window{from, from + width}
-		for i, row := range l.rehearsals {
-			strays[i] = math.Abs(w.Mean(row))
+		rows, whole := l.within(w, adjusted), Window{0, width}
+		own := make([]float64, len(strays))
+		for i := range strays {
+			strays[i], own[i] = math.Abs(whole.Mean(rows[i])), math.Abs(level(buffer, rows[i], whole))
 		}
 		slices.Sort(strays)
 		const upperQuartileOfNormal = 1.15
-		f.windows = append(f.windows, w)
 		f.scales = append(f.scales, max(grid.Quantile(strays, 0.75)/upperQuartileOfNormal, math.Sqrt(2*w.Mean(l.graininess))))
+		f.windows, f.changes, levels = append(f.windows, w), append(f.changes, level(buffer, rows[len(strays)], whole)), append(levels, own)
 	}
 	// A window that happened to be quiet in so few launches is not trusted to stay so.
 	typical := grid.Median(slices.Clone(f.scales))
-	for i := range f.scales {
-		f.scales[i] = max(f.scales[i], typical)
-	}
-	for i, row := range l.rehearsals {
-		strays[i] = 0
-		for k, w := range f.windows {
-			strays[i] = max(strays[i], math.Abs(level(buffer, row, w))/f.scales[k])
+	clear(strays)
+	for k := range f.scales {
+		f.scales[k] = max(f.scales[k], typical)
+		for i := range strays {
+			strays[i] = max(strays[i], levels[k][i]/f.scales[k])
 		}
 	}
 	f.tail = newTail(strays)
 	return f
 }
 
+// within returns a window of each rehearsal, and last of the lone side. Adjusted,
+// each is less what its other sizes predict, by a fit to the other rehearsals.
+func (l *lone) within(w Window, adjusted bool) [][]float64 {
+	all := append(slices.Clip(l.rehearsals), l.medians)
+	rows, states := vectors(len(all), w.Width()), make([]float64, len(all))
+	products, squares := make([]float64, w.Width()), 0.0
+	for i, row := range all {
+		if copy(rows[i], row[w.From:w.To]); adjusted {
+			states[i] = floats.Sum(row[:w.From]) + floats.Sum(row[w.To:])
+		}
+		if i < len(l.rehearsals) {
+			floats.AddScaled(products, states[i], rows[i])
+			squares += states[i] * states[i]
+		}
+	}
+	for i, row := range rows {
+		own := states[i]
+		if i == len(l.rehearsals) {
+			own = 0
+		}
+		for at, value := range row {
+			if rest := squares - own*own; rest > 1e-18 {
+				row[at] -= states[i] * (products[at] - own*value) / rest
+			}
+		}
+	}
+	return rows
+}
+
+// isBacked guards an adjusted window as it does in a scan.
+func (f family) isBacked(k int, sign float64) bool {
+	rival := 0.0
+	for i, change := range f.changes {
+		rival = max(rival, -sign*change/f.scales[i])
+	}
+	return sign*f.changes[k]/f.scales[k] > max(leastBacking, rivalMargin*rival)
+}
+
+type suspect struct {
+	Window
+	chance, margin float64
+	tested         bool
+}
+
 func (l *lone) result() Result {
 	sizes := len(l.least)
-	widths := slices.Compact([]int{1, min(spikeWidth+1, sizes), min(8, sizes)})
-	tests := float64(len(widths)) / l.share
-	type candidate struct {
-		Window
-		chance, margin float64
-		tested         bool
+	var plain, tested []family
+	for _, width := range slices.Compact([]int{1, min(spikeWidth+1, sizes), min(8, sizes)}) {
+		f := l.family(width, false)
+		plain, tested = append(plain, f), append(tested, f)
+		if width > spikeWidth && HasFlanks(Window{0, width}, sizes) {
+			plain, tested = append(plain, f), append(tested, l.family(width, true))
+		}
 	}
-	var candidates []candidate
-	result := Result{Tested: sizes, Borrowed: l.borrowed}
-	var spread []float64
-	for _, width := range widths {
-		f := l.family(width)
-		// A spike is as likely as its rank says, since one kind of hiccup says nothing of another.
-		isSpike := width <= spikeWidth && sizes > spikeWidth && tests/float64(len(l.rehearsals)+1) > l.alpha
+	tests := float64(len(tested)) / l.share
+	var suspects []suspect
+	for i, f := range tested {
 		for k, w := range f.windows {
-			change := level(nil, l.medians, w)
+			change, sign := f.changes[k], math.Copysign(1, f.changes[k])
 			chance := min(1, tests*f.tail.chance(math.Abs(change)/f.scales[k]))
-			if math.Abs(change) > w.Mean(l.least) && chance <= l.interest && l.everyLaunchAgrees(w, change) {
-				candidates = append(candidates, candidate{w, chance, f.scales[k] * f.tail.scoreFor(l.alpha), !isSpike})
+			if min(sign*change, sign*plain[i].changes[k]) <= w.Mean(l.least) || chance > l.interest || !l.everyLaunchAgrees(w, change) {
+				continue
 			}
-		}
-		if width == 1 {
-			spread = f.scales
-			for at, change := range l.medians {
-				margin := f.scales[at] * f.tail.scoreFor(min(0.5, l.alpha*float64(sizes)))
-				result.Sizes = append(result.Sizes, Estimate{change, change - margin, change + margin})
+			// One kind of hiccup says nothing of the next, so only a long history can rule one out.
+			isSpike := w.Width() <= spikeWidth && sizes > spikeWidth && 1/float64(len(l.rehearsals)+1) > l.alpha
+			if f.tail == plain[i].tail || plain[i].isBacked(k, sign) {
+				suspects = append(suspects, suspect{w, chance, f.scales[k] * f.tail.scoreFor(l.alpha), !isSpike})
 			}
-		}
-		if width == min(spikeWidth+1, sizes) {
-			scale := grid.Median(slices.Clone(f.scales))
-			result.Power = Power{uncertainty: uncertainty{spread: scale}, tests: tests, deviation: grid.Median(slices.Clone(spread)), tail: f.tail}
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
+	singles, narrow := plain[0], plain[min(1, len(plain)-1)]
+	result := Result{Bands: l.bands(suspects, singles.scales), Tested: sizes, Borrowed: l.borrowed, Power: Power{
+		uncertainty: uncertainty{spread: grid.Median(slices.Clone(narrow.scales))},
+		deviation:   grid.Median(slices.Clone(singles.scales)), tests: tests, tail: narrow.tail,
+	}}
+	for at, change := range l.medians {
+		margin := singles.scales[at] * singles.tail.scoreFor(min(0.5, l.alpha*float64(sizes)))
+		result.Sizes = append(result.Sizes, Estimate{change, change - margin, change + margin})
+	}
+	return result
+}
+
+func (l *lone) bands(suspects []suspect, spread []float64) (bands []Band) {
+	slices.SortStableFunc(suspects, func(a, b suspect) int {
 		return cmp.Or(cmp.Compare(min(b.Width(), spikeWidth), min(a.Width(), spikeWidth)), cmp.Compare(a.chance, b.chance))
 	})
-	free := allFree(sizes)
-	for _, c := range candidates {
-		if isFree(free, c.Window) {
-			w := grow(c.Window, l.medians, spread, l.least, free)
+	free := allFree(len(l.least))
+	for _, s := range suspects {
+		if isFree(free, s.Window) {
+			w := grow(s.Window, l.medians, spread, l.least, free)
 			change := w.Mean(l.medians)
-			result.Bands = append(result.Bands, Band{w.From, w.To - 1, Estimate{change, change - c.margin, change + c.margin}, c.chance, 0, c.tested})
+			bands = append(bands, Band{From: w.From, To: w.To - 1, Estimate: Estimate{change, change - s.margin, change + s.margin}, P: s.chance, Tested: s.tested})
 			clear(free[w.From:w.To])
 		}
 	}
-	return result
+	return bands
 }
 
 // everyLaunchAgrees keeps one bad launch of two from deciding.
@@ -176,42 +225,6 @@ func (s *stretch) everyLaunchAgrees(w Window, change float64) bool {
 		}
 	}
 	return true
-}
-
-// tail gives the chance that a new launch scores above a value, from the scores
-// of known ones: by rank among them, and beyond them as the exact prediction for
-// an exponential tail whose scale is estimated from the highest.
-type tail struct {
-	// sorted are the scores, and the last count of them exceed start by excess in all.
-	sorted               []float64
-	count, start, excess float64
-}
-
-func newTail(scores []float64) *tail {
-	t := &tail{sorted: slices.Sorted(slices.Values(scores))}
-	count := min(len(scores)/2, int(2*math.Sqrt(float64(len(scores)))))
-	highest := t.sorted[len(scores)-count:]
-	t.count, t.start = float64(count), t.sorted[len(scores)-count-1]
-	// Scores are in standard deviations, and no tail is trusted to be lighter than a normal one.
-	t.excess = max(floats.Sum(highest)-t.count*t.start, t.count/2)
-	return t
-}
-
-func (t *tail) share() float64 { return (t.count + 1) / float64(len(t.sorted)+1) }
-
-func (t *tail) chance(score float64) float64 {
-	below, _ := slices.BinarySearch(t.sorted, score)
-	if below < len(t.sorted) {
-		return float64(len(t.sorted)-below+1) / float64(len(t.sorted)+1)
-	}
-	return min(t.share()*math.Pow(1+(score-t.start)/t.excess, -t.count), 1/float64(len(t.sorted)+1))
-}
-
-func (t *tail) scoreFor(chance float64) float64 {
-	if above := int(chance * float64(len(t.sorted)+1)); above > 0 {
-		return t.sorted[max(0, len(t.sorted)-above)]
-	}
-	return max(t.sorted[len(t.sorted)-1], t.start+t.excess*(math.Pow(t.share()/chance, 1/t.count)-1))
 }
 
 // untested lists what looks changed where there is no basis for a test.

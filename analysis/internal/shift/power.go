@@ -32,8 +32,13 @@ func (p Power) Detectable(level float64) float64 {
 // is at least five, as fewer say too little of the noise to promise anything.
 func (p Power) LaunchesNeeded(change, level float64) int {
 	const fewest, most = 5, 1000
+	deviation := p.deviation
+	if p.df > 0 {
+		// The deviation is itself an estimate, so plan for one standard error more.
+		deviation *= 1 + 1/math.Sqrt(2*p.df)
+	}
 	for n := fewest; n < most; n += 1 + n/10 {
-		planned := Power{uncertainty: uncertainty{p.deviation * math.Sqrt(2/float64(n)), float64(2*n - 2)}, tests: max(1, p.tests)}
+		planned := Power{uncertainty: uncertainty{deviation * math.Sqrt(2/float64(n)), float64(2*n - 2)}, tests: max(1, p.tests)}
 		if planned.Detectable(level) <= change {
 			return n
 		}

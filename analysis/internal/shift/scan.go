@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"benchline/analysis/internal/grid"
 )
 
 // scan tests all the windows of a stretch in which both sides have enough launches.
@@ -19,36 +21,53 @@ type scan struct {
 	// plain are the first probes, and those of single sizes are the first of them.
 	plain []*probe
 	jobs  *jobModel
-	// fair is the space for estimates. Taming both sides as one would shrink a change.
-	fair    func() *space
+	// fairRows and their space are for estimates. Taming both sides as one would shrink a change.
+	fairRows func() [][]float64
+	fair     func() *space
+	// noisier is how many times the larger side's variance the smaller side has, over all sizes.
+	noisier func() float64
+	// blocked is set where the sides are compared within jobs.
 	blocked bool
-	spare   []float64
+	// historyIsNoisier is set once the history has weakened some probe.
+	historyIsNoisier bool
+	spare            []float64
 }
 
 func newScan(s *stretch) *scan {
-	// The fences never look at which side a launch is on, so they cannot make the sides differ.
 	base, head := s.base.Costs, s.head.Costs
-	c := &scan{stretch: s, rows: tight.tame(slices.Concat(base, head), (min(len(base), len(head))-1)/2)}
+	c := &scan{stretch: s, rows: tameTogether(base, head)}
 	blocks, blocked := s.blocks()
 	c.space = newSpace(c.rows, len(base), blocks)
-	c.fair = sync.OnceValue(func() *space {
-		return newSpace(slices.Concat(loose.tame(base, len(base)), loose.tame(head, len(head))), len(base), blocks)
-	})
+	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(tameAlone(base), tameAlone(head)) })
+	c.fair = sync.OnceValue(func() *space { return newSpace(c.fairRows(), len(base), blocks) })
+	c.noisier = sync.OnceValue(c.varianceRatio)
 	if c.blocked = blocked; !blocked {
 		c.jobs = c.newJobModel()
 	}
-	var adjusted []*probe
 	for _, w := range Windows(len(s.least)) {
-		plain := c.newProbe(c.space, w, Window{})
-		c.plain = append(c.plain, plain)
-		if p := c.adjust(c.space, plain); p != nil {
-			adjusted = append(adjusted, p)
-		}
+		c.plain = append(c.plain, c.newProbe(c.space, w, Window{}))
 	}
+	adjusted := c.adjustAll()
 	setPriors(c.plain)
 	setPriors(adjusted)
 	c.probes = slices.Concat(c.plain, adjusted)
 	return c
+}
+
+// adjustAll returns nothing for a curve whose sizes hardly move together, where
+// adjusted probes would only take alpha from the plain ones.
+func (s *scan) adjustAll() (adjusted []*probe) {
+	var left []float64
+	for i, plain := range s.plain {
+		const mostLeft = 0.7
+		if i == len(s.least) && !(grid.Median(left) < mostLeft) {
+			return nil
+		}
+		if p := s.adjust(s.space, plain); p != nil && plain.squares > 0 {
+			adjusted, left = append(adjusted, p), append(left, p.squares/plain.squares)
+		}
+	}
+	return adjusted
 }
 
 // vector returns a new zero vector.
@@ -65,10 +84,12 @@ func (s *scan) vector() []float64 {
 func (s *scan) result() Result {
 	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil, Power: s.power(), Decoys: s.decoys()}
 	free := allFree(len(s.least))
-	result.Bands = s.bands(free, s.doubt, true)
+	result.Bands = s.bands(free, s.doubtWithHistory, true)
+	// What only a few jobs, or the history, put in doubt is no regression, but does not clear head either.
 	if s.jobs != nil && s.jobs.few() {
-		// Too few jobs to tell a change from a bad job do not clear head either.
 		result.Bands = append(result.Bands, s.bands(free, s.doubtAmongLaunches, false)...)
+	} else if s.historyIsNoisier {
+		result.Bands = append(result.Bands, s.bands(free, s.doubt, false)...)
 	}
 	quantile := -distuv.StudentsT{Sigma: 1, Nu: s.plain[0].df}.Quantile(s.alpha / 2)
 	for at, change := range s.medians {
@@ -111,14 +132,27 @@ func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (
 			break
 		}
 		whole := s.widen(c.probe, free)
-		margin := doubt(whole).margin(s.alpha)
 		bands = append(bands, Band{
-			From: whole.From, To: whole.To - 1, Estimate: Estimate{whole.change, whole.change - margin, whole.change + margin},
+			From: whole.From, To: whole.To - 1, Estimate: s.estimate(whole, doubt(whole).margin(s.alpha)),
 			P: chance, Uncorrected: capChance(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
 		})
 		clear(free[whole.From:whole.To])
 	}
 	return bands
+}
+
+// estimate prefers the mean of the medians' changes, which a reader can check
+// against the points. On a two-mode machine the sides' medians may lie in different
+// modes, so where that is far from the probe's own figure, the probe's stands.
+func (s *scan) estimate(p *probe, margin float64) Estimate {
+	own := Estimate{p.change, p.change - margin, p.change + margin}
+	shown, sign := p.Mean(s.medians), math.Copysign(1, p.change)
+	if sign*shown <= p.least || math.Abs(shown-p.change) > 2*margin+p.least {
+		return own
+	}
+	// The interval holds the probe's, and leaves room round the figure shown without reaching 0 for that.
+	near, far := sign*max(sign*shown-margin, sign*shown/2), shown+sign*margin
+	return Estimate{shown, min(own.Low, near, far), max(own.High, near, far)}
 }
 
 // matters reports whether a probe's change is beyond the threshold, in the
@@ -127,6 +161,9 @@ func (s *scan) matters(p *probe) bool {
 	sign := math.Copysign(1, p.change)
 	return sign*p.change > p.least && sign*p.Mean(s.medians) > p.least/2 && (p.plain == nil || sign*p.plain.change > p.least)
 }
+
+// To back an adjusted test, the plain one must reach so many standard errors, and so many times any opposite change.
+const leastBacking, rivalMargin = 2, 1.5
 
 // isBacked guards an adjusted probe, which by itself would take a speed-up
 // elsewhere for a slowdown here. The plain test must point the same way, and clearly
@@ -139,7 +176,7 @@ func (p *probe) isBacked(strongest [2]float64) bool {
 	if p.change < 0 {
 		backing, rival = -backing, strongest[0]
 	}
-	return backing > max(2, 1.5*rival)
+	return backing > max(leastBacking, rivalMargin*rival)
 }
 
 // widen returns the probe of the whole band around a significant one.
@@ -171,5 +208,7 @@ func (s *scan) power() Power {
 	slices.SortStableFunc(singles, func(a, b *probe) int { return cmp.Compare(a.spread(), b.spread()) })
 	middle := singles[len(singles)/2]
 	doubt := s.doubt(middle)
-	return Power{uncertainty: doubt, deviation: doubt.spread / s.scale, tests: float64(len(s.least)) / s.share}
+	// The single sizes have about a quarter of alpha between them.
+	tests := float64(4*len(s.least)-3) / s.share
+	return Power{uncertainty: doubt, deviation: doubt.spread / s.scale, tests: tests}
 }

@@ -34,31 +34,64 @@ func Windows(sizes int) (all []Window) {
 // HasFlanks reports whether enough sizes lie outside a window to show a launch's state.
 func HasFlanks(w Window, sizes int) bool { return sizes-w.Width() >= max(3, sizes/4) }
 
-// fences say how far outliers may lie beyond the bulk, in widths of the bulk.
-type fences struct{ below, above float64 }
-
-var (
-	// tight fences are for testing. Interference only ever slows a launch, so the upper is the nearer.
-	tight = fences{1, 0.25}
-	// loose fences are for estimating, and leave all but wild values alone.
-	loose = fences{1.5, 1.5}
+// Fences say how far outliers may lie beyond the bulk of the launches, in widths of the bulk.
+const (
+	// looseFence leaves all but wild values alone.
+	looseFence = 1.5
+	// usualFence is about two standard deviations from the mean of normal noise.
+	usualFence = 1
+	// tightFence is for the slow side of a curve whose noise is lopsided, as it is
+	// where interference holds launches up. Cutting that tail makes it more normal.
+	tightFence = 0.2
+	lopsided   = 1.4
 )
 
-// tame returns the rows with each size's outliers pulled in to the fences. The
-// bulk is all but a fifth of the launches, and at most spare of them, at each end.
-func (f fences) tame(rows [][]float64, spare int) [][]float64 {
-	tamed := vectors(len(rows), len(rows[0]))
-	skip := min(spare, len(rows)/5)
+// bulk is the range of all but a fifth of the launches, and at most spare of them, at each end.
+type bulk struct {
+	low, high []float64
+	// below and above sum, over the sizes, how far the extremes lie outside.
+	below, above float64
+}
+
+func bulkOf(rows [][]float64, spare int) bulk {
+	b := bulk{low: make([]float64, len(rows[0])), high: make([]float64, len(rows[0]))}
+	skip, last := min(spare, len(rows)/5), len(rows)-1
 	var column []float64
 	for at := range rows[0] {
 		column = grid.Column(column, rows, at)
-		low, high := column[skip], column[len(column)-1-skip]
-		low, high = low-f.below*(high-low), high+f.above*(high-low)
-		for i, row := range rows {
-			tamed[i][at] = min(max(row[at], low), high)
+		b.low[at], b.high[at] = column[skip], column[last-skip]
+		b.below, b.above = b.below+column[skip]-column[0], b.above+column[last]-column[last-skip]
+	}
+	return b
+}
+
+func (b bulk) clip(rows [][]float64, below, above float64) [][]float64 {
+	clipped := vectors(len(rows), len(b.low))
+	for i, row := range rows {
+		for at, value := range row {
+			width := b.high[at] - b.low[at]
+			clipped[i][at] = min(max(value, b.low[at]-below*width), b.high[at]+above*width)
 		}
 	}
-	return tamed
+	return clipped
+}
+
+// tameTogether pulls in outliers for testing. It never looks at which side a
+// launch is on, so it cannot make the sides differ, and the bulk always reaches
+// into the smaller side, so it cannot clip a change away.
+func tameTogether(base, head [][]float64) [][]float64 {
+	rows := slices.Concat(base, head)
+	b := bulkOf(rows, (min(len(base), len(head))-1)/2)
+	// The shape of the noise does not show in a handful of values.
+	if len(rows) >= 8 && len(rows[0]) >= 4 && b.above > lopsided*b.below {
+		return b.clip(rows, usualFence, tightFence)
+	}
+	return b.clip(rows, usualFence, usualFence)
+}
+
+// tameAlone pulls in the wild values of one side, for estimating.
+func tameAlone(rows [][]float64) [][]float64 {
+	return bulkOf(rows, len(rows)).clip(rows, looseFence, looseFence)
 }
 
 // grow finds the edges of the band around a seed. Each size's score is how much
