@@ -60,12 +60,46 @@ func (a *assessment) take(matches func(*claim) bool) *claim {
 	return c
 }
 
-// add keeps a claim, as the continuation of old if that is not nil.
-func (a *assessment) add(c, old *claim) {
-	if old != nil {
-		c.Finding, c.Fix = old.Finding, old.Fix
+// renew keeps a claim as the continuation of an old one. Only decisive evidence lessens its luck.
+func (a *assessment) renew(c, old *claim) {
+	level := timeLevel
+	if c.Symptom == step {
+		level = stepLevel
+	}
+	c.Finding, c.Fix, c.Luck = old.Finding, old.Fix, old.Luck
+	if old.isTentative() && a.decisive(c, level) {
+		c.Luck = min(c.Luck, old.Luck)
 	}
 	a.claims = append(a.claims, c)
+}
+
+// decisive reports whether a claim reaches a level, once that is shared among the
+// system's series. If it does, it also notes the claim's luck.
+func (a *assessment) decisive(c *claim, level float64) bool {
+	least := 1.0
+	for _, band := range c.Series.Bands {
+		least = min(least, *band.P)
+	}
+	if least > level || a.err != nil {
+		return false
+	}
+	var peers int
+	if peers, a.err = a.peers(); least > level/float64(max(peers, 1)) {
+		return false
+	}
+	c.Luck = a.luck(c) * float64(max(peers, 1))
+	return true
+}
+
+// propose keeps a new claim if it is decisive, or was raised before a re-parse.
+func (a *assessment) propose(c *claim, level float64) {
+	keep := a.decisive(c, level)
+	if !keep && a.err == nil {
+		keep, a.err = a.inherited(c)
+	}
+	if keep {
+		a.claims = append(a.claims, c)
+	}
 }
 
 // findSteps compares each version with the one before.
@@ -79,13 +113,30 @@ func (a *assessment) findSteps() {
 				continue
 			}
 			before, after := stepSides(base, head)
-			if bands := a.compare(before, after, model.Worse, usualLevel); len(bands) > 0 {
-				if c := a.stepClaim(base, head, bands); a.decisive(c, stepLevel/float64(a.contexts(base, head))) {
-					a.add(c, nil)
-				}
+			bands := a.compare(before, after, model.Worse, usualLevel)
+			if len(bands) > 0 {
+				bands = a.compare(before, after, model.Worse, usualLevel, a.repeatedJobs(base, head)...)
+			}
+			if len(bands) > 0 {
+				a.propose(a.stepClaim(base, head, bands), stepLevel/float64(a.contexts(base, head)))
 			}
 		}
 	}
+}
+
+// repeatedJobs returns launches of a few other stacks that ran in several jobs.
+// Without them, a step of one job a side could be no more than two allocations.
+func (a *assessment) repeatedJobs(base, head *track) (groups [][]model.Curve) {
+	const enough = 3
+	for _, t := range slices.Backward(a.tested) {
+		if t == base || t == head || len(groups) == enough {
+			continue
+		}
+		if launches := t.starting(0); launches[0].Job != launches[len(launches)-1].Job {
+			groups = append(groups, launches)
+		}
+	}
+	return groups
 }
 
 // contexts counts the stacks in which the series may take the same step, as under several versions of MPI.
@@ -148,7 +199,7 @@ func (a *assessment) reviewHeld() (lapsed []*claim) {
 			return lapsed
 		}
 		if c := a.review(old); c != nil {
-			a.add(c, old)
+			a.renew(c, old)
 		} else {
 			lapsed = append(lapsed, old)
 		}

@@ -54,20 +54,30 @@ func (r *round) match(ctx context.Context, causes []cause, c *claim) (int, error
 			if family(known.Symptom) != family(c.Symptom) || byVersions && !nested(known.Versions, c.Versions) || !byVersions && !known.coincides(c) {
 				continue
 			}
-			// A fault that lasts must not hide in a finding that merely overlaps it and is over.
-			if c.Fix == nil && (!byVersions || c.Symptom == creep) {
-				finding, err := r.store.Finding(ctx, known.Finding)
-				if err != nil && !errors.Is(err, model.ErrNotFound) {
-					return -1, err
-				}
-				if err == nil && finding.State == model.Resolved && !wasWithdrawn(finding) {
-					continue
-				}
+			if hides, err := r.wouldHide(ctx, known, c, byVersions); err != nil {
+				return -1, err
+			} else if !hides {
+				return i, nil
 			}
-			return i, nil
 		}
 	}
 	return -1, nil
+}
+
+// wouldHide reports whether a fault that lasts would vanish into a finding that it
+// merely overlaps, and that nobody looks at or would be told of again.
+func (r *round) wouldHide(ctx context.Context, known cause, c *claim, byVersions bool) (bool, error) {
+	sameTarget := slices.ContainsFunc(c.Versions, func(a model.VersionChange) bool {
+		return slices.ContainsFunc(known.Versions, func(b model.VersionChange) bool { return a.Component == b.Component && a.To == b.To })
+	})
+	if c.Fix != nil || byVersions && sameTarget {
+		return false, nil
+	}
+	finding, err := r.store.Finding(ctx, known.Finding)
+	if errors.Is(err, model.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil && (finding.State == model.Resolved && !wasWithdrawn(finding) || finding.State == model.FalseAlarm && byVersions), err
 }
 
 // family groups the symptoms that one cause can have.

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -31,6 +32,10 @@ type claim struct {
 	// Factor is how many times worse the series has become.
 	Factor   float64               `json:"factor,omitempty"`
 	Versions []model.VersionChange `json:"versions,omitempty"`
+	// Luck is how many of the system's series luck alone could be expected to give such a claim.
+	Luck float64 `json:"luck,omitempty"`
+	// Commit is the one that came with a shift, if one did.
+	Commit string `json:"commit,omitempty"`
 	// Onset brackets the moment at which the cause arose.
 	Onset window    `json:"onset"`
 	Since time.Time `json:"since"`
@@ -63,6 +68,8 @@ func (w window) overlaps(other window) bool {
 	return !w.To.Before(other.From) && !other.To.Before(w.From)
 }
 
+func (w window) holds(moment time.Time) bool { return w.overlaps(window{moment, moment}) }
+
 func (w window) within(other window) window {
 	return window{later(w.From, other.From), earlier(w.To, other.To)}
 }
@@ -93,15 +100,31 @@ func (c *claim) kind() model.FindingKind {
 	return model.RegressionFinding
 }
 
+// isTentative reports whether the claim needs others, or more launches, to raise a finding.
+func (c *claim) isTentative() bool { return c.Luck > luckBudget }
+
 func (c *claim) isTimed() bool { return c.Symptom == shift || c.Symptom == creep }
 
 // setBands records the slowed bands, worst first.
 func (c *claim) setBands(bands []model.Band) {
 	better := c.Series.Better
 	c.Series.Bands = slices.SortedStableFunc(slices.Values(bands), func(a, b model.Band) int {
-		return cmp.Compare(b.Slowdown(better), a.Slowdown(better))
+		return cmp.Compare(weight(b, better), weight(a, better))
 	})
 	c.Factor = c.Series.Bands[0].Slowdown(better)
+}
+
+// weight ranks bands, so that a wide one comes before a slightly steeper spike.
+func weight(band model.Band, better model.Better) float64 {
+	octaves := 1 + math.Log2(float64(max(band.To, 1)/max(band.From, 1)))
+	return math.Log(band.Slowdown(better)) * math.Sqrt(octaves)
+}
+
+func (c *claim) weight() float64 {
+	if len(c.Series.Bands) == 0 {
+		return math.Log(max(c.Factor, 1))
+	}
+	return weight(c.Series.Bands[0], c.Series.Better)
 }
 
 // sharesSizes reports whether two claims of a series concern some of the same sizes.

@@ -76,6 +76,8 @@ func title(lead claim, alike []claim, over bool) string {
 		return fmt.Sprintf("%s %s %s, little by little, up to %s", name, tense("has become", "became"), change, describeTargets(lead.Versions))
 	case lead.Symptom == creep:
 		return fmt.Sprintf("%s %s %s, little by little, since %s", name, tense("has become", "became"), change, date(lead.Onset.From))
+	case len(lead.Versions) == 0 && lead.Commit != "":
+		since += fmt.Sprintf(", when commit %.12s first ran", lead.Commit)
 	case len(lead.Versions) == 0:
 		since += ", with no change of version"
 	}

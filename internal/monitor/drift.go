@@ -11,8 +11,9 @@ import (
 const (
 	// A change point may be off by this many launches.
 	onsetSlack = 2
-	// Slowdowns of the same sizes that follow each other within rampGap are one drift.
-	rampGap = 30 * 24 * time.Hour
+	// Slowdowns of the same sizes that follow each other within rampGap are one drift,
+	// and so are those with a decline in between.
+	rampGap = 2 * week
 	// Creep is sought over at most creepLaunches, on the creepLines most recent lines of versions.
 	creepLaunches, creepLines = 400, 4
 	fewestCreepLaunches       = 5
@@ -59,7 +60,11 @@ func (a *assessment) claimShift(t *track, index int, bands []model.Band) {
 	c := a.newClaim(shift, after, bands)
 	c.Base, c.Head = record(t, before), record(t, after)
 	c.Onset = window{t.launches[max(index-onsetSlack, 0)].Time, t.launches[min(index+onsetSlack-1, len(t.launches)-1)].Time}
-	if last := t.launches[index-1]; t.rolling {
+	last := t.launches[index-1]
+	if last.Commit != after[0].Commit {
+		c.Commit = after[0].Commit
+	}
+	if t.rolling {
 		// Between two long-lived stacks, or within one, the other searches know better.
 		if !a.isBuild(last) && !a.isBuild(after[0]) || !a.order.succeeds(last.Stack, after[0].Stack) {
 			return
@@ -67,11 +72,15 @@ func (a *assessment) claimShift(t *track, index int, bands []model.Band) {
 		c.Versions = changes(last.Stack, after[0].Stack)
 	}
 	old := a.take(func(old *claim) bool {
-		return old.isTimed() && old.Head.Track == t.key && old.sharesSizes(c) &&
-			(old.Onset.overlaps(c.Onset) || slices.Contains(old.Head.Launches, c.Head.Launches[0]) && old.Fix == nil && len(old.Head.Launches) <= len(after)+sideLaunches/3)
+		// More launches can move a change point by more than its slack.
+		moved := old.Fix == nil && !slices.ContainsFunc(t.cuts, func(cut int) bool { return cut != index && old.Onset.holds(t.launches[cut].Time) }) &&
+			max(t.from(old.Since)-index, index-t.from(old.Since)) <= sideLaunches/2
+		return old.isTimed() && old.Head.Track == t.key && old.sharesSizes(c) && (old.Onset.overlaps(c.Onset) || moved)
 	})
-	if old != nil || a.decisive(c, timeLevel) {
-		a.add(c, old)
+	if old != nil {
+		a.renew(c, old)
+	} else {
+		a.propose(c, timeLevel)
 	}
 }
 
@@ -106,9 +115,7 @@ func (a *assessment) findCreep() {
 		if oldest != tip && len(oldest.stack) > 0 {
 			c.Base.Selector, c.Head.Selector = oldest.key, tip.key
 		}
-		if a.decisive(c, timeLevel/float64(len(tips))) {
-			a.add(c, nil)
-		}
+		a.propose(c, timeLevel/float64(len(tips)))
 	}
 }
 
@@ -137,6 +144,9 @@ func (a *assessment) lastInterruption(t *track) (index int, found bool) {
 	for _, c := range a.claims {
 		// Rolling tracks share their launches with the others, and so their claims.
 		head := a.byKey[c.Head.Track]
+		if c.isTentative() && c.Symptom == step {
+			continue
+		}
 		if head == t || head != nil && (t.rolling || head.rolling && c.Since.After(t.first())) {
 			index, found = max(index, t.from(c.Since), t.find(c.Head.Launches[0])), true
 		}
@@ -150,7 +160,7 @@ func (a *assessment) joinRamps() {
 	slices.SortStableFunc(a.claims, func(x, y *claim) int { return x.Since.Compare(y.Since) })
 	var kept []*claim
 	for _, c := range a.claims {
-		start := findClaim(kept, func(start *claim) bool { return continues(start, c) })
+		start := findClaim(kept, func(start *claim) bool { return a.continues(start, c) })
 		if start == nil {
 			kept = append(kept, c)
 			continue
@@ -162,6 +172,7 @@ func (a *assessment) joinRamps() {
 			continue
 		}
 		start.Finding, start.Head, start.Fix = cmp.Or(start.Finding, c.Finding), c.Head, c.Fix
+		start.Luck = min(start.Luck, c.Luck)
 		start.Onset.To = later(start.Onset.To, c.Onset.To)
 		if len(start.Versions) > 0 {
 			start.Versions = changes(before[0].Stack, after[len(after)-1].Stack)
@@ -171,11 +182,24 @@ func (a *assessment) joinRamps() {
 	a.claims = kept
 }
 
-func continues(start, next *claim) bool {
-	isDrift := func(c *claim) bool { return c.kind() == model.DriftFinding }
-	goesOn := start.Symptom == creep && next.Symptom == creep && start.Head.Track == next.Base.Track
-	return isDrift(start) && isDrift(next) && (goesOn || start.Head.Track == next.Head.Track && start.sharesSizes(next)) &&
-		(start.Fix == nil || start.Fix.Time.After(next.Since)) &&
-		(start.Finding == "" || next.Finding == "" || start.Finding == next.Finding) &&
-		next.Onset.From.Sub(start.Onset.To) <= rampGap
+func (a *assessment) continues(start, next *claim) bool {
+	if start.kind() != model.DriftFinding || next.kind() != model.DriftFinding || start.Fix != nil && !start.Fix.Time.After(next.Since) ||
+		start.Finding != "" && next.Finding != "" && start.Finding != next.Finding {
+		return false
+	}
+	if start.Symptom == creep && next.Symptom == creep && start.Head.Track == next.Base.Track {
+		return true
+	}
+	return start.Head.Track == next.Head.Track && start.sharesSizes(next) &&
+		(next.Onset.From.Sub(start.Onset.To) <= rampGap || a.declinesBetween(start, next))
+}
+
+// declinesBetween reports whether a series had already lost a good part of a
+// second shift on the way to it, where two separate faults have a plateau.
+func (a *assessment) declinesBetween(start, next *claim) bool {
+	first, before, after := a.recall(start.Head), a.recall(next.Base), a.recall(next.Head)
+	band := next.Series.Bands[0]
+	const few = 7
+	level := a.cost(before[max(len(before)-few, 0):], band)
+	return level-a.cost(first[:min(len(first), few)], band) > (a.cost(after[:min(len(after), few)], band)-level)/2
 }

@@ -144,3 +144,20 @@ func TestNewRulesApplyToOldRuns(t *testing.T) {
 	l.setRules("")
 	l.expect("resolved regression: *floor*", "open regression: osu_bcast *")
 }
+
+func TestADriftNamesTheCommitThatCameWithIt(t *testing.T) {
+	l := newLab(t)
+	for i := range 30 {
+		l.launch(1, 1+float64(i/20), fmt.Sprintf("ucx=1.19.0 branch=main commit=abcde%02d", i))
+	}
+	l.expect("open drift: *, when commit abcde20 first ran")
+}
+
+func TestTwoDriftsWithAPlateauBetweenAreTwoFindings(t *testing.T) {
+	l := newLab(t)
+	l.pace = day
+	for _, factor := range []float64{1, 1.3, 2.6} {
+		l.watchLaunch(22, factor, "ucx=1.15.0")
+	}
+	l.expect("open drift: *since 19 Feb 2026*", "open drift: *since 28 Jan 2026*")
+}

@@ -1,7 +1,7 @@
 package monitor
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,6 +19,9 @@ const (
 
 // findMissedFloors claims each stack in use whose latest job misses a floor of the site's rules.
 func (a *assessment) findMissedFloors() {
+	if a.settings.options.Rules == nil {
+		return
+	}
 	recent := a.stacks[max(len(a.stacks)-floorTracks, 0):]
 	var missing []*claim
 	for i, t := range recent {
@@ -39,8 +42,10 @@ func (a *assessment) findMissedFloors() {
 		if old != nil && old.Fix == nil && old.Since.Before(c.Since) && len(a.recall(old.Head)) > 0 {
 			c.Since, c.Onset, c.Versions, c.Base = old.Since, old.Onset, old.Versions, old.Base
 		}
-		a.add(c, old)
-		c.Fix = nil
+		if old != nil {
+			c.Finding = old.Finding
+		}
+		a.claims = append(a.claims, c)
 	}
 	// What is left either works now, or never missed a floor by today's runs and rules.
 	for _, old := range a.held {
@@ -77,13 +82,13 @@ func (a *assessment) floorClaim(t *track, missed []model.MissedFloor) *claim {
 			c.Versions = changes(previous[0].Stack, t.stack)
 		}
 	}
-	worst := slices.MaxFunc(missed, func(x, y model.MissedFloor) int { return int(1000 * (shortfall(x) - shortfall(y))) })
+	worst := slices.MaxFunc(missed, func(x, y model.MissedFloor) int { return cmp.Compare(shortfall(x), shortfall(y)) })
 	c.Factor = shortfall(worst)
 	c.Series.Reason = "misses its floor of " + model.FormatValue(worst.Limit, a.series.Unit)
 	if sizes := model.DescribeSizes(a.series.Axis, worst.Size, worst.Size); sizes != "" {
 		c.Series.Reason += " " + sizes
 	}
-	c.Series.Reason += fmt.Sprintf(", with %s", model.FormatValue(worst.Value, a.series.Unit))
+	c.Series.Reason += ", with " + model.FormatValue(worst.Value, a.series.Unit)
 	return c
 }
 

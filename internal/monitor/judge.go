@@ -23,11 +23,11 @@ import (
 const (
 	stepBudget = 0.02
 	// stepLooks is how many independent looks those of a step add up to.
-	stepLooks = 12
+	stepLooks = 16
 	stepLevel = stepBudget / stepLooks
 	// timeLevel is stricter, as a history is looked at for ever, and shifts and
 	// creep draw on the same budget.
-	timeLevel = stepLevel / 5
+	timeLevel = stepLevel / 8
 	// usualLevel is that of the comparison to which a finding links.
 	usualLevel = 0.01
 	// keepLevel is where a claim lapses. It is far from where one is raised, so that none flickers.
@@ -65,29 +65,13 @@ type judge struct {
 	err       error
 }
 
-// decisive reports whether a new claim reaches a level, once that is shared among the series.
-func (j *judge) decisive(c *claim, level float64) (yes bool) {
-	least := 1.0
-	for _, band := range c.Series.Bands {
-		least = min(least, *band.P)
-	}
-	if least <= level && j.err == nil {
-		var peers int
-		peers, j.err = j.peers()
-		yes = least <= level/float64(max(peers, 1))
-	}
-	if !yes && j.err == nil {
-		yes, j.err = j.inherited(c)
-	}
-	return yes
-}
-
 // compare returns the bands of a kind that are significant at a level.
-func (j *judge) compare(base, head []model.Curve, kind model.BandKind, level float64) []model.Band {
+// The analysis may learn from others, a group for each stack, how much jobs differ.
+func (j *judge) compare(base, head []model.Curve, kind model.BandKind, level float64, others ...[]model.Curve) []model.Band {
 	if len(base) < fewestLaunches || len(head) < fewestLaunches {
 		return nil
 	}
-	return significant(j.comparison(base, head, level).bands, kind)
+	return significant(j.comparison(base, head, level, others...).bands, kind)
 }
 
 // stillSlower is the milder test of a claim that has been raised.
@@ -99,9 +83,6 @@ func (j *judge) stillSlower(base, head []model.Curve) []model.Band {
 }
 
 func (j *judge) missedFloors(launches []model.Curve) []model.MissedFloor {
-	if j.settings.options.Rules == nil {
-		return nil
-	}
 	return j.comparison(launches, launches, usualLevel).floors
 }
 
@@ -109,9 +90,13 @@ func significant(bands []model.Band, kind model.BandKind) []model.Band {
 	return slices.DeleteFunc(slices.Clone(bands), func(b model.Band) bool { return b.Kind != kind || b.Provisional || b.P == nil })
 }
 
-func (j *judge) comparison(base, head []model.Curve, level float64) outcome {
-	return j.remembered(level, [][]model.Curve{base, head}, func(options analysis.Options) (result outcome, err error) {
-		curves := slices.Concat(relabel(base, "1"), relabel(head, "2"))
+func (j *judge) comparison(base, head []model.Curve, level float64, others ...[]model.Curve) outcome {
+	sides := append([][]model.Curve{base, head}, others...)
+	return j.remembered(level, sides, func(options analysis.Options) (result outcome, err error) {
+		var curves []model.Curve
+		for i, launches := range sides {
+			curves = append(curves, relabel(launches, strconv.Itoa(i+1))...)
+		}
 		slices.SortStableFunc(curves, func(a, b model.Curve) int { return a.Time.Compare(b.Time) })
 		load := func(*model.Series) ([]model.Curve, error) { return curves, nil }
 		comparison, err := analysis.Compare(j.ctx,

@@ -25,7 +25,7 @@ var testSizes = []model.Size{8, 16, 32, 64, 128, 256, 512, 1024}
 // lab is a site whose clock stands at its latest run.
 type lab struct {
 	*Monitor
-	t      *testing.T
+	t      testing.TB
 	random *rand.Rand
 	clock  time.Time
 	// pace is the time from each launch to the next.
@@ -35,7 +35,7 @@ type lab struct {
 
 func newLab(t *testing.T) *lab { return labOn(t, storetest.Open(t)) }
 
-func labOn(t *testing.T, store *storage.Store) *lab {
+func labOn(t testing.TB, store *storage.Store) *lab {
 	l := &lab{t: t, random: rand.New(rand.NewPCG(1, 2)), clock: epoch, pace: time.Minute}
 	l.Monitor = New(Options{Store: store, Query: query.New(query.Options{Store: store}), Notifier: notify.New(notify.Options{Store: store})})
 	l.now = func() time.Time { return l.clock }

@@ -36,7 +36,7 @@ func (r *round) settle(ctx context.Context, id string) error {
 	}
 	old, err := r.store.Finding(ctx, id)
 	switch {
-	case errors.Is(err, model.ErrNotFound) && len(claims) == 0:
+	case errors.Is(err, model.ErrNotFound) && !isBeyondLuck(claims):
 		return nil
 	case errors.Is(err, model.ErrNotFound):
 		old = &model.Finding{ID: id, Raised: r.now}
@@ -101,7 +101,7 @@ func worstFirst(a, b claim) int {
 		}
 		return rank
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Factor, a.Factor), a.Since.Compare(b.Since))
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.weight(), a.weight()), a.Since.Compare(b.Since))
 }
 
 // isOver reports whether every series has recovered, but for those that are no longer run.

@@ -209,3 +209,15 @@ func TestNightlyBuildsOfOneLaunchEachNameTheBuild(t *testing.T) {
 		t.Errorf("fixed in %q, want %q", got, want)
 	}
 }
+
+func TestANewSlowdownDoesNotHideInAnOldFindingThatItSpans(t *testing.T) {
+	l := newLab(t)
+	l.hook()
+	l.launch(8, 1, "ucx=1.15.0 benchmark=osu_bcast")
+	l.regress()
+	l.launch(8, 1, "ucx=1.17.0")
+	l.expect("resolved regression: *")
+	l.launch(8, 3, "ucx=1.20.0 benchmark=osu_bcast")
+	l.expect("open regression: osu_bcast *since UCX 1.20.0", "resolved regression: osu_latency *")
+	l.expectMessages(2)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 	"time"
 
 	"benchline/internal/model"
@@ -45,7 +46,8 @@ func (t *track) from(moment time.Time) int {
 }
 
 func (t *track) find(id string) int {
-	return slices.IndexFunc(t.launches, func(launch model.Curve) bool { return isLaunch(launch, id) })
+	run := runOf(id)
+	return slices.IndexFunc(t.launches, func(launch model.Curve) bool { return launch.Run == run && launchID(launch) == id })
 }
 
 func (t *track) cut(index int) {
@@ -97,10 +99,6 @@ func nearest(launches []model.Curve, moment time.Time) []model.Curve {
 }
 
 func launchID(launch model.Curve) string { return launch.Run + "/" + strconv.Itoa(launch.Table) }
-
-func isLaunch(launch model.Curve, id string) bool {
-	return len(id) > len(launch.Run) && id[:len(launch.Run)] == launch.Run && id == launchID(launch)
-}
 
 // history is a series' main line, sorted into tracks.
 type history struct {
@@ -227,11 +225,8 @@ func (h *history) recall(s side) []model.Curve {
 }
 
 func runOf(launchID string) string {
-	end := len(launchID) - 1
-	for end > 0 && launchID[end] != '/' {
-		end--
-	}
-	return launchID[:max(end, 0)]
+	run, _, _ := strings.Cut(launchID, "/")
+	return run
 }
 
 // record describes launches that are selected by time, and by their track's stack.

@@ -52,7 +52,7 @@ func TestTriageSurvivesAReparseThatRenamesTheSeries(t *testing.T) {
 
 func TestABorderlineFindingSurvivesAReparse(t *testing.T) {
 	l := newLab(t)
-	runs := append(l.launch(3, 1, "ucx=1.15.0"), l.launch(3, 1.2, "ucx=1.16.0")...)
+	runs := append(l.launch(4, 1, "ucx=1.15.0"), l.launch(4, 1.15, "ucx=1.16.0")...)
 	finding := l.expect("open regression: *")[0]
 	// So many series would make the same evidence too weak to raise a finding now.
 	l.peers["lab"] = peerCount{size: int(2*stepLevel / *finding.Bands[0].P) + 1000, counted: time.Now()}

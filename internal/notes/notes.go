@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -170,9 +171,12 @@ func checkName(what, name string) error {
 	return nil
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	colours  = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+)
 
 func decode(file []byte) (string, error) {
 	text, err := model.DecodeText(file)
-	return lineEnds.Replace(text), err
+	return colours.ReplaceAllString(lineEnds.Replace(text), ""), err
 }

@@ -41,6 +41,7 @@ func TestAChangesFileGivesANoteForEachVersionHoweverItWasSaved(t *testing.T) {
 	for name, file := range map[string]string{
 		"clean": clean, "BOM": "\uFEFF" + clean, "UTF-16": utf16, "no last line end": strings.TrimSpace(clean),
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"),
+		"colours":         strings.ReplaceAll(clean, "- Up", "\x1b[32m- Up\x1b[m"),
 		"trailing blanks": strings.ReplaceAll(clean, "\n", " \t\n"),
 	} {
 		book := New(storetest.Open(t))

@@ -53,6 +53,9 @@ func Uploads() ([]Upload, error) {
 		if stated.Time, err = time.Parse(time.RFC3339, started); err != nil {
 			return nil, fmt.Errorf("read the index of the measured runs: %w", err)
 		}
+		if row[2] == "osu_allreduce" {
+			stated.Params = map[string]string{"ranks": "2"}
+		}
 		if name, value, changed := strings.Cut(setting, "="); changed {
 			stated.Labels = map[string]string{name: value}
 		}
