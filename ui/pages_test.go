@@ -176,7 +176,7 @@ func TestARunShowsEachWarningAtItsLine(t *testing.T) {
 	text := strings.Repeat("\x1b[1mnoise\r\n", noise) + table[:len(table)-1]
 	run := f.upload(text, "")
 	v := f.visitor(adminToken)
-	first := v.get("/runs/"+run.ID).says("␛[1mnoise", "lines 1 to 500")
+	first := v.get("/runs/"+run.ID).says("^[[1mnoise", "lines 1 to 500")
 	address, line, _ := strings.Cut(attribute(first.find("class", "signal warning")[slices.IndexFunc(run.Warnings, func(w model.Warning) bool { return w.Line > noise })], "href"), "#")
 	if row := v.get(address).first("id", line); attribute(row, "class") != "warning" || !strings.Contains(textOf(row), "8388608") {
 		t.Errorf("the warning leads to %q", textOf(row))

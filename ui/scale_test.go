@@ -60,7 +60,8 @@ func (f *fixture) serve(path string) {
 func TestTheMainPagesDoNoMoreWorkOnASiteTenTimesAsLarge(t *testing.T) {
 	f := newFixture(t, server.Options{PublicRead: true})
 	f.tell("vm", "")
-	paths := []string{"/", "/series/" + f.grow(0, 25, 10, -1), "/runs", "/runs?system=vm"}
+	id := f.grow(0, 25, 10, -1)
+	paths := []string{"/", "/series/" + id, "/compare?head=ucx=1.0&series=" + id, "/runs", "/runs?system=vm"}
 	work := func(path string) float64 { return testing.AllocsPerRun(3, func() { f.serve(path) }) }
 	before := map[string]float64{}
 	for _, path := range paths {
@@ -86,6 +87,9 @@ func TestALongHistoryIsThinnedWithoutHidingItsExtreme(t *testing.T) {
 		if len(line.Launches) > 300 || highest < 1000 {
 			t.Errorf("by %s, %d launches are drawn, the highest at %.0f", by, len(line.Launches), highest)
 		}
+	}
+	if zoomed := f.visitor("").get("/series/" + id + "?max_launches=200&from=1.70&to=1.79").plots()[0]; len(zoomed.Runs) != 100 {
+		t.Errorf("a zoom to 100 launches draws %d", len(zoomed.Runs))
 	}
 }
 

@@ -58,6 +58,7 @@ export function valueTicks(plot: Plot, min: number, max: number, room: number): 
     return firstThatFits(room, [powers(2, [1], min, max), powers(4, [1], min, max), powers(10, [1], min, max)]);
   }
   return firstThatFits(room, [
+    powers(10, [1, 1.5, 2, 3, 5, 7], min, max),
     powers(10, [1, 2, 3, 5], min, max),
     powers(10, [1, 2, 5], min, max),
     powers(10, [1, 3], min, max),
@@ -92,14 +93,13 @@ export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
-const dayAndMonth = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
-const monthAndYear = new Intl.DateTimeFormat("en-GB", { month: "short", year: "numeric", timeZone: "UTC" });
+const month = new Intl.DateTimeFormat("en-US", { month: "short", timeZone: "UTC" });
 const day = 86400;
 
 /** Writes a tick of a time axis whose ticks are `gap` seconds apart. */
 export function formatTime(seconds: number, gap: number): string {
   const time = new Date(seconds * 1000);
-  if (gap >= 28 * day) return monthAndYear.format(time);
-  if (gap >= day || seconds % day === 0) return dayAndMonth.format(time);
+  if (gap >= 28 * day) return `${month.format(time)} ${time.getUTCFullYear()}`;
+  if (gap >= day || seconds % day === 0) return `${time.getUTCDate()} ${month.format(time)}`;
   return time.toISOString().slice(11, gap >= 60 ? 16 : 19);
 }

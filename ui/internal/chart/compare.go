@@ -23,6 +23,15 @@ func Curves(result *model.SeriesComparison) *Plot {
 		base.addSpread(point.Base, point.BaseSpread)
 		head.addSpread(point.Head, point.HeadSpread)
 	}
+	if len(plot.Steps) == 1 {
+		// With one size there are no curves, and the sides are easier to tell apart next to each other.
+		plot.Steps, plot.Shades = []Step{{At: 0, Label: "base"}, {At: 1, Label: "head"}}, nil
+		plot.X = stepAxis(model.DescribeSizes(result.Axis, result.Points[0].Size, result.Points[0].Size), plot.Steps)
+		base.add(nil, nil, nil)
+		head = Line{Name: head.Name, Tone: head.Tone}
+		head.add(nil, nil, nil)
+		head.addSpread(result.Points[0].Head, result.Points[0].HeadSpread)
+	}
 	plot.Lines = []Line{base, head}
 	plot.Y = valueAxis(&result.Series, plot.Lines, isLogarithmic(result.Axis))
 	return plot
@@ -73,6 +82,9 @@ func bySize(result *model.SeriesComparison, title string) *Plot {
 	}
 	plot := &Plot{Title: title, Steps: sizeSteps(result.Axis, sizes)}
 	plot.X = stepAxis(result.Axis.Title(), plot.Steps)
+	if len(sizes) == 1 {
+		plot.X.Min, plot.X.Max = plot.X.Min-2, plot.X.Max+2
+	}
 	if sizes[len(sizes)-1] == model.NoSize {
 		plot.X.Title, plot.Steps[0].Label = "", result.Benchmark
 	}

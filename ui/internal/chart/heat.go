@@ -71,6 +71,9 @@ func (h History) Heat(againstPrevious bool) *Heat {
 	}
 	for s, size := range h.Sizes {
 		row := HeatRow{Size: size, Label: h.Series.Axis.Format(size)}
+		if size == model.NoSize {
+			row.Label = h.Series.Metric
+		}
 		reference := -1
 		for i, step := range h.Steps {
 			if i >= heat.Omitted {

@@ -106,7 +106,9 @@ func shrink(plot *Plot) *Spark {
 		}
 	}
 	for _, shade := range plot.Shades {
-		spark.Shades = append(spark.Shades, SparkShade{string(shade.Kind), x(shade.From), tenth(x(shade.To) - x(shade.From))})
+		if !shade.Provisional {
+			spark.Shades = append(spark.Shades, SparkShade{string(shade.Kind), x(shade.From), tenth(x(shade.To) - x(shade.From))})
+		}
 	}
 	return spark
 }

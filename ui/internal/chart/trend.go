@@ -14,8 +14,8 @@ import (
 // MaxLines is the number of sizes that a trend has colours and markers for.
 const MaxLines = 6
 
-// scatter is the share of a version's width over which its launches are spread.
-const scatter = 0.44
+// A version's launches are spread over a share of its width, but no more than a share of the chart's.
+const versionShare, chartShare = 0.44, 0.06
 
 // History is a trend with what is drawn on it.
 type History struct {
@@ -78,7 +78,7 @@ func (h History) steps() []Step {
 	for i, step := range h.Steps {
 		steps[i] = Step{At: float64(i), Label: step.Version, Key: step.Version}
 		if h.byTime() {
-			steps[i] = Step{At: (seconds(step.First) + seconds(step.Last)) / 2, Label: period(step.First, step.Last)}
+			steps[i] = Step{At: middle(step), Label: period(step.First, step.Last)}
 		}
 	}
 	return steps
@@ -99,7 +99,7 @@ func (h History) launchPlaces() []float64 {
 	for _, launch := range h.Launches {
 		counts[launch.Step]++
 	}
-	places := make([]float64, len(h.Launches))
+	places, scatter := make([]float64, len(h.Launches)), min(versionShare, chartShare*float64(len(h.Steps)))
 	for i, launch := range h.Launches {
 		if places[i] = seconds(launch.Time); !h.byTime() {
 			offset := ((float64(placed[launch.Step])+0.5)/float64(counts[launch.Step]) - 0.5) * scatter
@@ -135,7 +135,12 @@ func (h History) marks() []Mark {
 // stepOf returns the first step that a change point affects, or -1 if this layout has none.
 func (h History) stepOf(change model.ChangePoint) int {
 	if h.byTime() && !change.Time.Before(h.Steps[0].First) {
-		return slices.IndexFunc(h.Steps, func(step query.Step) bool { return !change.Time.After(step.Last) })
+		// A change late in a stretch of time shows in the median of the next.
+		step := slices.IndexFunc(h.Steps, func(step query.Step) bool { return !change.Time.After(step.Last) })
+		if step >= 0 && step+1 < len(h.Steps) && seconds(change.Time) > middle(h.Steps[step]) {
+			step++
+		}
+		return step
 	}
 	place := func(version string) int {
 		return slices.IndexFunc(h.Steps, func(step query.Step) bool { return step.Version == version })
@@ -158,7 +163,11 @@ func Cause(change model.ChangePoint) string {
 }
 
 // MainBand is the worst of some bands, or the largest gain if none is a loss.
+// Provisional bands count only if there are no others.
 func MainBand(series *model.Series, bands []model.Band) model.Band {
+	if confirmed := slices.DeleteFunc(slices.Clone(bands), func(b model.Band) bool { return b.Provisional }); len(confirmed) > 0 {
+		bands = confirmed
+	}
 	worst, best := bands[0], bands[0]
 	for _, band := range bands {
 		if band.Slowdown(series.Better) > worst.Slowdown(series.Better) {
@@ -183,6 +192,8 @@ func newVersions(changes []model.VersionChange) string {
 }
 
 func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
+
+func middle(step query.Step) float64 { return (seconds(step.First) + seconds(step.Last)) / 2 }
 
 func period(first, last time.Time) string {
 	from, to := first.UTC().Format(time.DateOnly), last.UTC().Format(time.DateOnly)

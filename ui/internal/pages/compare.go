@@ -208,16 +208,19 @@ func (v *visit) result(series *model.SeriesComparison, comparison *model.Compari
 // summarise is what a folded result says of itself.
 func summarise(series *model.SeriesComparison) string {
 	confirmed := slices.DeleteFunc(slices.Clone(series.Bands), func(b model.Band) bool { return b.Provisional })
+	provisional := slices.DeleteFunc(slices.Clone(series.Bands), func(b model.Band) bool { return !b.Provisional })
 	switch {
 	case slices.ContainsFunc(confirmed, func(b model.Band) bool { return b.Kind == model.Worse }):
 	case len(series.MissedFloors) > 0:
 		return "misses a floor"
-	case series.Verdict == model.Inconclusive && len(series.Bands) > len(confirmed):
-		return "perhaps " + model.DescribeBand(&series.Series, chart.MainBand(&series.Series, series.Bands))
+	case series.Verdict == model.Inconclusive && len(provisional) > 0:
+		return "perhaps " + model.DescribeBand(&series.Series, chart.MainBand(&series.Series, provisional))
 	case series.Verdict == model.Inconclusive:
 		return "these launches cannot clear head"
 	case series.Verdict == model.Regression:
 		return "fails in head"
+	case slices.ContainsFunc(provisional, func(b model.Band) bool { return b.Kind == model.Worse }):
+		return "no slowdown confirmed"
 	case len(confirmed) == 0:
 		return "no slowdown found"
 	}

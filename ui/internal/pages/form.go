@@ -53,7 +53,7 @@ func (v *visit) readParts(parts *multipart.Reader) error {
 	for range maxParts {
 		part, err := parts.NextPart()
 		switch {
-		case err == io.EOF: //nolint:errorlint // a form that is cut short gives a wrapped EOF
+		case err == io.EOF: // a form that is cut short gives a wrapped EOF
 			return v.checkCSRF()
 		case err != nil:
 			return unreadable(err)

@@ -163,6 +163,14 @@ func (v *visit) layOutMatrix(page *matrixPage) {
 	}
 }
 
+// reasonTitles words the reasons whose names do not speak for themselves.
+var reasonTitles = map[string]string{
+	model.ReasonFloor:       "misses a floor",
+	model.ReasonFailed:      "a benchmark fails",
+	model.ReasonMissing:     "lacks results that base has",
+	model.ReasonInsensitive: "too noisy to tell",
+}
+
 func cellOf(cell model.MatrixCell) matrixCell {
 	launches := plural(cell.Launches, "launch", "launches")
 	switch {
@@ -173,7 +181,11 @@ func cellOf(cell model.MatrixCell) matrixCell {
 	}
 	shown := matrixCell{Class: string(cell.Verdict), Word: capital(string(cell.Verdict)), Where: launches}
 	if cell.Verdict != model.Pass {
-		shown.Detail = strings.ReplaceAll(strings.Join(cell.Reasons, ", "), "_", " ")
+		var reasons []string
+		for _, reason := range cell.Reasons {
+			reasons = append(reasons, cmp.Or(reasonTitles[reason], strings.ReplaceAll(reason, "_", " ")))
+		}
+		shown.Detail = strings.Join(reasons, "; ")
 	}
 	if worst := cell.Worst; worst != nil && len(worst.Bands) > 0 && !worst.Bands[0].Provisional &&
 		(cell.Verdict == model.Pass || worst.Bands[0].Kind == model.Worse) {

@@ -14,7 +14,9 @@ import (
 const (
 	// maxOffered bounds the values in one list. Others can be typed.
 	maxOffered     = 300
-	maxSuggestions = 8
+	maxSuggestions = 16
+	// maxSystemTabs is how many systems are offered as tabs, besides the list.
+	maxSystemTabs = 8
 )
 
 // catalogue holds the keys that tell runs apart, each with its values, newest first.
@@ -28,15 +30,21 @@ type catalogue struct {
 	all []*model.SeriesSummary
 }
 
-// catalogue lists what exists on the system and benchmark that the address names.
+// catalogue lists what exists on the system, and of the benchmark or series, that the address names.
 func (v *visit) catalogue() (*catalogue, error) {
-	system := v.query.Get("system")
-	stacks, err := v.view.Stacks(v.ctx, system)
+	filter := storage.SeriesFilter{System: v.query.Get("system"), HeadlineOnly: true}
+	if id := v.query.Get("series"); id != "" {
+		// The page of one series' comparison must not cost more on a larger site.
+		if series, err := v.view.Series(v.ctx, id); err == nil {
+			filter.System, filter.Benchmark = series.System, series.Benchmark
+		}
+	}
+	stacks, err := v.view.Stacks(v.ctx, filter.System)
 	if err != nil {
 		return nil, err
 	}
 	c := &catalogue{values: map[string][]string{}, stacks: stacks}
-	if c.all, err = v.allSeries(storage.SeriesFilter{System: system, HeadlineOnly: true}); err != nil {
+	if c.all, err = v.allSeries(filter); err != nil {
 		return nil, err
 	}
 	c.series = slices.DeleteFunc(slices.Clone(c.all), func(s *model.SeriesSummary) bool {
@@ -91,9 +99,9 @@ type picker struct {
 	BaseRest, HeadRest  string
 	Systems, Benchmarks []choice
 	// Kept are parameters that the form has no control for.
-	Kept        url.Values
-	Suggestions []choice
-	Empty       bool
+	Kept                    url.Values
+	SystemTabs, Suggestions []choice
+	Empty                   bool
 }
 
 // pickerRow offers each value as "=VALUE", so that asking for absence differs from not asking.
@@ -121,7 +129,12 @@ func (v *visit) picker() (*picker, error) {
 			p.Kept[key] = values
 		}
 	}
-	p.Suggestions, _ = firstOf(v.suggestions(c), maxSuggestions)
+	p.Suggestions = v.suggestions(c)
+	if systems := len(p.Systems) - 1; systems > 1 && systems <= maxSystemTabs {
+		for _, system := range p.Systems {
+			p.SystemTabs = append(p.SystemTabs, choice{v.with("system", system.Value), system.Label, system.Chosen})
+		}
+	}
 	return p, nil
 }
 
@@ -153,20 +166,22 @@ func (c *catalogue) rest(side string) string {
 
 // suggestions are the newest steps of each component, and the newest branches.
 func (v *visit) suggestions(c *catalogue) []choice {
+	const stepsOfOneKey = 4
 	var suggested []choice
-	for age := range maxSuggestions {
-		for _, key := range c.keys {
-			values := c.values[key]
-			side := func(i int) string { return model.Selector{}.With(key, values[i]).String() }
+	for _, key := range c.keys {
+		values := c.values[key]
+		side := func(i int) string { return model.Selector{}.With(key, values[i]).String() }
+		for age := range min(len(values), stepsOfOneKey) {
 			switch {
-			case key == "branch" && age < len(values):
-				suggested = append(suggested, choice{Value: v.with("head", side(age)), Label: "branch " + values[age] + " against the main line"})
+			case key == "branch":
+				suggested = append(suggested, choice{Value: v.with("base", "", "head", side(age)), Label: "branch " + values[age] + " against the main line"})
 			case strings.HasPrefix(key, "stack.") && age+1 < len(values):
 				label := keyTitle(key) + " " + values[age] + " against " + values[age+1]
 				suggested = append(suggested, choice{Value: v.with("base", side(age+1), "head", side(age)), Label: label})
 			}
 		}
 	}
+	suggested, _ = firstOf(suggested, maxSuggestions)
 	return suggested
 }
 

@@ -71,19 +71,21 @@ func lineOf(number int, text []byte) rawLine {
 	for length < len(text) && length > maxLineBytes-utf8.UTFMax && !utf8.RuneStart(text[length]) {
 		length--
 	}
-	return rawLine{Number: number, Text: strings.Map(visible, string(text[:length])), Cut: len(text) - length}
+	return rawLine{Number: number, Text: visible(string(text[:length])), Cut: len(text) - length}
 }
 
-// visible gives control characters their pictures, so that nothing in the text is hidden or reordered.
-func visible(r rune) rune {
-	const controlPictures = 0x2400
-	switch {
-	case r == '\t':
-		return r
-	case r < ' ':
-		return controlPictures + r
-	case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-		return utf8.RuneError
+// visible writes control characters as cat -v does, so that nothing in the text is hidden or reordered.
+func visible(text string) string {
+	var shown strings.Builder
+	for _, r := range text {
+		switch {
+		case r < ' ' && r != '\t':
+			shown.WriteString("^" + string('@'+r))
+		case r > ' ' && unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+			shown.WriteRune(utf8.RuneError)
+		default:
+			shown.WriteRune(r)
+		}
 	}
-	return r
+	return shown.String()
 }

@@ -22,7 +22,7 @@ func TestRawTextHasTheSameLinesHoweverItWasSaved(t *testing.T) {
 }
 
 func TestRawTextHidesNothingAndCutsNoCharacter(t *testing.T) {
-	if got := lineOf(1, []byte("a\x00\tb\u202ec\xff")).Text; got != "a␀\tb\ufffdc\ufffd" {
+	if got := lineOf(1, []byte("a\x00\tb\u202ec\xff")).Text; got != "a^@\tb\ufffdc\ufffd" {
 		t.Errorf("got %q", got)
 	}
 	if line := lineOf(1, []byte(strings.Repeat("€", 400))); line.Text != strings.Repeat("€", 333) || line.Cut != 67*3 {

@@ -68,7 +68,9 @@ func (v *visit) cookie(name string) string {
 func (v *visit) setCookie(name, value string, maxAge int) {
 	v.c.SetCookie(&http.Cookie{
 		Name: v.cookieName(name), Value: value, Path: v.PathPrefix + "/", MaxAge: maxAge,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.c.Scheme() == "https",
+		HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		// A proxy that ends TLS may not say so, but the browser does.
+		Secure: v.c.Scheme() == "https" || strings.HasPrefix(v.c.Request().Header.Get("Origin"), "https://"),
 	})
 }
 

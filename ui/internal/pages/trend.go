@@ -81,15 +81,15 @@ func (v *visit) trend() error {
 	if err != nil {
 		return err
 	}
-	if page.Trend, err = v.view.Trend(v.ctx, series.ID, request); err != nil {
+	if err := v.loadTrend(&page, request); err != nil {
 		return err
 	}
-	page.Thinned = len(page.Trend.Launches) < page.Trend.TotalLaunches
-	if page.Trend.By != query.ByTime {
-		v.zoomToVersions(&page)
-	}
-	for _, step := range page.Trend.Steps {
-		page.Launches += step.Launches
+	if page.Thinned && page.Launches < page.Trend.TotalLaunches {
+		// The versions that a zoom keeps get the room of those that it drops.
+		request.MaxLaunches = request.MaxLaunches * page.Trend.TotalLaunches / page.Launches
+		if err := v.loadTrend(&page, request); err != nil {
+			return err
+		}
 	}
 
 	history := chart.History{Trend: page.Trend}
@@ -104,6 +104,21 @@ func (v *visit) trend() error {
 		return err
 	}
 	return v.render("trend", series.Title(), page)
+}
+
+func (v *visit) loadTrend(page *trendPage, request query.TrendRequest) (err error) {
+	if page.Trend, err = v.view.Trend(v.ctx, page.ID, request); err != nil {
+		return err
+	}
+	if page.Trend.By != query.ByTime {
+		v.zoomToVersions(page)
+	}
+	page.Launches = 0
+	for _, step := range page.Trend.Steps {
+		page.Launches += step.Launches
+	}
+	page.Thinned = len(page.Trend.Launches) < page.Launches
+	return nil
 }
 
 // withFindings adds the steps that comparing versions found and the search through
@@ -149,7 +164,7 @@ func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []mo
 		request.Sizes = request.Sizes[:chart.MaxLines]
 	}
 	if len(request.Sizes) == 0 && len(curves) > 0 {
-		request.Sizes = tellingSizes(&page.Series, curves[len(curves)-1].Sizes, changes)
+		request.Sizes = tellingSizes(&page.Series, curves[len(curves)-1].Sizes, changes, request.By)
 	}
 	request.Pick, request.MaxLaunches = usualLines, cmp.Or(request.MaxLaunches, trendLaunches)
 	return request, nil
@@ -170,10 +185,12 @@ func period(from, to string) (since, until time.Time, err error) {
 
 // tellingSizes picks the ends and the middle of the main change, and the
 // smallest size to hold them against. With no change it picks none.
-func tellingSizes(series *model.Series, sizes []model.Size, changes []model.ChangePoint) []model.Size {
+func tellingSizes(series *model.Series, sizes []model.Size, changes []model.ChangePoint, by string) []model.Size {
 	var bands []model.Band
 	for _, change := range changes {
-		bands = append(bands, change.Bands...)
+		if by == query.ByTime || slices.ContainsFunc(change.Versions, func(v model.VersionChange) bool { return v.Component == by }) {
+			bands = append(bands, change.Bands...)
+		}
 	}
 	if len(bands) == 0 {
 		return nil
