@@ -68,6 +68,8 @@ func (d *digest) summarize() string {
 		say(suspects, "%s may be slower")
 		if len(d.Series) == 0 {
 			parts = append(parts, "nothing could be compared")
+		} else if d.seriesWhere(hasBase) == 0 {
+			parts = append(parts, "no floor is missed, but there is no base to compare with")
 		} else if needed := d.launchesNeeded(); needed > 0 && len(d.Missing) == 0 {
 			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", number(needed)))
 		} else if cleared := d.seriesWhere(func(s *model.SeriesComparison) bool { return s.Verdict == model.Pass && hasBase(s) }); cleared == len(d.Series) && len(parts) > 0 {
@@ -80,8 +82,6 @@ func (d *digest) summarize() string {
 func (d *digest) summarizePass() string {
 	compared, faster := d.seriesWhere(hasBase), d.seriesWhere(hasBand(model.Improved, false))
 	switch {
-	case compared == 0:
-		return "the floors are met; there is no base to compare with."
 	case len(d.Series) == 1 && faster > 0:
 		return d.share(1) + " got faster, and nowhere slower."
 	case len(d.Series) == 1:

@@ -108,7 +108,7 @@ func TestThePingpongRecipeJudgesAnImage(t *testing.T) {
 		j.write("bin/ibv_"+transport+"_pingpong", []byte("#!/bin/sh\necho '8192000 bytes in 0.01 seconds = 6553.60 Mbit/sec'\necho \"1000 iters in 0.01 seconds = $USEC usec/iter\"\n"))
 	}
 	recipe := strings.NewReplacer("sleep 5", "", "--pause 1s", "", "-n 10", "-n 4").Replace(recipes(t, "ssh -n")[0])
-	j.with("IMAGE=1.0", "SERVER=vm-a", "USEC=10.00").shell(0, recipe).says("Pass: the floors are met; there is no base")
+	j.with("IMAGE=1.0", "SERVER=vm-a", "USEC=10.00").shell(3, recipe).says("Inconclusive: no floor is missed, but there is no base")
 	j.with("IMAGE=1.1", "SERVER=vm-b", "USEC=10.00").shell(0, recipe).says("no slowdown found in 3 series")
 	j.with("IMAGE=1.2", "SERVER=vm-c", "USEC=30.00").shell(1, recipe).says("must stay under 20 µs")
 }
