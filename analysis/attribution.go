@@ -275,7 +275,7 @@ func (l *layout) summarise(a model.Attribution, axis int) string {
 	}
 	text := fmt.Sprintf("%s, from %s to %s, under %s.", describeSymptom(a.Series), own(a.LastGood), own(a.FirstBad), others(a.Under))
 	if a.Creep {
-		text += " No single step shows it: it is the sum of several."
+		text += " No single step shows it: it builds up over several."
 	}
 	if len(a.NotUnder) > 0 {
 		text += fmt.Sprintf(" It does not appear under %s.", others(a.NotUnder))

@@ -33,7 +33,8 @@ func TestLikeIsComparedWithLike(t *testing.T) {
 	l.wantVerdict(result, model.Pass)
 	want(t, "pairs", pairsOf(result), "[openmpi=4.1, ucx=1.16 > openmpi=4.1, ucx=v1.18 [] openmpi=5.0, ucx=1.16 > openmpi=5.0, ucx=1.18 []]")
 	want(t, "shared stack", fmt.Sprint(result.Series[0].Stack), "map[openmpi:4.1]")
-	l.wantNote(result.Notes, "Open MPI 6.0")
+	l.wantNote(result.Notes, "Head's launches under Open MPI 6.0")
+	l.wantNote(l.compare("ucx=1.18", "ucx=1.16").Notes, "Base's launches under Open MPI 6.0")
 }
 
 func TestSidesWithNoSharedStackPairTheNearestThenTheLatest(t *testing.T) {

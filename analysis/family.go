@@ -143,7 +143,9 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			break
 		}
 		candidates := q.cohorts(base.base)
-		for _, p := range pairUp(candidates, heads, q.ignored, q.crossesMPIs()) {
+		pairs := pairUp(candidates, heads, q.ignored, q.crossesMPIs())
+		out.notes = append(out.notes, q.skippedBases(candidates, pairs)...)
+		for _, p := range pairs {
 			if q.sinceLastChange {
 				p.base = q.sinceChange(ctx, base, p.base)
 			}
@@ -174,6 +176,25 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			q.checkFloors(out, t, head, c)
 		}
 	}
+}
+
+// skippedBases names the stacks that only base ran. The main line has many old
+// ones, so there it names only another MPI.
+func (q *question) skippedBases(bases []*cohort, pairs []pair) (notes []string) {
+	for _, base := range bases {
+		covered := slices.ContainsFunc(pairs, func(p pair) bool {
+			return p.base == base || (q.sinceLastChange || len(p.alsoChanged) > 0) && !otherMPI(p.base.stack, base.stack)
+		})
+		if covered || len(pairs) == 0 {
+			continue
+		}
+		name := describeStack(base.stack)
+		if mpi := implementation(base.stack); q.sinceLastChange {
+			name = model.ComponentTitle(mpi)
+		}
+		notes = append(notes, fmt.Sprintf("Base's launches under %s were skipped where head has none like them.", name))
+	}
+	return slices.Compact(notes)
 }
 
 // crossesMPIs reports whether the user asked to compare implementations.

@@ -44,14 +44,15 @@ func BenchmarkCompare(b *testing.B) {
 
 // BenchmarkChanges finds a step in every 200 launches.
 func BenchmarkChanges(b *testing.B) {
-	for _, count := range []int{400, 1000, 10_000} {
-		curves := world{sizes: 24, base: count, own: 0.02, launch: 0.02}.curves(rand.New(rand.NewPCG(1, 1)), 1)
+	for _, w := range []world{{base: 400}, {base: 1000}, {base: 10_000}, {base: 1000, perJob: 5, job: 0.05}, {base: 10_000, perJob: 5, job: 0.05}} {
+		w.sizes, w.own, w.launch = 24, 0.02, 0.02
+		count, curves := w.base, w.curves(rand.New(rand.NewPCG(1, 1)), 1)
 		for i, curve := range curves {
 			for at := 5; at < 9 && (i+100)/200%2 == 1; at++ {
 				curve.Values[at] *= 1.5
 			}
 		}
-		b.Run(fmt.Sprint(count, " launches"), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%d launches, %d a job", count, max(1, w.perJob)), func(b *testing.B) {
 			for b.Loop() {
 				if found, err := analysis.Changes(b.Context(), &model.Series{}, curves, analysis.Options{}); err != nil || len(found) != count/200 {
 					b.Fatal("the steps were not found", len(found), err)

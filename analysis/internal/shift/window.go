@@ -36,14 +36,12 @@ func HasFlanks(w Window, sizes int) bool { return sizes-w.Width() >= max(3, size
 
 // Fences say how far outliers may lie beyond the bulk of the launches, in widths of the bulk.
 const (
-	// looseFence leaves all but wild values alone.
+	// looseFence leaves all but wild values alone: in normal noise, those 3 deviations out.
 	looseFence = 1.5
-	// usualFence is about two standard deviations from the mean of normal noise.
-	usualFence = 1
 	// tightFence is for the slow side of a curve whose noise is lopsided, as it is
 	// where interference holds launches up. Cutting that tail makes it more normal.
-	tightFence = 0.2
-	lopsided   = 1.4
+	tightFence = 0.15
+	lopsided   = 1.3
 )
 
 // bulk is the range of all but a fifth of the launches, and at most spare of them, at each end.
@@ -84,9 +82,9 @@ func tameTogether(base, head [][]float64) [][]float64 {
 	b := bulkOf(rows, (min(len(base), len(head))-1)/2)
 	// The shape of the noise does not show in a handful of values.
 	if len(rows) >= 8 && len(rows[0]) >= 4 && b.above > lopsided*b.below {
-		return b.clip(rows, usualFence, tightFence)
+		return b.clip(rows, looseFence, tightFence)
 	}
-	return b.clip(rows, usualFence, usualFence)
+	return b.clip(rows, looseFence, looseFence)
 }
 
 // tameAlone pulls in the wild values of one side, for estimating.

@@ -20,6 +20,8 @@ type scanner struct {
 	boundary []bool
 	// allowed marks the launches that a step may begin with.
 	allowed []bool
+	// perJob is about twice the launches in a job, and 1 without jobs.
+	perJob int
 }
 
 func newScanner(in Input) *scanner {
@@ -45,6 +47,13 @@ func newScanner(in Input) *scanner {
 	for i := 1; i < launches; i++ {
 		s.allowed[i] = jobs < shift.Enough || in.Jobs[i] == "" || in.Jobs[i] != in.Jobs[i-1] || in.Boundary[i]
 	}
+	places := 1
+	for _, allowed := range s.allowed {
+		if allowed {
+			places++
+		}
+	}
+	s.perJob = 2*launches/places - 1
 	return s
 }
 
@@ -85,9 +94,8 @@ func cutSpikes(column []float64) []float64 {
 // adjusted for the launch's state, and of the plain mean.
 type track struct {
 	totals, plain []float64
-	// squares is the sum of squares about the mean, and jitter the variance that successive launches show.
-	squares, jitter float64
-	least, odds     float64
+	// squares is the sum of squares about the mean.
+	squares, least, odds float64
 }
 
 // eachTrack calls visit with a track that it may not keep.
@@ -121,16 +129,24 @@ func (s *scanner) eachTrack(over span, visit func(*track)) {
 
 func (t *track) fill(values []float64) *track {
 	mean := stat.Mean(values, nil)
-	var total, squares, jumps float64
-	last := values[0]
+	var total, squares float64
 	for i, value := range values {
-		total, squares, jumps = total+value-mean, squares+(value-mean)*(value-mean), jumps+math.Abs(value-last)
-		t.totals[i+1], last = total, value
+		total, squares = total+value-mean, squares+(value-mean)*(value-mean)
+		t.totals[i+1] = total
 	}
-	jumps /= float64(len(values) - 1)
-	// A tenth of the threshold is as good as no noise, and keeps a constant from dividing by 0.
-	t.squares, t.jitter = squares, max(jumps*jumps*math.Pi/4, t.least*t.least/100, 1e-18)
+	t.squares = squares
 	return t
+}
+
+// jitter is the variance of a sum of so many launches, as neighbouring sums of that
+// many show it all along a history. So it holds whatever jobs add.
+func (t *track) jitter(launches int) float64 {
+	var jumps, count float64
+	for at := launches; at+launches < len(t.totals); at += 1 + launches/2 {
+		jumps, count = jumps+math.Abs(t.totals[at+launches]-2*t.totals[at]+t.totals[at-launches]), count+1
+	}
+	// A tenth of the threshold is as good as no noise, and keeps a constant from dividing by 0.
+	return max(jumps*jumps/(count*count)*math.Pi/4, float64(launches)*t.least*t.least/100, 1e-18)
 }
 
 // sharpSteps proposes the places where the launches just before and just after differ, at a few fixed reaches.
@@ -142,8 +158,13 @@ func (s *scanner) sharpSteps() (places []int) {
 		strengths[k] = make([]float64, n)
 	}
 	s.eachTrack(span{0, n}, func(t *track) {
+		perLaunch := t.jitter(1)
 		for k, reach := range reaches {
-			least, scale, strength := t.least*float64(reach), 1/(2*float64(reach)*t.jitter), strengths[k]
+			// In a short history the steps themselves would pass for noise at this reach.
+			if n >= 20*reach {
+				perLaunch = max(perLaunch, t.jitter(min(reach, s.perJob))/float64(min(reach, s.perJob)))
+			}
+			least, scale, strength := t.least*float64(reach), 1/(2*float64(reach)*perLaunch), strengths[k]
 			for at := reach; at <= n-reach; at++ {
 				step := t.totals[at+reach] - 2*t.totals[at] + t.totals[at-reach]
 				if z2 := step * step * scale; z2 > strength[at] && math.Abs(step) > least && math.Abs(t.plain[at+reach]-2*t.plain[at]+t.plain[at-reach]) > least {
