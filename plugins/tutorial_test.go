@@ -19,7 +19,14 @@ type shell struct {
 	env []string
 }
 
+func needBinary(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this runs only other processes")
+	}
+}
+
 func newShell(t *testing.T, env ...string) shell {
+	needBinary(t)
 	bin := t.TempDir()
 	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "benchline")))
 	path := "PATH=" + bin + string(filepath.ListSeparator) + os.Getenv("PATH")
@@ -60,6 +67,7 @@ func (s shell) run(t *testing.T, transcript string) {
 }
 
 func serve(t *testing.T, flags ...string) *testenv.Server {
+	needBinary(t)
 	t.Setenv("BENCHLINE_CACHE", sharedCache)
 	return testenv.Serve(t, append(flags, "--data", t.TempDir())...)
 }

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -53,7 +54,8 @@ var children = make(chan struct{}, 1)
 
 func init() {
 	if text := os.Getenv(childVariable); text != "" {
-		os.Exit(workAsChild(text))
+		// os.Exit would run the hooks of test builds, which sleep for a second.
+		syscall.Exit(workAsChild(text))
 	}
 }
 
@@ -73,6 +75,9 @@ func compile(ctx context.Context, wasm []byte, config Config) (engine, error) {
 	}
 	if entry.intact() { // made while this call waited
 		return compileHere(ctx, wasm, entry.dir, config.Portable)
+	}
+	if config.Trusted {
+		config.CompileTime = time.Hour // on a slow machine, starting again here would be no faster
 	}
 	dir := entry.stage()
 	defer os.RemoveAll(dir)
