@@ -1,8 +1,10 @@
 package monitor
 
 import (
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"benchline/internal/model"
 )
@@ -94,4 +96,12 @@ func TestFailuresOnBranchesOrOfExcludedRunsAreNoFindings(t *testing.T) {
 	l.expect("open failure: *")
 	l.exclude(second)
 	l.expect("resolved failure: *")
+}
+
+func TestAReasonOfAnyBytesAndLengthMakesAOneLineTitle(t *testing.T) {
+	l := newLab(t)
+	l.fail("caught \xff\nsignal "+strings.Repeat("é", 1000), "")
+	if title := l.expect("open failure: *: caught \uFFFD signal é*…")[0].Title; utf8.RuneCountInString(title) > 250 {
+		t.Errorf("the title is %q", title)
+	}
 }

@@ -107,25 +107,28 @@ type overdue struct {
 
 // checkSilence returns a series' claims of silence, and when to look again.
 func (r *round) checkSilence(ctx context.Context, series *model.Series, launches []model.Curve, held []*claim, w *watch) (claims []*claim, again time.Time, err error) {
+	beat, regular := rhythmOf(launches)
+	due := beat.last.Add(beat.patience)
+	isOverdue := regular && !r.now.Before(due)
 	var silent *claim
 	for _, old := range held {
 		c := *old
 		next := slices.IndexFunc(launches, func(launch model.Curve) bool { return launch.Time.After(c.Since) })
 		switch {
+		// Old runs that arrive late move the start of a silence, and do not end it.
+		case next < 0 || isOverdue && c.Fix == nil:
+			silent = &c
 		case next > 0:
 			c.Fix = &fix{Time: launches[next].Time}
 			claims = append(claims, &c)
-		case next < 0:
-			silent = &c
 		}
 	}
 	late := w.Overdue
 	w.Overdue = nil
-	beat, regular := rhythmOf(launches)
 	if !regular {
 		return claims, time.Time{}, nil
 	}
-	if due := beat.last.Add(beat.patience); r.now.Before(due) {
+	if !isOverdue {
 		return claims, due, nil
 	}
 	if silent == nil {

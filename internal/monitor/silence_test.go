@@ -138,3 +138,17 @@ func TestOldRunsAreNotSilentWhileTheyAreBeingUploaded(t *testing.T) {
 	}
 	l.expect()
 }
+
+func TestABacklogThatArrivesInPartsIsOneSilence(t *testing.T) {
+	l := newLab(t)
+	l.hook()
+	l.clock = epoch.Add(40 * day)
+	for night := range 40 {
+		l.launch(1, 1, "time="+epoch.AddDate(0, 0, night).Format(time.RFC3339))
+		if night%10 == 9 && night < 39 {
+			l.expect("open silence: *")
+		}
+	}
+	l.expect("resolved silence: *")
+	l.expectMessages(1)
+}

@@ -200,8 +200,11 @@ func partsOf(claims []*claim) map[string]part {
 	return parts
 }
 
+// sameJSON reports whether two values would be the same once stored.
 func sameJSON[T any](a, b T) bool {
 	x, errX := json.Marshal(a)
 	y, errY := json.Marshal(b)
-	return errX == nil && errY == nil && bytes.Equal(x, y)
+	// A byte that is not UTF-8 is written as this escape, and comes back as the character.
+	settled := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte(`\ufffd`), []byte("\uFFFD")) }
+	return errX == nil && errY == nil && bytes.Equal(settled(x), settled(y))
 }
