@@ -30,8 +30,9 @@ func (d *draft) findFailures() {
 		switch {
 		case quoted[at]:
 		case at >= 0 && d.results[at].failure != nil && crash.Kind != crashes.NeverStarted:
-			failure := d.results[at].failure
-			failure.Reason = strings.TrimPrefix(failure.Reason+"; "+reason, "; ")
+			if failure := d.results[at].failure; !strings.Contains(failure.Reason, crash.Text[:min(len(crash.Text), 60)]) {
+				failure.Reason = strings.TrimPrefix(failure.Reason+"; "+reason, "; ")
+			}
 		case at >= 0 && (crash.Kind == crashes.Died || crash.Kind == crashes.Notice):
 			d.results[at].failure = failureOf(d.results[at].table, reason)
 		case crash.Kind != crashes.Complaint || len(d.results) == 0:

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"benchline/internal/model"
 )
@@ -25,9 +24,9 @@ func WriteText(w io.Writer, file string, run *model.Run) {
 	if len(run.Stack) > 0 {
 		summary = append(summary, model.DescribeStack(run.Stack))
 	}
-	fmt.Fprintln(w, printable(file+": "+strings.Join(summary, ", ")))
+	fmt.Fprintln(w, model.Printable(file+": "+strings.Join(summary, ", ")))
 	for _, failure := range run.Failures {
-		fmt.Fprintln(w, printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" failed: "+failure.Reason))
+		fmt.Fprintln(w, model.Printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" failed: "+failure.Reason))
 	}
 	for _, table := range run.Tables {
 		writeTable(w, table)
@@ -41,7 +40,7 @@ func WriteWarnings(w io.Writer, file string, run *model.Run) {
 		if warning.Line > 0 {
 			place += ":" + strconv.Itoa(warning.Line)
 		}
-		fmt.Fprintln(w, printable(place+": "+warning.Text))
+		fmt.Fprintln(w, model.Printable(place+": "+warning.Text))
 	}
 }
 
@@ -50,10 +49,10 @@ func writeTable(w io.Writer, table model.Table) {
 	if table.Line > 0 {
 		heading += ", line " + strconv.Itoa(table.Line)
 	}
-	fmt.Fprintf(w, "\n%s\n", printable(heading))
+	fmt.Fprintf(w, "\n%s\n", model.Printable(heading))
 
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprint(columns, printable(table.Axis.Title()), "\t")
+	fmt.Fprint(columns, model.Printable(table.Axis.Title()), "\t")
 	rows := map[model.Size][]string{}
 	for i, metric := range table.Metrics {
 		label := metric.Name
@@ -63,7 +62,7 @@ func writeTable(w io.Writer, table model.Table) {
 		if metric.Headline && len(table.Metrics) > 1 {
 			label = "*" + label
 		}
-		fmt.Fprint(columns, printable(label), "\t")
+		fmt.Fprint(columns, model.Printable(label), "\t")
 		for _, point := range metric.Points {
 			if rows[point.Size] == nil {
 				rows[point.Size] = slices.Repeat([]string{"-"}, len(table.Metrics))
@@ -73,7 +72,7 @@ func writeTable(w io.Writer, table model.Table) {
 	}
 	fmt.Fprintln(columns)
 	for _, size := range slices.Sorted(maps.Keys(rows)) {
-		fmt.Fprintf(columns, "%s\t%s\t\n", printable(table.Axis.Format(size)), strings.Join(rows[size], "\t"))
+		fmt.Fprintf(columns, "%s\t%s\t\n", model.Printable(table.Axis.Format(size)), strings.Join(rows[size], "\t"))
 	}
 	columns.Flush()
 }
@@ -89,14 +88,4 @@ func titled(benchmark string, params map[string]string) string {
 		benchmark += " " + key + "=" + params[key]
 	}
 	return benchmark
-}
-
-// printable keeps a log's or a plugin's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

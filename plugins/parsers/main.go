@@ -21,6 +21,11 @@ var parsers = []sdk.Parser{
 	general.Parser,
 }
 
-func init() { sdk.Register(parsers...) }
+func init() {
+	sdk.Register(parsers...)
+	// The runtime sets up each size of allocation at its first use. One small
+	// parse before the snapshot saves every upload from doing that again.
+	osu.Parser.Run("# OSU MPI Latency Test v7.4\n# Datatype: MPI_CHAR.\n# Size  Avg Latency(us)\n1  0.25\n2  0.25\n4  0.25\n8  0.25\n")
+}
 
 func main() { sdk.Main() }

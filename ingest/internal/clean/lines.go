@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	utf16 "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/unicode/norm"
 )
 
 const escape = 0x1b
@@ -63,7 +64,7 @@ func eachLine(text []byte, visit func(line)) {
 	for number := 1; len(text) > 0; number++ {
 		whole, rest, ended := bytes.Cut(text, []byte{end})
 		text = rest
-		if isPlain(whole) {
+		if isPlain(whole) && !isMarkedUp(whole) {
 			splitAtTags(line{whole, number, ended, ended && end != '\n'}, visit)
 			continue
 		}
@@ -72,7 +73,7 @@ func eachLine(text []byte, visit func(line)) {
 		for more := true; more; {
 			var piece []byte
 			piece, trimmed, more = bytes.Cut(trimmed, []byte{'\r'})
-			scratch = appendScrubbed(scratch[:0], piece)
+			scratch = norm.NFC.Bytes(appendScrubbed(scratch[:0], unmark(piece)))
 			splitAtTags(line{scratch, number, ended || more, end != '\n' || !bytes.Equal(scratch, whole)}, visit)
 		}
 	}

@@ -109,13 +109,8 @@ func peelFraming(text []byte) []byte {
 			return text
 		case '>':
 			text = text[fitAny(text, "> ", ">"):]
-		case '\\':
-			if fit(text, `\#`) == 0 {
-				return text
-			}
-			return text[1:]
-		case '<', '&', '`':
-			n := literalLength(text, "<pre>", "<code>", "&gt; ", "&gt;", "```", "`")
+		case '<', '`':
+			n := literalLength(text, "<pre>", "<code>", "```", "`")
 			if n == 0 {
 				return text
 			}

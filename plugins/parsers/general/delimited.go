@@ -19,14 +19,15 @@ type delimited struct {
 	// candidates are the readings of the last line that could be a header.
 	candidates []reading
 	reading
-	// decimals is how many the last column has had in every row, or -1 if they differ.
-	decimals, rows int
+	last lastColumn
 }
 
 // reading is a header, split at one separator.
 type reading struct {
 	separator byte
 	sheet     *sheet
+	// gaps are the rows without a measurement that come before the first with one.
+	gaps []record
 }
 
 func (d *delimited) read(in *sdk.Input) {
@@ -34,27 +35,37 @@ func (d *delimited) read(in *sdk.Input) {
 	if strings.Trim(text, " \t,;|:-=+\"") == "" {
 		return
 	}
-	if d.sheet != nil {
-		cells, open := split(text, d.separator)
+	if d.sheet != nil || len(d.candidates) > 0 {
+		separator := d.separator
+		if d.sheet == nil {
+			separator = d.candidates[0].separator
+		}
+		cells, open := split(text, separator)
 		for n := 0; open && n < mostLinesInCell && in.Scan(); n++ {
 			text += "\n" + in.Text()
-			cells, open = split(text, d.separator)
+			cells, open = split(text, separator)
 		}
-		if d.readRow(record{line, cells}, in.Truncated()) {
+		if d.sheet != nil && d.readRow(record{line, cells}, in.Truncated()) {
 			return
 		}
 	}
-	for _, c := range d.candidates {
+	for i, c := range d.candidates {
 		cells, _ := split(text, c.separator)
 		if c.takeUnits(cells) {
 			d.candidates = []reading{c}
 			return
 		}
 		if c.sheet.measures(cells) {
-			d.end()
-			d.reading, d.candidates, d.rows = c, nil, 0
-			d.read(in)
+			d.endSheet()
+			d.reading, d.candidates, d.last = c, nil, lastColumn{}
+			for _, row := range c.gaps {
+				d.readRow(row, false)
+			}
+			d.readRow(record{line, cells}, in.Truncated())
 			return
+		}
+		if len(cells) == len(c.sheet.columns) && len(c.gaps) < sampleRows {
+			d.candidates[i].gaps = append(c.gaps, record{line, cells})
 		}
 	}
 	if readings := d.readHeader(line, text); len(readings) > 0 {
@@ -80,7 +91,7 @@ func (d *delimited) readHeader(line int, text string) (readings []reading) {
 			s.usualMark = '.'
 		}
 		if s.index(measure) >= 0 || s.index(values) >= 0 || s.index(sizes) >= 0 {
-			readings = append(readings, reading{separator, s})
+			readings = append(readings, reading{separator: separator, sheet: s})
 		}
 	}
 	slices.SortStableFunc(readings, func(a, b reading) int { return len(b.sheet.columns) - len(a.sheet.columns) })
@@ -98,7 +109,7 @@ func (r reading) takeUnits(cells []string) bool {
 	for _, cell := range cells {
 		if cell = strings.Trim(cell, "()[]"); unitOf(cell).name != "" {
 			found = true
-		} else if isNumber(cell) || len(cell) > 12 {
+		} else if !isMissing(cell) && bytesIn(cell) == 0 && !slices.Contains([]string{"unit", "units", "count"}, lines.Slug(cell)) {
 			return false
 		}
 	}
@@ -120,7 +131,7 @@ func (d *delimited) readRow(row record, truncated bool) bool {
 		return false
 	}
 	switch last := row.cells[len(row.cells)-1]; {
-	case truncated && (len(row.cells) < width || d.rows > 1 && decimalsOf(last) < d.decimals):
+	case truncated && (len(row.cells) < width || d.last.isCut(last)):
 		d.results.warn(row.line, "row cut short")
 		d.results.failure = table.CutShort
 	case len(row.cells) != width:
@@ -128,25 +139,60 @@ func (d *delimited) readRow(row record, truncated bool) bool {
 			d.results.warn(row.line, "row left out, as it has "+strconv.Itoa(len(row.cells))+" cells and the header has "+strconv.Itoa(width)+"; quote cells that hold the separator")
 		}
 	default:
-		if d.rows++; d.rows == 1 {
-			d.decimals = decimalsOf(last)
-		} else if decimalsOf(last) != d.decimals {
-			d.decimals = -1
+		if truncated && isNumber(last) && !d.last.isWhole(last) {
+			d.results.warn(row.line, "the file ends in a number, without a line end; it is kept, so check that it was not cut short")
 		}
+		d.last.note(last)
 		d.candidates = nil
 		d.sheet.add(row)
 	}
 	return true
 }
 
-func decimalsOf(cell string) int {
-	if at := strings.LastIndexAny(cell, ".,"); at >= 0 && lines.IsWhole(cell[at+1:]) {
-		return len(cell) - at - 1
+// lastColumn judges the last cell of a file that has no last line end, as
+// several spreadsheets save it, by the decimals of the cells above.
+type lastColumn struct {
+	rows, fewest, most int
+	// padded is set once a trailing zero has shown that decimals are fixed.
+	padded bool
+}
+
+func (c *lastColumn) note(cell string) {
+	decimals := decimalsOf(cell)
+	if c.rows++; c.rows == 1 {
+		c.fewest = decimals
 	}
-	return 0
+	c.fewest, c.most = min(c.fewest, decimals), max(c.most, decimals)
+	c.padded = c.padded || decimals > 1 && strings.HasSuffix(cell, "0")
+}
+
+func (c *lastColumn) isCut(cell string) bool {
+	return c.padded && c.fewest == c.most && decimalsOf(cell) < c.most
+}
+
+func (c *lastColumn) isWhole(cell string) bool { return c.most > 0 && decimalsOf(cell) >= c.most }
+
+func decimalsOf(cell string) int {
+	at := len(cell) - 1
+	for at >= 0 && lines.IsDigit(cell[at]) {
+		at--
+	}
+	if at < 0 || cell[at] != '.' && cell[at] != ',' {
+		return 0
+	}
+	return len(cell) - at - 1
 }
 
 func (d *delimited) end() {
+	if d.sheet == nil && len(d.candidates) > 0 {
+		if s := d.candidates[0].sheet; slices.ContainsFunc(s.columns, func(c column) bool { return c.unit.name != "" }) {
+			d.results.out.Warning(s.line, "no row of numbers follows this header; check that the rows are there, with the header's separator")
+		}
+	}
+	d.endSheet()
+}
+
+func (d *delimited) endSheet() {
 	if d.sheet != nil {
 		d.sheet.settle()
 		d.sheet = nil
@@ -158,6 +204,7 @@ func split(text string, separator byte) (cells []string, open bool) {
 	if separator == '|' {
 		text = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "|"), "|")
 	}
+	cells = make([]string, 0, 8)
 	for more := true; more && len(cells) <= table.MostColumns; {
 		var cell, rest string
 		if inside, isQuoted := strings.CutPrefix(strings.TrimLeft(text, " "), `"`); isQuoted {
@@ -166,12 +213,29 @@ func split(text string, separator byte) (cells []string, open bool) {
 			text = inside[min(end+1, len(inside)):]
 		}
 		rest, text, more = strings.Cut(text, string(rune(separator)))
-		if cell = strings.TrimSpace(cell + rest); separator == '|' {
+		if cell = tidy(cell + rest); separator == '|' {
 			cell = strings.Trim(cell, "*`")
 		}
 		cells = append(cells, cell)
 	}
 	return cells, open
+}
+
+// tidy gives a cell single spaces, and ASCII for the full-width forms of East Asian keyboards.
+func tidy(cell string) string {
+	if !strings.ContainsFunc(cell, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return cell
+	}
+	cell = strings.Map(func(r rune) rune {
+		if r >= '！' && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
+	}, cell)
+	if cell != "" && !lines.IsDigit(cell[0]) {
+		cell = strings.TrimRight(cell, "\ufffd") // the NULs that pad a fixed-width export
+	}
+	return strings.Join(strings.Fields(cell), " ")
 }
 
 func closingQuote(text string) int {

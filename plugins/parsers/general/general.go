@@ -21,11 +21,16 @@ func parse(in *sdk.Input, out *sdk.Output) {
 			readJSON(in, results)
 			break
 		}
-		blank = blank && (text == "" || text == "json") // a Markdown fence leaves its language
+		blank = blank && isPreface(text)
 		delimited.read(in)
 	}
 	delimited.end()
 	results.write()
+}
+
+// isPreface reports whether a line may stand before JSON: a comment, or the language of a Markdown fence.
+func isPreface(text string) bool {
+	return text == "" || text[0] == '#' || strings.HasPrefix(text, "//") || len(text) <= len("ndjson") && strings.Contains(text, "json")
 }
 
 func startsJSON(text string) bool {

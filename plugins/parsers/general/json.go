@@ -107,7 +107,7 @@ func (d *decoder) string() string {
 		case '"':
 			text := d.rest[1:i]
 			d.rest = d.rest[i+1:]
-			return strings.TrimSpace(unescape(text))
+			return tidy(unescape(text))
 		}
 	}
 	if d.rest = ""; d.peek() != 0 {

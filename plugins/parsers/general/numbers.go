@@ -10,6 +10,9 @@ import (
 
 // splitNumber parts "1 234,5 MB/s" into its digits, without spaces, and what follows.
 func splitNumber(cell string) (number, suffix string) {
+	if _, plain := sdk.Number(cell); plain {
+		return cell, ""
+	}
 	end := 0
 	for ; end < len(cell); end++ {
 		c, more := cell[end], end+1 < len(cell)
@@ -78,6 +81,9 @@ func readNumber(number string, mark byte) (float64, bool) {
 
 // readSize reads a message size. Bytes are whole, so "1,024" and "1.024" are both 1024.
 func readSize(cell string, scale float64, mark byte) (float64, bool) {
+	if size, ok := sdk.Number(cell); ok && lines.IsWhole(cell) {
+		return size * scale, scale > 0
+	}
 	number, suffix := splitNumber(cell)
 	if suffix != "" {
 		scale = bytesIn(suffix)

@@ -2,6 +2,7 @@ package general
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -94,15 +95,18 @@ func (r *results) noteVersion(column, version string) {
 	r.versions[column] = version
 }
 
-func (r *results) groupOf(benchmark string, params [][2]string) *group {
+func (r *results) groupOf(benchmark string, params [][2]string, line int) *group {
 	if len(benchmark) > longestName || isMissing(benchmark) {
 		benchmark = ""
 	}
-	key := benchmark
+	key := strings.ToLower(strings.TrimSuffix(benchmark, "."))
 	for _, param := range params {
 		key += "\x00" + param[0] + "\x00" + param[1]
 	}
 	g := r.groups[key]
+	if g != nil && g.benchmark != benchmark {
+		r.report.WarnOnce(line, lines.Quote(benchmark)+" is taken for "+lines.Quote(g.benchmark)+"; spell a benchmark's name one way")
+	}
 	if g == nil {
 		if g = (&group{benchmark: benchmark, params: params}); !r.refused {
 			r.groups[key], r.order = g, append(r.order, g)
@@ -121,6 +125,9 @@ func (r *results) add(g *group, m metric, size, value float64, line, headerLine 
 		return
 	case index < 0 && len(g.metrics) < table.MostColumns:
 		index, g.metrics, g.largest = len(g.metrics), append(g.metrics, m), append(g.largest, sdk.NoSize-1)
+	case index >= 0 && math.IsNaN(value):
+	case index >= 0 && g.metrics[index].unit.name == "":
+		g.metrics[index] = m
 	case index < 0 || g.metrics[index].unit.name != m.unit.name || g.metrics[index].better != m.better:
 		r.warn(line, "a value of "+lines.Quote(m.name)+" is of another kind than those before it, and is left out")
 		return
@@ -156,12 +163,16 @@ func (r *results) write() {
 	if r.refused {
 		return
 	}
+	written := false
 	for _, g := range r.order {
 		for _, l := range g.launches {
-			r.writeTable(g, l)
+			if l.points = slices.DeleteFunc(l.points, func(p point) bool { return math.IsNaN(p.value) }); len(l.points) > 0 {
+				r.writeTable(g, l)
+				written = true
+			}
 		}
 	}
-	if r.failure != "" && r.tables > 0 {
+	if r.failure != "" && written {
 		r.out.Partial(r.failure)
 	}
 }
@@ -185,11 +196,12 @@ func (r *results) writeTable(g *group, l *launch) {
 		}
 		r.out.Param(param[0], param[1])
 	}
-	headline := slices.MaxFunc(g.metrics, func(a, b metric) int {
+	metrics := slices.DeleteFunc(slices.Clone(g.metrics), func(m metric) bool { return m.unit.name == "" })
+	headline := slices.MaxFunc(metrics, func(a, b metric) int {
 		return cmp.Or(cmp.Compare(prominence(a.name, a.unit), prominence(b.name, b.unit)), cmp.Compare(len(b.name), len(a.name)), cmp.Compare(b.name, a.name))
 	})
 	r.out.Headline(headline.name, headline.unit.name, headline.better)
-	for _, m := range slices.SortedFunc(slices.Values(g.metrics), func(a, b metric) int { return cmp.Compare(a.name, b.name) }) {
+	for _, m := range slices.SortedFunc(slices.Values(metrics), func(a, b metric) int { return cmp.Compare(a.name, b.name) }) {
 		if m.name != headline.name {
 			r.out.Metric(m.name, m.unit.name, m.better)
 		}

@@ -2,6 +2,7 @@ package general
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -105,9 +106,10 @@ func (s *sheet) settleColumn(i int) {
 		if numbers++; value != float64(int64(value)) {
 			fractions++
 		}
-		if mark == '.' {
+		switch mark {
+		case '.':
 			points++
-		} else if mark == ',' {
+		case ',':
 			commas++
 		}
 	}
@@ -127,7 +129,7 @@ func (s *sheet) settleColumn(i int) {
 }
 
 func (s *sheet) read(row record) {
-	if isSummary(row.cells) {
+	if s.isSummary(row) {
 		s.results.warn(row.line, "a row that sums up the others is left out")
 		return
 	}
@@ -145,22 +147,34 @@ func (s *sheet) read(row record) {
 	var g *group
 	for i := range s.columns {
 		c := &s.columns[i]
-		if c.role != measure && c.role != values || isMissing(row.cells[i]) {
+		if c.role != measure && c.role != values {
 			continue
 		}
-		if m, value, ok := s.measurement(row, c, row.cells[i]); ok {
-			if g == nil {
-				g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row))
-			}
-			s.results.add(g, m, size, value, row.line, s.line)
+		m, value, ok := s.measurement(row, c, row.cells[i])
+		if !ok {
+			// A gap holds its place, or the next launch's value would move up into it.
+			m, value = metric{name: m.name}, math.NaN()
 		}
+		if g == nil {
+			g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row), row.line)
+		}
+		s.results.add(g, m, size, value, row.line, s.line)
 	}
 }
 
-func isSummary(cells []string) bool {
-	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
-	return first >= 0 && len(cells[first]) < 16 && !lines.IsDigit(cells[first][0]) &&
-		slices.Contains([]string{"total", "totals", "grand_total", "sum", "average", "mean"}, lines.Slug(cells[first]))
+func (s *sheet) isSummary(row record) bool {
+	first := slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })
+	if first < 0 || len(row.cells[first]) > 16 || !strings.ContainsRune("tgsam", rune(row.cells[first][0]|0x20)) || lines.IsDigit(row.cells[first][0]) || s.columns[first].role == metricName {
+		return false
+	}
+	switch lines.Slug(row.cells[first]) {
+	case "total", "totals", "grand_total":
+		return true
+	case "sum", "average", "mean":
+		// In a column of settings, these name a reduction or a statistic.
+		return s.columns[first].role != setting
+	}
+	return false
 }
 
 func (s *sheet) params(row record) (params [][2]string) {
@@ -198,17 +212,19 @@ func (s *sheet) measurement(row record, c *column, cell string) (m metric, value
 	}
 	m.better = betterFor(m.name, m.unit, s.cell(row, direction))
 	value, ok = readNumber(number, s.mark)
+	if ok && m.unit.name != "" && m.better != "" && (value >= 0 || m.unit.better == "") {
+		return m, m.unit.convert(value), len(m.name) <= longestName && len(m.unit.name) <= longestName/4
+	}
 	switch title := lines.Quote(c.title); {
+	case isMissing(cell):
 	case !ok && s.mark == 0 && decimalMark(number) == 0 && strings.ContainsAny(number, ".,"):
 		s.results.refuse(row.line, lines.Quote(cell)+" under "+title+" may have a decimal or a thousands separator; save the file with decimal points, without separators of thousands")
 	case !ok || suffix != "" && m.unit.name == "" || value < 0 && m.unit.better != "":
 		s.results.warn(row.line, lines.Quote(cell)+" under "+title+" is no measurement, and is left out")
 	case m.unit.name == "":
 		s.results.report.WarnOnce(s.line, "the column "+title+" has no unit that is beyond doubt, and is left out; write it as in latency (us), bandwidth (MB/s) or bandwidth (Gb/s)")
-	case m.better == "":
-		s.results.report.WarnOnce(s.line, "nothing says whether more is better in the column "+title+", which is left out; add a column named better, with lower or higher")
 	default:
-		return m, m.unit.convert(value), len(m.name) <= longestName && len(m.unit.name) <= longestName/4
+		s.results.report.WarnOnce(s.line, "nothing says whether more is better in the column "+title+", which is left out; add a column named better, with lower or higher")
 	}
 	return m, 0, false
 }

@@ -28,8 +28,9 @@ type launch struct {
 
 type parser struct {
 	report *table.Report
-	hint   string
-	launch launch
+	// hint and echoed name a table without a heading, as the uploader and a command do.
+	hint, echoed string
+	launch       launch
 	// heading holds what stands between "Benchmarking" and the column line.
 	heading *table.Table
 	// counted is set once the heading has named its processes, which no prose does.
@@ -76,6 +77,11 @@ func (p *parser) readText(l *lines.Line) {
 	case p.current != nil && l.Has("Got invalid buffer"):
 		p.current.Fail("validation failed: " + lines.Quote(l.Text))
 		p.spoiled = true
+	case l.Has("IMB-"):
+		if p.launch.tables == 0 && p.heading == nil {
+			p.readPreamble(l)
+		}
+		p.echoed = benchmarkOf(l.Fields)
 	case p.heading != nil:
 		p.readHeading(l)
 	case p.launch.tables == 0:
@@ -101,6 +107,23 @@ func readBanner(l *lines.Line) launch {
 		}
 	}
 	return run
+}
+
+// benchmarkOf returns the benchmark of a command that names exactly one of IMB-MPI1's.
+func benchmarkOf(fields []string) (benchmark string) {
+	for _, field := range fields {
+		switch name := strings.ToLower(field); name {
+		case "pingpong", "pingping", "sendrecv", "exchange", "uniband", "biband", "bcast", "barrier", "reduce", "reduce_scatter", "allreduce",
+			"gather", "gatherv", "scatter", "scatterv", "allgather", "allgatherv", "alltoall", "alltoallv":
+			if benchmark != "" {
+				return ""
+			}
+			benchmark = "imb_" + name
+		case "-exclude":
+			return ""
+		}
+	}
+	return benchmark
 }
 
 func (p *parser) readPreamble(l *lines.Line) {
@@ -150,13 +173,14 @@ func (p *parser) readColumns(l *lines.Line) {
 		p.endTable()
 	}
 	if p.heading == nil {
-		if p.hint == "" {
+		benchmark := cmp.Or(p.hint, p.echoed)
+		if benchmark == "" {
 			p.report.WarnOnce(l.Number, `this IMB table lacks its "Benchmarking" line, and is left out; name it, as in --benchmark imb_pingpong`)
 			return
 		}
-		p.heading = p.report.Open(p.hint, l.Number, nil)
+		p.heading = p.report.Open(benchmark, l.Number, nil)
 	}
-	p.current, p.spoiled = p.heading.Like(columnsOf(l.Fields)), false
+	p.current, p.spoiled, p.echoed = p.heading.Like(columnsOf(l.Fields)), false, ""
 	p.current.AlignWith(l)
 	if slices.Contains(l.Fields, "defects") {
 		p.current.Param("validation", "on")

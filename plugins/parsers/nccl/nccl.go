@@ -93,6 +93,9 @@ func (p *parser) readText(l *lines.Line) {
 		// Where a wide gap parts the two, the second is a line of its own.
 		p.inPlace = first == "in-place" && !p.sawOutOfPlace
 		p.sawOutOfPlace = first == "out-of-place"
+	case first == "Rank" && l.Has(" Pid ") && (run == nil || run.last != nil):
+		p.begin(l.Number)
+		p.readReport(l)
 	case l.Has("NCCL INFO"):
 	case l.OpensTable():
 		p.end(true)
@@ -248,7 +251,7 @@ func (p *parser) end(last bool) {
 		run.fail(table.CutShort)
 	}
 	if run.last == nil {
-		if last || run.columns != nil || run.failure != "" {
+		if last && run.factor > 0 || run.columns != nil || run.failure != "" {
 			run.settings.Fail(run.failure)
 			run.describe().Write()
 		}

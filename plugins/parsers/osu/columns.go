@@ -73,8 +73,10 @@ func columnOf(label string) (table.Column, bool) {
 
 func metricOf(name string) string {
 	switch name {
-	case "avglatency":
+	case "avglatency", "averagelatency":
 		return "latency"
+	case "bi-bandwidth":
+		return "bandwidth"
 	case "minlatency", "maxlatency":
 		return "latency_" + name[:3]
 	case "purecomm.":

@@ -3,7 +3,6 @@ package osu
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
@@ -28,10 +27,13 @@ type launch struct {
 	current  *table.Table
 	windows  *windows
 	buffers  string
-	// written is set once the launch has given a table.
+	// written is set once the launch has given a table, or while it need not give one.
 	written bool
 	// overlaps is set if the launch before had not printed a row when this one began.
 	overlaps bool
+	// strayed is set since a row of size stray that did not continue the table.
+	strayed bool
+	stray   float64
 }
 
 type parser struct {
@@ -41,14 +43,16 @@ type parser struct {
 	launch *launch
 	// workers are thread and process counts, which may come before their title.
 	workers [][2]string
+	// lastSize ended the table before.
+	lastSize float64
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	p := parser{report: table.NewReport(in, out)}
 	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "osu_") {
 		p.hint = hint
-		p.begin(title{benchmark: hint}, 1)
-		p.launch.written = true // a launch that only the uploader speaks of need not have rows
+		p.begin(title{benchmark: hint, loose: true}, 1)
+		p.launch.layout = plainLayout(hint)
 	}
 	headed := false
 	for l := lines.Of(in); l.Next(); {
@@ -84,7 +88,7 @@ func (p *parser) readText(l *lines.Line) {
 		p.begin(title, l.Number)
 	} else if layout, ok := readLayout(l.Fields); ok && !l.Truncated {
 		p.setLayout(l, layout)
-	} else if command, ok := l.Command("osu_", ""); ok {
+	} else if command, ok := l.Command("osu_", ""); ok && isProgram(command.Program) {
 		p.echo.Note(command)
 	} else if strings.HasPrefix(l.Text, "Number of ") {
 		p.readWorkers(l)
@@ -110,15 +114,18 @@ func (p *parser) begin(t title, line int) {
 	if command.Program != t.benchmark {
 		command = lines.Command{}
 	}
-	p.launch = &launch{title: t, layout: plainLayout(t.benchmark), command: command, overlaps: overlaps, settings: p.report.Open(t.benchmark, line, nil)}
-	p.launch.settings.Version = t.version
+	p.launch = &launch{title: t, command: command, overlaps: overlaps, settings: p.report.Open(t.benchmark, line, nil)}
+	if !t.loose {
+		p.launch.layout = plainLayout(t.benchmark)
+	}
+	p.launch.settings.Version, p.launch.written = t.version, t.loose
 }
 
 func (p *parser) setLayout(l *lines.Line, layout layout) {
 	if p.launch == nil || p.launch.current != nil {
 		p.end()
 		command := p.echo.Take()
-		benchmark := cmp.Or(command.Program, p.hint)
+		benchmark := cmp.Or(p.hint, command.Program)
 		if benchmark == "" || !fits(benchmark, layout) {
 			p.report.WarnOnce(l.Number, "this table has OSU's columns but no title, and is left out; name it, as in --benchmark osu_latency")
 			return
@@ -126,7 +133,7 @@ func (p *parser) setLayout(l *lines.Line, layout layout) {
 		p.echo.Note(command)
 		p.begin(title{benchmark: benchmark}, l.Number)
 	}
-	p.launch.layout = layout
+	p.launch.layout, p.launch.written = layout, false
 }
 
 // fits reports whether a benchmark measures what the columns hold.
@@ -199,75 +206,6 @@ func (p *parser) readStartup(l *lines.Line) {
 	p.end()
 }
 
-// readRows reads a line that starts with a digit. Pasted text may hold several rows on one.
-func (p *parser) readRows(l *lines.Line) {
-	switch {
-	case p.launch == nil:
-	case p.launch.windows != nil:
-		p.launch.windows.read(l, p.launch.settings)
-	case len(p.launch.columns) > 0 && p.launch.columns[0].Kind != table.Word:
-		width := len(p.launch.columns)
-		if len(l.Fields)%width != 0 || !doubles(l.Fields, width) {
-			width = len(l.Fields)
-		}
-		for fields := range slices.Chunk(l.Fields, width) {
-			if p.launch != nil {
-				p.readRow(l, fields)
-			}
-		}
-	}
-}
-
-// doubles reports whether every width-th field is twice the one before, as sizes are.
-func doubles(fields []string, width int) bool {
-	for i := width; i < len(fields); i += width {
-		before, _ := sdk.Number(fields[i-width])
-		if size, _ := sdk.Number(fields[i]); size != max(2*before, 1) {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *parser) readRow(l *lines.Line, fields []string) {
-	launch := p.launch
-	fresh := launch.current == nil
-	t := p.openTable()
-	row := t.Parse(l, fields)
-	switch {
-	case row == nil:
-		if fresh && !l.Truncated {
-			launch.current = nil
-		}
-	case t.Rows() > 0 && t.SizeOf(row) <= t.LastSize():
-		p.leaveOut(l, row)
-	case launch.validation > 0 && fields[launch.validation] != "Pass":
-		if l.Truncated && strings.HasPrefix("Pass", fields[launch.validation]) {
-			t.Fail(table.CutShort)
-		}
-		t.Fail("validation failed: " + lines.Quote(l.Text))
-	default:
-		t.Accept(l, fields, row)
-	}
-}
-
-// leaveOut handles a row whose size does not ascend, as those of one launch always do.
-func (p *parser) leaveOut(l *lines.Line, row []float64) {
-	t := p.launch.current
-	switch last := t.Row(t.Rows() - 1); {
-	case row[0] == last[0] && (len(row) == 1 || row[1] == last[1]):
-		return // printed twice, as by tee
-	case p.launch.overlaps:
-		for t.Rows() > 0 {
-			t.DropLast()
-		}
-		t.Fail("two launches printed at once and their rows are mixed; label them, as with srun -l, or keep a file for each")
-	case t.LastSize() != sdk.NoSize:
-		p.report.WarnOnce(l.Number, "the sizes start again without a title, so the rows from here are left out; keep the heading of each launch")
-	}
-	p.end()
-}
-
 func (p *parser) openTable() *table.Table {
 	if p.launch.current == nil {
 		p.launch.current = p.launch.settings.Like(p.launch.columns)
@@ -287,7 +225,7 @@ func (p *parser) endTable() {
 	t := p.openTable()
 	p.describe(t)
 	t.Write()
-	p.launch.current, p.launch.written = nil, true
+	p.launch.current, p.launch.written, p.launch.strayed, p.lastSize = nil, true, false, t.LastSize()
 }
 
 func (p *parser) end() {

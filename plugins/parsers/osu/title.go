@@ -12,6 +12,8 @@ type title struct {
 	benchmark   string
 	version     string
 	accelerator string
+	// loose is set if the line is not quite as OSU prints it, and may be someone's heading.
+	loose bool
 }
 
 // names maps a title's telling words to the executable, where they differ.
@@ -35,18 +37,20 @@ func readTitle(fields []string) (t title, ok bool) {
 		return t, false
 	}
 	switch rest := fields[test+1:]; {
-	case len(rest) == 1 && rest[0][0] == 'v':
-		t.version = rest[0][1:]
+	case len(rest) > 0 && rest[0][0] == 'v' && !strings.Contains(rest[0], "#"):
+		t.version, t.loose = rest[0][1:], len(rest) > 1
 	case len(rest) == 2 && rest[0] == "(Version":
 		t.version = strings.TrimSuffix(rest[1], ")")
 	case len(rest) > 0:
 		return t, false
+	default:
+		t.loose = true
 	}
 	var family, nonBlocking, persistent string
 	var words []string
 	for word := range strings.SplitSeq(lines.Slug(strings.ReplaceAll(strings.Join(fields[1:test], " "), "++", "xx")), "_") {
 		switch word {
-		case "mpi", "mpi2", "one", "sided", "personalized", "exchange", "non":
+		case "mpi", "mpi2", "one", "sided", "personalized", "exchange", "non", "s":
 		case "cuda", "rocm", "openacc", "sycl", "managed":
 			t.accelerator = word
 		case "nccl", "rccl", "xccl":
@@ -66,7 +70,7 @@ func readTitle(fields []string) (t title, ok bool) {
 		}
 	}
 	t.benchmark = "osu_" + family + nonBlocking + executable(family, strings.Join(words, "_")) + persistent
-	return t, len(words) > 0
+	return t, len(words) > 0 && (!t.loose || isProgram(t.benchmark))
 }
 
 func executable(family, words string) string {
@@ -94,6 +98,11 @@ func sharesTitle(program, benchmark string) bool {
 	}
 	return strings.HasPrefix(benchmark, "osu_oshm_") && strings.HasPrefix(program, benchmark) ||
 		strings.HasPrefix(benchmark, "osu_upc") && strings.HasPrefix(program, "osu_upc")
+}
+
+// isProgram tells OSU's executables from folders and files such as osu_results.
+func isProgram(name string) bool {
+	return isCollective(name) || holdsAny(name, "latency", "_bw", "_bibw", "_mbw_mr", "_oshm_", "_upc", "_init", "_hello")
 }
 
 func isCollective(benchmark string) bool {

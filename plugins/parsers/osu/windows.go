@@ -16,7 +16,7 @@ type windows struct {
 }
 
 func (w *windows) read(l *lines.Line, base *table.Table) {
-	if len(l.Fields) > 1 && len(l.Fields) < table.MostColumns && !slices.ContainsFunc(l.Fields, isNotWhole) {
+	if l.Fields[0] == "1" && len(l.Fields) > 1 && len(l.Fields) < table.MostColumns && !slices.ContainsFunc(l.Fields, isNotWhole) {
 		columns := []table.Column{{Kind: table.Size}}
 		for _, size := range l.Fields {
 			columns = append(columns, table.Rate(size, ""))

@@ -41,6 +41,8 @@ type parser struct {
 	direction string
 	// measured holds the launches that have given a row.
 	measured map[string]bool
+	// silent holds the sides with neither row nor error. They failed unless their other side has rows.
+	silent   []*table.Table
 	document document
 }
 
@@ -62,6 +64,11 @@ func parse(in *sdk.Input, out *sdk.Output) {
 	}
 	p.end(true)
 	p.endJSON()
+	for _, t := range p.silent {
+		if !p.measured[t.Launch] {
+			t.Write()
+		}
+	}
 }
 
 func (p *parser) readText(l *lines.Line) {
@@ -212,13 +219,14 @@ func (p *parser) end(last bool) {
 		t.Fail(s.complaint)
 		describe(t)
 		t.Write()
-	case p.measured[launch] || !s.genuine:
+	case !s.genuine:
 	case s.views == nil && launch != "" && (t.Benchmark == "ib_read_lat" || t.Benchmark == "ib_atomic_lat"):
 		if last && len(p.measured) == 0 {
 			p.report.NothingToMeasure(t.Line, "the server of "+t.Benchmark+" prints no table; its client does")
 		}
 	case last || s.views != nil:
 		describe(t)
-		t.Write()
+		t.Launch = launch
+		p.silent = append(p.silent, t)
 	}
 }

@@ -57,8 +57,8 @@ type box struct {
 	send, receive, size      string
 }
 
-// read notes a line such as "| Test:   tag match latency   |", and reports whether it is one.
-func (b *box) read(l *lines.Line) bool {
+// read notes a line such as "| Test:   tag match latency   |".
+func (b *box) read(l *lines.Line) {
 	name, value, _ := strings.Cut(strings.Trim(l.Text, "| "), ":")
 	var field *string
 	switch name {
@@ -75,7 +75,7 @@ func (b *box) read(l *lines.Line) bool {
 	case "Message size":
 		field = &b.size
 	default:
-		return false
+		return
 	}
 	if *field != "" {
 		*b = box{}
@@ -83,7 +83,6 @@ func (b *box) read(l *lines.Line) bool {
 	if !l.Truncated {
 		*field, b.line = strings.TrimSpace(value), cmp.Or(b.line, l.Number)
 	}
-	return true
 }
 
 func (b *box) settings() settings {

@@ -33,7 +33,9 @@ func (l *Line) Command(prefix, suffix string) (Command, bool) {
 	return Command{}, false
 }
 
-func baseName(path string) string { return path[strings.LastIndexAny(path, "/$#")+1:] }
+func baseName(path string) string {
+	return strings.Trim(path[strings.LastIndexAny(path, "/$#")+1:], `"'`)
+}
 
 func isRedirection(field string) bool { return field == "tee" || strings.HasSuffix(field, ">") }
 

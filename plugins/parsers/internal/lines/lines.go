@@ -25,9 +25,13 @@ type Line struct {
 	Width int
 	// Truncated is set if the log stops within the last field, or may do.
 	Truncated bool
+	// Resaved is set for a row that a spreadsheet has saved, which drops the zeros of decimals.
+	Resaved bool
 
 	in   *sdk.Input
 	rest string
+	// separator is what parted the last column line, if not spaces.
+	separator byte
 }
 
 // Of returns a Line that stands before the first line of in.
@@ -49,7 +53,9 @@ func (l *Line) Next() bool {
 				text, l.rest = text[:gap], strings.TrimLeft(text[gap:], " ")
 			}
 		}
-		l.Set(text)
+		if l.Set(text); len(l.Fields) > 0 && (l.separator != 0 || !l.StartsWithDigit()) {
+			l.undoSpreadsheet()
+		}
 		if len(l.Fields) > 0 {
 			l.Number = l.in.Line()
 			l.Truncated = l.in.Truncated() && l.rest == "" && text[len(text)-1] > ' '

@@ -43,7 +43,7 @@ func (t *Table) Read(l *lines.Line, fields []string) bool {
 func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
 	row := t.scratch[:0]
 	for i := 0; i < len(fields) && i < len(t.Columns); i++ {
-		value, ok := t.Columns[i].read(fields[i])
+		value, ok := t.Columns[i].read(fields[i], l.Resaved)
 		if !ok {
 			break
 		}
@@ -143,7 +143,7 @@ func (t *Table) LastSize() float64 {
 	return t.SizeOf(t.Row(t.Rows() - 1))
 }
 
-func (c *Column) read(field string) (float64, bool) {
+func (c *Column) read(field string, resaved bool) (float64, bool) {
 	switch c.Kind {
 	case Word:
 		return math.NaN(), true
@@ -157,11 +157,12 @@ func (c *Column) read(field string) (float64, bool) {
 		return math.NaN(), true
 	}
 	if c.Kind == Decimal {
-		if decimals(field) == 0 {
+		// No tool groups the digits of these, so a comma is a locale's decimal point.
+		if n := decimals(field); resaved || n >= max(c.Decimals, 1) {
+			field = strings.Replace(field, ",", ".", 1)
+		} else if n == 0 {
 			return 0, false
 		}
-		// No tool groups the digits of these, so a comma is a locale's decimal point.
-		field = strings.Replace(field, ",", ".", 1)
 	}
 	value, ok := sdk.Number(field)
 	return value, ok && value >= 0

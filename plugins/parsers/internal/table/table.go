@@ -187,6 +187,10 @@ func (t *Table) Append(row ...float64) {
 		t.Fail("the upload has too many rows to read; split it")
 		return
 	}
+	if t.values == nil && t.report.values < 1<<12 {
+		// Room for a usual sweep at once: in a fresh instance each new size of allocation is costly.
+		t.values = make([]float64, 0, 32*len(row))
+	}
 	t.values = append(t.values, row...)
 }
 
