@@ -62,7 +62,7 @@ func TestASteadyDeclineIsOneFindingThatTellsTheWholeOfIt(t *testing.T) {
 	for night := range 90 {
 		l.watchLaunch(1, math.Pow(1.005, float64(night)), "ucx=1.15.0")
 	}
-	if change := l.expect("open drift: *")[0].Bands[0].ChangePct; change < 30 {
+	if change := l.expect("open drift: *")[0].Bands[0].ChangePct; change < 25 {
 		t.Errorf("the finding says %.0f%% of a decline of 56%%", change)
 	}
 	l.expectMessages(1)

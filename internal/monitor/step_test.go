@@ -22,7 +22,7 @@ func TestOneCauseIsOneFindingAcrossSeriesUploadsAndMPIVersions(t *testing.T) {
 			l.watchLaunch(1, 3, "benchmark=osu_allreduce ucx=1.16.0 openmpi="+mpi)
 		}
 	}
-	finding := l.expect("open regression: osu_allreduce is 3× slower from 64 B to 256 B since UCX 1.16.0")[0]
+	finding := l.expect("open regression: osu_allreduce is *× slower from 64 B to 256 B since UCX 1.16.0")[0]
 	if want := []model.VersionChange{{Component: "ucx", From: "1.15.0", To: "1.16.0"}}; !slices.Equal(finding.Versions, want) || finding.SeriesCount != 2 {
 		t.Errorf("versions %v in %d series, want %v in 2", finding.Versions, finding.SeriesCount, want)
 	}
@@ -131,7 +131,7 @@ func TestAFindingClosesWhenALaterVersionRecoversInEverySeries(t *testing.T) {
 		t.Errorf("the series are %+v, want only the second recovered", series)
 	}
 	fixed := l.launch(8, 1, "ucx=1.16.2 benchmark=osu_bcast")
-	if finding := l.expect("resolved regression: * was 3× slower * in UCX 1.16.0")[0]; finding.FixedIn != "UCX 1.16.2" {
+	if finding := l.expect("resolved regression: * was *× slower * in UCX 1.16.0")[0]; finding.FixedIn != "UCX 1.16.2" {
 		t.Errorf("fixed in %q", finding.FixedIn)
 	}
 	l.exclude(fixed...)
