@@ -90,6 +90,17 @@ func TestATrendsAddressHoldsItsWholeState(t *testing.T) {
 	v.get(path + "?by=time&from=yesterday").wantStatus(http.StatusBadRequest).says("is not a time")
 }
 
+func TestRememberedChangePointsFollowTheRuns(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	v, path := f.visitor(adminToken), "/series/"+f.launch(20, 1, "").Curves()[0].Series.ID
+	shows := func(text string) {
+		testenv.Eventually(t, text, func() bool { return strings.Contains(v.get(path).body, text) })
+	}
+	shows("No lasting step")
+	f.launch(20, 2, "")
+	shows("slower from 256 B to 4 KiB")
+}
+
 func TestATrendSetsLikeAgainstLikeOrSaysThatItPools(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	f.launch(1, 9, "stack.ucx=1.16.0&stack.mpich=4.3")

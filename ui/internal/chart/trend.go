@@ -52,6 +52,12 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 	return plot
 }
 
+// ShowSilence carries a plot by time on from the last launch to now.
+func (p *Plot) ShowSilence(since, now time.Time) {
+	p.X.Max = max(p.X.Max, seconds(now))
+	p.Marks = append(p.Marks, Mark{seconds(since), "silent from here", string(model.Worse)})
+}
+
 func (h History) byTime() bool { return h.By == query.ByTime }
 
 func (h History) line(size model.Size, tone string) Line {

@@ -3,6 +3,7 @@ package pages
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -221,6 +222,8 @@ func summarise(series *model.SeriesComparison) string {
 		return "fails in head"
 	case slices.ContainsFunc(provisional, func(b model.Band) bool { return b.Kind == model.Worse }):
 		return "no slowdown confirmed"
+	case len(confirmed) == 0 && series.DetectablePct != nil:
+		return "no slowdown found; sensitive to " + model.FormatValue(math.Ceil(*series.DetectablePct), "%")
 	case len(confirmed) == 0:
 		return "no slowdown found"
 	}

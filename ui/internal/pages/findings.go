@@ -3,6 +3,7 @@ package pages
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"benchline/internal/model"
 	"benchline/internal/monitor"
@@ -161,6 +162,9 @@ func (v *visit) illustrate(page *findingPage) error {
 	}
 	if page.Timeline = history.Plot(false, v.runLink); page.Timeline != nil {
 		page.Timeline.Zoom, page.Evidence = nil, nil
+		if page.Kind == model.SilenceFinding && page.State != model.Resolved {
+			page.Timeline.ShowSilence(page.Since, time.Now())
+		}
 	}
 	return nil
 }
