@@ -39,6 +39,7 @@ func TestUnitsOfAHeaderAreConverted(t *testing.T) {
 func TestGeneral(t *testing.T) {
 	keep(t, []promise{
 		{name: "a repeated size is another launch, and a gap keeps its place", text: "test,size,time_us\na,1,NaN\na,2,2.5\na,1,3.5\na,2,4.5\n", want: "a: time 2=2.5 | a: time 1=3.5 2=4.5"},
+		{name: "a first row without a value is no header", text: "test,size,metric,value,unit\na,4K,latency,NaN,ms\na,8K,latency,2.5,ms\n", want: "a: latency 8192=2500"},
 		{name: "other columns are params", text: "test,np,algorithm,time_us\na,4,ring,1.5\na,4,tree,2.5\n", want: "a algorithm=ring ranks=4: time =1.5 | a algorithm=tree ranks=4: time =2.5"},
 		{name: "no unit is no guess", text: "size,latency\n8,1.5\n", says: "no unit"},
 		{name: "nor are bits or bytes", text: "size,bw_mbps\n8,1.5\n", says: "no unit"},

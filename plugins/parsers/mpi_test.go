@@ -68,6 +68,13 @@ func TestOSU(t *testing.T) {
 	})
 }
 
+func TestMPI4py(t *testing.T) {
+	keep(t, []promise{
+		{name: "without statistics the headline is bandwidth", text: "# MPI PingPong Test\n# Size [B]  Bandwidth [MB/s]\n  8  6.25\n", want: "mpi4py_pingpong: bandwidth 8=6.25"},
+		{name: "edited columns are named as the cause", text: "# MPI PingPong Test\nBandwidth [MB/s]  Size [B]\n6.25  8\n", want: "mpi4py_pingpong failed", says: "unchanged"},
+	})
+}
+
 func TestIMB(t *testing.T) {
 	const (
 		pingpong = "# Benchmarking PingPong\n# #processes = 2\n  #bytes #repetitions  t[usec]  Mbytes/sec\n"

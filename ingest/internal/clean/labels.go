@@ -72,6 +72,7 @@ type source struct {
 	style        style
 	lines        int
 	shape        uint64
+	headed       bool
 	printsTables bool
 }
 
@@ -79,8 +80,10 @@ type source struct {
 // looks like them: "8: 0.42" may well be a size and its latency.
 type survey struct {
 	altered bool
-	// numbered is set once one number has led different kinds of line.
+	// numbered is set once one number has led different kinds of line, running
+	// or with a heading among them. Row numbers that count up never do.
 	numbered bool
+	previous *source
 	// tightTags is set if tags lack the space that Open MPI 5 puts after them.
 	tightTags bool
 	sources   map[string]*source
@@ -129,8 +132,9 @@ func (s *survey) add(l line) {
 	from.printsTables = from.printsTables || tabular
 	if kind == numbered && !s.numbered {
 		shape := shapeOf(rest)
-		s.numbered = from.lines > 0 && shape != from.shape
-		from.shape = shape
+		from.headed = from.headed || isHeading(rest)
+		s.numbered = from.lines > 0 && shape != from.shape && (from.headed || from == s.previous)
+		from.shape, s.previous = shape, from
 	}
 	from.lines++
 }

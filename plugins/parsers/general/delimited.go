@@ -68,9 +68,16 @@ func (d *delimited) read(in *sdk.Input) {
 			d.candidates[i].gaps = append(c.gaps, record{line, cells})
 		}
 	}
-	if readings := d.readHeader(line, text); len(readings) > 0 {
+	if readings := d.readHeader(line, text); len(readings) > 0 && !d.isRowOfCandidate(readings[0]) {
 		d.candidates = readings
 	}
+}
+
+// isRowOfCandidate tells a header from a row without a value, such as "8,latency,NaN,ms", whose words could head columns.
+func (d *delimited) isRowOfCandidate(r reading) bool {
+	return slices.ContainsFunc(d.candidates, func(c reading) bool {
+		return c.separator == r.separator && len(c.sheet.columns) == len(r.sheet.columns) && c.sheet.understood() > r.sheet.understood()
+	})
 }
 
 func (d *delimited) readHeader(line int, text string) (readings []reading) {

@@ -46,6 +46,16 @@ func (s *sheet) index(r role) int {
 	return slices.IndexFunc(s.columns, func(c column) bool { return c.role == r })
 }
 
+// understood counts the columns whose names say what they hold.
+func (s *sheet) understood() (n int) {
+	for _, c := range s.columns {
+		if c.role != setting && c.role != ignored {
+			n++
+		}
+	}
+	return n
+}
+
 func (s *sheet) cell(row record, r role) string {
 	if i := s.index(r); i >= 0 {
 		return row.cells[i]

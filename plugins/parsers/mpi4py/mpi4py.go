@@ -42,6 +42,8 @@ func parse(in *sdk.Input, out *sdk.Output) {
 				pingpong = table.NewViews(report.Open("mpi4py_pingpong", l.Number, nil))
 			}
 			pingpong.Last().Columns = columnsOf(l)
+		case pingpong != nil && len(pingpong.Last().Columns) == 0 && !l.Truncated && strings.Contains(strings.ToLower(l.Text), "[mb/s]"):
+			pingpong.Last().Fail("the column line is not as mpi4py prints it; send the output unchanged: " + lines.Quote(l.Text))
 		case l.OpensTable():
 			end()
 		case l.Has(" loops = "):
