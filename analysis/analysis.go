@@ -14,6 +14,7 @@ import (
 const (
 	defaultThresholdPct = 5
 	defaultAlpha        = 0.01
+	defaultStepAlpha    = 0.015
 )
 
 // Options set how strict a verdict is. The zero value gives the defaults.

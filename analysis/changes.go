@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,14 +14,15 @@ import (
 
 // Changes finds the lasting steps in a series' main line, oldest first. Each MPI
 // implementation has a history of its own, and so have versions that take turns.
-// Alpha is the chance that an unchanged series shows a step for the worse.
+// Alpha is the chance that an unchanged series shows a step for the worse. Steps
+// gate nothing, so its default here is 0.015: at most 3 histories in 100 show a false one of either kind.
 func Changes(ctx context.Context, series *model.Series, curves []model.Curve, options Options) ([]model.ChangePoint, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	mainLine := slices.DeleteFunc(Launches(curves), func(launch model.Curve) bool { return !options.MainLine.Has(launch.Branch) })
 	histories := slices.DeleteFunc(lanes(mainLine), func(lane []model.Curve) bool { return len(lane) < 2*shift.Enough })
-	options.Alpha = options.alpha() / float64(max(1, len(histories)))
+	options.Alpha = cmp.Or(options.Alpha, defaultStepAlpha) / float64(max(1, len(histories)))
 	var all []laneChange
 	for _, launches := range histories {
 		found, err := findSteps(ctx, series, launches, options)
