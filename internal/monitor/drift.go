@@ -80,8 +80,18 @@ func (a *assessment) claimShift(t *track, index int, bands []model.Band) {
 	if old != nil {
 		a.renew(c, old)
 	} else {
-		a.propose(c, timeLevel)
+		a.propose(c, timeLevel/float64(a.runningAt(c.Since)))
 	}
+}
+
+// runningAt counts the stacks that take turns at a moment, each of which could show a shift then.
+func (a *assessment) runningAt(moment time.Time) (count int) {
+	for _, t := range a.tested {
+		if (window{t.first(), t.last()}).holds(moment) {
+			count++
+		}
+	}
+	return max(count, 1)
 }
 
 // findCreep compares the two ends of each stretch that no other claim interrupts.

@@ -16,18 +16,19 @@ import (
 
 // The false-alarm budget. A step is tested again with each launch until its
 // sides are full, so each look gets one constant share of the budget, as in
-// Pocock's group-sequential design; the looks are nested, so that the share is
-// far more than one over their number. That share is then split evenly over the
+// Pocock's group-sequential design; the looks are nested, so that the share need
+// not be one over their number. That share is then split evenly over the
 // system's series. The levels depend on nothing but the data, so neither the
 // order of uploads nor a restart can spend the budget twice.
 const (
 	stepBudget = 0.02
-	// stepLooks is how many independent looks those of a step add up to.
-	stepLooks = 16
+	// stepLooks is how many independent looks those of a step add up to: about
+	// ten in normal noise, and more in real noise, as BenchmarkReplay shows.
+	stepLooks = 32
 	stepLevel = stepBudget / stepLooks
 	// timeLevel is stricter, as a history is looked at for ever, and shifts and
 	// creep draw on the same budget.
-	timeLevel = stepLevel / 8
+	timeLevel = stepLevel / 4
 	// usualLevel is that of the comparison to which a finding links.
 	usualLevel = 0.01
 	// keepLevel is where a claim lapses. It is far from where one is raised, so that none flickers.

@@ -145,7 +145,7 @@ func (s scenario) draw(random *rand.Rand, number int) (model.Series, []model.Cur
 func (s scenario) percent(tb testing.TB, steps int) float64 {
 	raised := 0
 	for i := range steps {
-		if s.raises(tb, rand.New(rand.NewPCG(uint64(i), uint64(s.launches)))) {
+		if s.raises(tb, rand.New(rand.NewPCG(uint64(i), uint64(1000+s.launches)))) {
 			raised++
 		}
 	}
