@@ -109,6 +109,12 @@ func (s *Service) notes(ctx context.Context, run *model.Run) ([]string, error) {
 	if run.Time.After(run.Received.Add(clockSkew)) {
 		notes = append(notes, fmt.Sprintf("the run's time, %s, is in the future; check the clock of the machine that stated it", run.Time.Format(time.RFC3339)))
 	}
+	for _, component := range slices.Sorted(maps.Keys(run.Stated.Stack)) {
+		// In a query, the + of 1.8.1+git reads as a space.
+		if version := run.Stated.Stack[component]; strings.Contains(version, " ") && len(notes) < maxNotes {
+			notes = append(notes, fmt.Sprintf("the version of %s, %q, has a space; if a + was meant, write it as %%2B in the address", component, version))
+		}
+	}
 	for _, curve := range run.Curves() {
 		if !curve.Series.Headline || len(notes) >= maxNotes || s.knownSeries.Contains(curve.Series.ID) {
 			continue
@@ -155,12 +161,12 @@ func labelDifferences(old, current map[string]string) []string {
 		case !had:
 			differences = append(differences, fmt.Sprintf("label %s=%s is new", key, current[key]))
 		case was != current[key]:
-			differences = append(differences, fmt.Sprintf("label %s is %s, and was %s", key, current[key], was))
+			differences = append(differences, fmt.Sprintf("it has label %s=%s, where the nearest series has %s", key, current[key], was))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(old)) {
 		if _, has := current[key]; !has {
-			differences = append(differences, fmt.Sprintf("label %s=%s is gone", key, old[key]))
+			differences = append(differences, fmt.Sprintf("it lacks label %s=%s, which the nearest series has", key, old[key]))
 		}
 	}
 	return differences

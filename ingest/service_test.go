@@ -65,6 +65,20 @@ func TestANewLabelIsPointedOutOnce(t *testing.T) {
 	}
 }
 
+func TestWhatAnUploaderMayHaveLostIsPointedOut(t *testing.T) {
+	f := newFixture(t)
+	f.upload(testenv.OSULatency(0, 1), "label.mode=Debug")
+	for _, c := range []struct{ query, want string }{
+		{"label.mode=Release", "it has label mode=Release, where the nearest series has Debug"},
+		{"", "it lacks label mode="},
+		{"stack.ucx=1.8.1+git", "%2B"},
+	} {
+		if got := strings.Join(f.upload(testenv.OSULatency(1, 1), c.query).Notes, "\n"); !strings.Contains(got, c.want) {
+			t.Errorf("%q has the notes %q, want %q", c.query, got, c.want)
+		}
+	}
+}
+
 func TestACorrectionMovesTheRunAndKeepsItsId(t *testing.T) {
 	f, raw := newFixture(t), testenv.OSULatency(1, 1)
 	original := f.upload(raw, "system=wrong&stack.ucx=1.15&label.typo=1")

@@ -127,6 +127,13 @@ func TestALabelThatIsBeingComparedIsNotSaidOfBothSides(t *testing.T) {
 	wantAll(t, render(t, c, Options{}), "head lacks 1 result; no slowdown found in the 1 series that it has.", "Both     system=vm, Open MPI 4.1.6\nDiffers  label.UCX_TLS none → tcp\n")
 }
 
+func TestTheSummaryLeavesOutWhatDiffersInEveryJob(t *testing.T) {
+	c := example()
+	c.Series[0].Differences = append(c.Series[0].Differences,
+		model.Difference{Key: "info.link", Base: []string{"a"}, Head: []string{"b"}}, model.Difference{Key: "info.pull_request", Head: []string{"7"}})
+	wantAll(t, render(t, c, Options{Format: "text"}), "Differs  UCX 1.15.0 → 1.16.0\n")
+}
+
 func huge(padding string) *model.Comparison {
 	c := example()
 	for i := range 2500 {

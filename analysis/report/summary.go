@@ -118,6 +118,9 @@ func (d *digest) context() []fact {
 			detectable = append(detectable, *s.DetectablePct)
 		}
 		for _, difference := range s.Differences {
+			if difference.Key == "info.link" || difference.Key == "info.pull_request" {
+				continue // They differ in every CI job, and explain nothing.
+			}
 			key, from, to := describeDifference(difference)
 			if differences[key] == nil {
 				order = append(order, key)

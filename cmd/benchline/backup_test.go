@@ -43,9 +43,12 @@ func TestARestoredServerGivesTheSameVerdict(t *testing.T) {
 	storeCommand(t, exitError, "token", nil, "backup", backup)
 	t.Setenv("BENCHLINE_TOKEN", server.Token)
 	storeCommand(t, exitError, "--url", nil, "backup", "--data", first, backup)
+	storeCommand(t, exitError, "stop its server first, or take a backup", nil, "verify", "--data", first)
 	storeCommand(t, exitError, "no such file", nil, "verify", backup)
 	storeCommand(t, 0, "runs 12", nil, "backup", backup)
 	storeCommand(t, 0, "No damage", nil, "verify", backup)
+
+	storeCommand(t, 0, "but for the admin's", nil, "restore", "--data", t.TempDir(), backup)
 
 	storetest.Each(t, func(t *testing.T, options storage.Options) {
 		place := []string{"--data", options.Dir, "--db", options.URL}

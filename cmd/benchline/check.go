@@ -31,7 +31,8 @@ func checkCommand() *cobra.Command {
 		Long: `Compare the runs that a server holds. A selector is a list of key=value, such as
 ucx=1.16.0 or branch=my-fix,system=hb120.
 
-In a CI job, head is that job's branch and commit unless you name another. With
+In a CI job, head is that job's branch and commit by default. In a pull request's,
+they are also added to a head that names no branch, commit, job or run. With
 no base, a version is compared with the one before, and a branch with the main
 line. Head cannot pass while it lacks something that base has or --expect lists.
 
@@ -56,10 +57,21 @@ line. Head cannot pass while it lacks something that base has or --expect lists.
 	flags.Lookup("system").Usage = "compare only on the system with this `name`"
 	flags.Lookup("benchmark").Usage = "compare only the benchmark with this `name`"
 	flags.Lookup("label").Usage = "compare only series with the label `KEY=VALUE`; repeatable"
-	flags.StringVar(&f.base, "base", "", "the `selector` of the reference (default: what came before head)")
-	flags.StringVar(&f.head, "head", "", "the `selector` of what is judged (default: this CI job's branch and commit)")
+	flags.Func("base", "the `selector` of the reference (default: what came before head)", oneSelector(&f.base))
+	flags.Func("head", "the `selector` of what is judged (default: this CI job's branch and commit)", oneSelector(&f.head))
 	flags.DurationVar(&f.wait, "wait", 0, "wait this long for missing results to arrive")
 	return cmd
+}
+
+// oneSelector refuses a repeat, which would otherwise drop the first one's terms unseen.
+func oneSelector(selector *string) func(string) error {
+	return func(text string) error {
+		if *selector != "" && *selector != text {
+			return fmt.Errorf("it is given twice; put all its terms in one, as in %s,%s", *selector, text)
+		}
+		*selector = text
+		return nil
+	}
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
@@ -73,7 +85,7 @@ func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
 	} else if f.base != "" {
 		query.Set("base", f.base)
 	}
-	head, err := gate.HeadIn(cienv.Detect(os.Getenv), f.head)
+	head, notes, err := gate.HeadIn(cienv.Detect(os.Getenv), f.head)
 	if err != nil {
 		return err
 	}
@@ -90,6 +102,7 @@ func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	result.Notes = append(result.Notes, notes...)
 	f.verdict.publication.Link = check.Link(result)
 	return f.verdict.conclude(cmd, result)
 }

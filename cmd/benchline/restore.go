@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -36,6 +38,7 @@ site. No server opens a restore that did not finish. "-" is standard input.`,
 				return fmt.Errorf("nothing was restored: %w", err)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Restored into %s: %s.\n", siteName(store.site(cmd)), contents)
+			fmt.Fprintln(cmd.ErrOrStderr(), "Tokens keep working, but for the admin's: the server makes a new one in its data folder, unless $BENCHLINE_ADMIN_TOKEN is set.")
 			return nil
 		},
 	}
@@ -47,5 +50,14 @@ func openArchive(cmd *cobra.Command, path string) (io.ReadCloser, error) {
 	if path == "-" {
 		return io.NopCloser(cmd.InOrStdin()), nil
 	}
-	return os.Open(path)
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such file; check the path of the archive that `benchline backup` wrote", path)
+	} else if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.Join(fmt.Errorf("%s is a folder; name an archive that `benchline backup` wrote", path), file.Close())
+	}
+	return file, nil
 }

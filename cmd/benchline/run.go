@@ -129,7 +129,9 @@ func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 
 func (f *collectorFlags) collect(ctx context.Context, argv []string, options collector.Options) error {
 	benchmark, err := collector.Prepare(ctx, collector.Command{Argv: argv}, options)
-	if err != nil {
+	if meant, _, _ := runsCommand().Find(argv[:1]); err != nil && meant != nil && meant.HasParent() {
+		return fmt.Errorf("%w; for stored runs, the command is `benchline runs %s`", err, argv[0])
+	} else if err != nil {
 		return err
 	}
 	var server *client.Client

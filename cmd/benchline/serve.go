@@ -56,7 +56,8 @@ The admin token is $BENCHLINE_ADMIN_TOKEN, or else is made on the first start an
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
 	flags.StringVar(&f.options.PublicURL, "public-url", "", "the `address` that users reach it at, for links; its path is the prefix behind a proxy")
 	flags.BoolVar(&f.options.PublicRead, "public-read", false, "let anyone read, with no token")
-	flags.StringSliceVar(&f.mainBranches, "main-branch", []string{"main", "master"}, "the `branches` of the main line")
+	// With none given, main and master are two names of one branch; a list of two would keep them apart.
+	flags.StringSliceVar(&f.mainBranches, "main-branch", nil, "the `branches` of the main line (default main or master)")
 	flags.StringVar(&f.rules, "rules", "", "store this rules `file` at the start, as benchline rules set does")
 	flags.StringVar(&f.certificate, "tls-cert", "", "serve HTTPS with this PEM certificate `file`, which is read again when it changes")
 	flags.StringVar(&f.key, "tls-key", "", "the certificate's key `file`")
@@ -96,7 +97,7 @@ func (f *serveFlags) serve(ctx context.Context, stderr io.Writer) (err error) {
 	if options.TLS != nil {
 		address = "https://" + listener.Addr().String()
 	}
-	options.Logger.Info("listening", "address", address, "version", options.Version, "admin_token", adminTokenPlace(options))
+	options.Logger.Info("listening", "address", address, "version", options.Version, "store", siteName(options.Storage), "admin_token", adminTokenPlace(options))
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		code, err := s.Site().Auth.NewSignInCode(ctx)
 		if err != nil {

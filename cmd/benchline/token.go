@@ -20,8 +20,9 @@ func init() { commands = append(commands, tokenCommand) }
 
 func tokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "token",
-		Short: "Make, list and revoke tokens",
+		Use:     "token",
+		Aliases: []string{"tokens"},
+		Short:   "Make, list and revoke tokens",
 		Example: `  export BENCHLINE_TOKEN=$(cat benchline-data/admin-token)
   benchline token create nightly-ci --scope read,upload`,
 	}

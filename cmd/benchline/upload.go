@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,11 +108,35 @@ func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, 
 	revision := f.metadata.where().Revision()
 	for i, file := range files {
 		if !file.Spooled {
-			file.Stated = revision
+			files[i].Stated = revision
 		}
-		files[i].Stated = f.metadata.over(file.Stated)
+	}
+	f.warnOfEmptyValues(cmd.ErrOrStderr(), files)
+	strays := 0
+	for i, file := range files {
+		if files[i].Stated = f.metadata.over(file.Stated); file.Spooled && !namesRevision(files[i].Stated) {
+			strays++
+		}
+	}
+	if strays > 0 && isOffMainLine(revision) {
+		fmt.Fprintln(cmd.ErrOrStderr(), model.Printable(fmt.Sprintf(
+			"spooled runs that name no branch, and so join the main line: %d; if they are this job's, give --branch %s --commit %s", strays, revision.Branch, revision.Commit)))
 	}
 	return files, nil
+}
+
+func namesRevision(m model.Metadata) bool { return m.Branch != "" || m.Commit != "" }
+
+func isOffMainLine(m model.Metadata) bool { return !(model.MainLine{}).Has(m.Branch) }
+
+// warnOfEmptyValues catches an unset shell variable. An empty value is meant to drop an entry, so one that drops nothing is suspect.
+func (f *uploadFlags) warnOfEmptyValues(messages io.Writer, files []inputs.File) {
+	for _, key := range slices.Sorted(maps.Keys(f.metadata.entries)) {
+		statesIt := func(file inputs.File) bool { return file.Stated.Flat()[key] != "" }
+		if strings.TrimSpace(f.metadata.entries[key]) == "" && !slices.ContainsFunc(files, statesIt) {
+			fmt.Fprintln(messages, model.Printable(key+" is empty, and so is left out; check the variable that should fill it"))
+		}
+	}
 }
 
 func (f *uploadFlags) manifestFiles(messages io.Writer) ([]inputs.File, error) {
@@ -130,9 +156,15 @@ func (f *uploadFlags) manifestFiles(messages io.Writer) ([]inputs.File, error) {
 			"columns kept as info: %s; if one makes numbers incomparable or holds a version, say so with --column HEADING=label.KEY or HEADING=stack.NAME",
 			strings.Join(manifest.Guessed, ", "))))
 	}
-	common := f.metadata.over(model.Metadata{})
+	// On the main line a manifest is mostly of older runs, which the job's commit would store again each time.
+	revision := f.metadata.where().Revision()
+	f.warnOfEmptyValues(messages, []inputs.File{{Stated: revision}})
 	for i, file := range manifest.Files {
-		manifest.Files[i].Stated = common.Overlay(file.Stated)
+		var common model.Metadata
+		if isOffMainLine(revision) && !namesRevision(file.Stated) {
+			common = revision
+		}
+		manifest.Files[i].Stated = f.metadata.over(common).Overlay(file.Stated)
 	}
 	return manifest.Files, nil
 }

@@ -98,6 +98,7 @@ func (v *verdictFlags) prepare() (request analysis.Request, rules []byte, err er
 
 // conclude publishes the result, and returns its exit status.
 func (v *verdictFlags) conclude(cmd *cobra.Command, result *model.Comparison) error {
+	result.Notes = append(result.Notes, gate.ExpectNotes(result, v.query["expect"])...)
 	v.publication.StepSummary = os.Getenv("GITHUB_STEP_SUMMARY")
 	if err := v.publication.Publish(cmd.OutOrStdout(), cmd.ErrOrStderr(), result); err != nil {
 		return err

@@ -61,7 +61,9 @@ func verifyArchive(cmd *cobra.Command, path string) error {
 
 func verifySite(cmd *cobra.Command, options storage.Options) error {
 	report, err := storage.Verify(cmd.Context(), options)
-	if err != nil {
+	if errors.Is(err, model.ErrBusy) && options.URL == "" {
+		return fmt.Errorf("%s is in use; stop its server first, or take a backup with `benchline backup`, which is verified", options.Dir)
+	} else if err != nil {
 		return err
 	}
 	printProblems(cmd.OutOrStdout(), report)

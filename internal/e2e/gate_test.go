@@ -73,6 +73,10 @@ func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 		"check":                                 "give --head",
 		"check --head 1.8.1":                    "write key=value",
 		"check --head ucx=1 --expect llvm":      "label.llvm=11,12,13",
+		"check --head ucx=1 --head branch=fix":  "as in ucx=1,branch=fix",
+		"run list":                              "`benchline runs list`",
+		"restore site.tar.gz":                   "site.tar.gz: no such file; check the path",
+		"restore good":                          "good is a folder",
 		"run -n 2":                              "put the command after --",
 		"run --base true":                       "give both",
 		"run -- mpirum -np 2 osu_bw":            "load its module",
@@ -87,6 +91,8 @@ func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 	j.exits(2, "check --retry-for 0 --head ucx=1 --url", gone.URL).says("benchline serve")
 	j.exits(2, "check --head ucx=1 --url", server.URL+"/findings").says("--url or BENCHLINE_URL")
 
+	j.exits(0, "tokens list")
+	j.exits(0, "upload --dry-run --stack ucx= good").says("stack.ucx is empty")
 	j.exits(0, "upload --stack ucx=1.8.0 good").says("6 uploaded")
 	j.exits(0, "upload --stack openucx=1.8.0 good").says("0 uploaded, 6 already stored")
 	j.exits(3, "check --base ucx=1.8.0 --head ucx=1.8.9").says("No run matches head", "1.8.0")
@@ -118,6 +124,36 @@ func TestEachPushIsJudgedAlone(t *testing.T) {
 	j.push("ddddddd", "7").exits(1, "check").says("Failing in head\n  osu_latency")
 	j.push("eeeeeee", "8").exits(0, "upload --label UCX_TLS=self,tcp mended").says("starts a new osu_latency series", "UCX_TLS=self,tcp")
 	j.push("eeeeeee", "9").exits(3, "check").says("UCX_TLS=self,tcp", "new series")
+}
+
+func TestAPullRequestIsNeverPassedOnOtherRuns(t *testing.T) {
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
+	j.launches("old", 1, 1)
+	j.launches("new", 2, 1)
+	j.launches("slow", 3, 1.5)
+	j.exits(0, "upload --label llvm=11 --stack ucx=1.0 old")
+	j.exits(0, "upload --label llvm=11 --stack ucx=1.1 new")
+
+	first, second := j.push("aaaaaaa", "1"), j.push("bbbbbbb", "2")
+	first.exits(0, "upload --label llvm=11 --stack ucx=1.1 slow")
+	first.exits(1, "check --head ucx=1.1").says("branch=fix,commit=aaaaaaa,ucx=1.1")
+	first.exits(1, "check --base ucx=1.0 --head ucx=1.1")
+	first.exits(0, "check --base ucx=1.0 --head branch=main,ucx=1.1")
+	first.exits(1, "check --head info.pull_request=7")
+	first.exits(1, "check --expect llvm=11").says("--expect label.llvm=11")
+	second.exits(3, "check --head ucx=1.1").says("add branch=main")
+	second.exits(3, "check --head info.pull_request=7").says("No run matches head")
+	j.with("GITLAB_CI=true", "CI_COMMIT_BRANCH=fix", "CI_COMMIT_SHA=aaaaaaa").exits(0, "check --head ucx=1.1").says("only the main line", "branch=fix,ucx=1.1")
+}
+
+func TestAPullRequestsFilesDoNotJoinTheBaselineUnseen(t *testing.T) {
+	j := newJob(t, nil)
+	j.launches("runs", 1, 1)
+	j.write("index.csv", []byte("file,branch\nruns/0.txt,\nruns/1.txt,main\n"))
+	j.push("aaaaaaa", "1").exits(0, "upload --dry-run --manifest index.csv").says("0.txt  branch=fix, commit=aaaaaaa", "1.txt  branch=main\n")
+	j.with("GITLAB_CI=true", "CI_COMMIT_BRANCH=main", "CI_COMMIT_SHA=aaaaaaa").exits(0, "upload --dry-run --manifest index.csv --system vm").says("0.txt  system=vm\n")
+	j.exits(0, "run -n 1 --spool spool -- cat runs/0.txt")
+	j.push("aaaaaaa", "1").exits(0, "upload --dry-run spool").says("join the main line: 1", "--branch fix --commit aaaaaaa")
 }
 
 func TestTheGateWaitsForAStraggler(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"benchline/api/client"
-	"benchline/internal/cienv"
 	"benchline/internal/model"
 )
 
@@ -128,26 +127,4 @@ func (c Check) Link(result *model.Comparison) string {
 		query.Set("head", result.Head)
 	}
 	return c.Server.URL() + "/compare?" + query.Encode()
-}
-
-// HeadIn completes a head selector from a CI job. A branch alone would mean its
-// newest commit that has runs, and so pass a push whose runners uploaded nothing.
-func HeadIn(where cienv.Context, text string) (string, error) {
-	head, err := model.ParseSelector(text)
-	if err != nil {
-		return "", fmt.Errorf("--head: %w", err)
-	}
-	branch, named := head.Value("branch")
-	switch {
-	case head.IsZero() && where.Commit == "":
-		return "", model.Errorf(model.ErrInvalid, "no head is named, and no CI system names a commit; give --head, as in --head ucx=1.16.0 or --head branch=my-fix")
-	case head.IsZero() && where.Branch != "":
-		head = head.With("branch", where.Branch)
-	case head.IsZero():
-	case !named || branch != where.Branch || (model.MainLine{}).Has(branch) || where.Commit == "":
-		return text, nil
-	case slices.ContainsFunc(head.Terms, func(t model.Term) bool { return t.Key == "commit" || t.Key == "job" || t.Key == "run" }):
-		return text, nil
-	}
-	return head.With("commit", where.Commit).String(), nil
 }
