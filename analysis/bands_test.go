@@ -241,3 +241,15 @@ func TestUnitsAndOrderChangeNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestANearlyBlindTestDoesNotClearAGlaringSlowdown(t *testing.T) {
+	l := newLab(t)
+	for i := range 10 {
+		l.launch(1, "ucx=1", everywhere(float64(1+3*(i%2))))
+	}
+	l.launch(2, "ucx=2")
+	l.launch(2, "ucx=3", slower(2.5, 1, 4096))
+	result := l.compare("ucx=2", "ucx=3")
+	l.wantVerdict(result, model.Inconclusive, "too_few_launches")
+	l.wantBands(result.Series[0].Bands, "regression 1-4096?")
+}

@@ -45,7 +45,6 @@ func (q *question) reportCells(result *model.Comparison, all *outcome) {
 	if retired > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("Head lacks %d series that base has not run for 30 days; they do not count against it.", retired))
 	}
-	result.Missing = append(tidyCells(missing), q.unmetExpectations(all.headValues, missing)...)
 	result.New = tidyCells(all.fresh)
 	result.Notes = append(result.Notes, newLabelNotes(result.New, all.presences)...)
 	var failedCells []model.Cell
@@ -56,6 +55,7 @@ func (q *question) reportCells(result *model.Comparison, all *outcome) {
 		})
 	}
 	result.Failed = tidyCells(failedCells)
+	result.Missing = append(tidyCells(missing), q.unmetExpectations(all.headValues, slices.Concat(missing, result.Failed))...)
 }
 
 func (q *question) runID(id string) string {

@@ -74,7 +74,15 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	}
 	q.bases, q.head = []*side{sideOf(base, request.Base)}, sideOf(head, request.Head)
 	maps.Copy(q.ignored, opposedKeys(base, head))
-	return q.answer(ctx, narrow(SourceOf(all), request))
+	source := SourceOf(all)
+	var names []string
+	for _, series := range source.Series {
+		names = append(names, series.Benchmark+" ("+series.Metric+")")
+	}
+	if slices.Sort(names); len(names) > 0 {
+		q.contents = " The files hold " + listLast(slices.Compact(names)) + "."
+	}
+	return q.answer(ctx, narrow(source, request))
 }
 
 // opposedKeys finds the labels, and the system, that the sides have no value of
@@ -113,6 +121,8 @@ type question struct {
 	ignored         keySet
 	// realIDs is set when comparing files, whose runs are renamed.
 	realIDs map[string]string
+	// contents says what the files hold, for when nothing matches.
+	contents string
 	// brief leaves out the points and differences, which a matrix does not show.
 	brief bool
 	// comparisons counts those that share alpha with this one, itself included.

@@ -286,3 +286,18 @@ func TestTroubleWithTheSourceIsNeverAVerdict(t *testing.T) {
 	_, err = analysis.Compare(t.Context(), source, l.request("", "ucx=1"))
 	want(t, "damaged", errors.Is(err, model.ErrDamaged), true)
 }
+
+func TestAnExpectedCellThatCrashedIsNotAlsoMissing(t *testing.T) {
+	l := newLab(t)
+	l.launch(4, "label.llvm=11")
+	l.crash("label.llvm=11 branch=fix")
+	expect := func(r *analysis.Request) { r.Expect = map[string][]string{"label.llvm": {"11"}} }
+	l.wantVerdict(l.compare("", "branch=fix", expect), model.Regression, "failed")
+}
+
+func TestFilesThatMatchNothingSayWhy(t *testing.T) {
+	l := newLab(t)
+	runs := l.launch(3, "")
+	l.wantNote(l.files(runs, runs, func(r *analysis.Request) { r.Benchmark = "osu_latncy" }).Notes, "The files hold osu_latency (latency).")
+	l.wantNote(l.files([]*model.Run{l.crash("")}, runs).Notes, "segmentation fault")
+}

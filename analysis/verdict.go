@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"benchline/analysis/internal/grid"
+	"benchline/analysis/internal/shift"
 	"benchline/internal/model"
 )
 
@@ -82,7 +83,12 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		return against
 	}
 	level, suspected := q.alpha()/correct.tests, 0.0
-	for _, found := range t.found.Bands {
+	bands := t.found.Bands
+	// A test that would miss a threefold slowdown cannot clear a twofold one that is in plain sight.
+	if len(t.found.Glaring) > 0 && t.found.Power.Detectable(level) > math.Log(3) {
+		bands = slices.SortedFunc(slices.Values(slices.Concat(bands, t.found.Glaring)), func(a, b shift.Band) int { return a.From - b.From })
+	}
+	for _, found := range bands {
 		band := bandOf(t.grid, found, correct.p(found))
 		band.Provisional = !found.Tested || *band.P > q.alpha()
 		inDoubt := correct.p(found) <= q.doubt()
@@ -167,10 +173,14 @@ func (q *question) whyNothing(presences []presence) string {
 	switch {
 	case hasHead && hasBase:
 		return "Base and head have no benchmark in common with the same params, labels and system."
+	case hasHead && len(q.failures.base) > 0:
+		return fmt.Sprintf("Base failed before it measured anything (%s).", q.failures.base[0].Reason)
+	case !hasHead && len(q.failures.head) > 0:
+		return fmt.Sprintf("Head failed before it measured anything (%s).", q.failures.head[0].Reason)
 	case q.comparesFiles() && hasHead:
-		return "Base holds no measurement of the benchmark and metric asked for."
-	case q.comparesFiles() || !hasHead && len(q.failures.head) > 0:
-		return "Head holds no measurement of the benchmark and metric asked for."
+		return "Base holds no measurement of the benchmark and metric asked for." + q.contents
+	case q.comparesFiles():
+		return "Head holds no measurement of the benchmark and metric asked for." + q.contents
 	case !hasHead:
 		return fmt.Sprintf("No run matches head (%s). %s", q.Head, whatExists(q.seen, q.Head))
 	case q.Base.IsZero():

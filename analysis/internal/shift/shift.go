@@ -53,6 +53,8 @@ type Band struct {
 type Result struct {
 	// Bands are in order of size, and do not overlap.
 	Bands []Band
+	// Glaring are untested bands that a side of very few launches shows twice as slow, where Bands has none.
+	Glaring []Band
 	// Sizes holds each size's own estimate, from the medians.
 	Sizes []Estimate
 	// Tested and Untested count the sizes that both sides have.
@@ -102,6 +104,14 @@ func Compare(in Input) Result {
 		result.Borrowed, result.JobsDiffer = max(result.Borrowed, part.Borrowed), result.JobsDiffer || part.JobsDiffer
 	}
 	result.Bands, result.Power = joinNeighbours(result.Bands), typicalPower(powers)
+	if min(len(in.Base.Costs), len(in.Head.Costs)) <= Enough {
+		for at, size := range result.Sizes {
+			if size.Change > max(math.Ln2, in.Threshold[at], in.Rounding[at]) && !slices.ContainsFunc(result.Bands, func(b Band) bool { return b.From <= at && at <= b.To }) {
+				result.Glaring = append(result.Glaring, Band{From: at, To: at, Estimate: size})
+			}
+		}
+		result.Glaring = joinNeighbours(result.Glaring)
+	}
 	return result
 }
 
