@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -34,6 +37,25 @@ func TestCompareGivesEachVerdictItsStatusAndWritesEachReport(t *testing.T) {
 	j.exits(3, "compare --threshold 0.1 --require-sensitivity 0.2 before same").says("is required")
 	j.exits(3, "compare before/0.txt after/0.txt").says("Looks slower, not confirmed")
 	j.exits(3, "compare --expect benchmark=osu_latency,osu_bw before same").says("Missing from head\n  osu_bw")
+}
+
+func TestCompareCountsNoLaunchTwiceAndOverwritesNone(t *testing.T) {
+	j := newJob(t, nil)
+	j.launches("a", 1, 1)
+	j.launches("b", 2, 1)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err := packer.Write([]byte(j.read("b/0.txt").text))
+	if err = errors.Join(err, packer.Close(), os.Symlink("a", filepath.Join(j.dir, "latest"))); err != nil {
+		t.Fatal(err)
+	}
+	j.write("b/0.txt.gz", packed.Bytes())
+	j.exits(0, "compare --report b/r.html a b").says("b (6 launches)")
+	j.write("b/1.txt.gz", packed.Bytes())
+	j.exits(0, "compare a b").says("b (7 launches)", "1 of head's 7 files repeat")
+	j.exits(2, "compare a latest").says("in both base and head")
+	j.exits(2, "compare --report b/0.txt a/0.txt b/0.txt").says("would replace")
+	j.exits(2, "compare --report latest/r.csv a b").says("write it outside that folder")
 }
 
 func TestCompareTakesPluginsAndHints(t *testing.T) {

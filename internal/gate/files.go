@@ -66,7 +66,7 @@ func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.
 		return nil, err
 	}
 	result.Base, result.Head = f.Base, f.Head
-	result.Notes = slices.Concat(swapNotes(result), result.Notes, copyNotes(baseRuns, headRuns), baseNotes, headNotes)
+	result.Notes = slices.Concat(swapNotes(result), result.Notes, copyNotes(baseRuns, headRuns), repeatNotes("base", baseRuns), repeatNotes("head", headRuns), baseNotes, headNotes)
 	result.Notes = append([]string{}, result.Notes...)
 	return result, nil
 }
@@ -84,16 +84,41 @@ func (f *Files) list(side, path string) ([]inputs.File, error) {
 	return files, nil
 }
 
-func firstShared(base, head []inputs.File) string {
-	place := func(file inputs.File) string {
-		path, _ := filepath.Abs(file.Name)
-		return path
+// placeOf gives a file one name, whatever links lead to it. Only its folder need exist.
+func placeOf(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
 	}
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(folder, filepath.Base(path))
+	}
+	return path
+}
+
+// CheckReports refuses a report that would replace a launch, or be read as one the next time.
+func (f *Files) CheckReports(reports []string) error {
+	for _, name := range reports {
+		for _, side := range []string{f.Base, f.Head} {
+			within, err := filepath.Rel(placeOf(side), placeOf(name))
+			switch format := formatOf(name); {
+			case err != nil || !filepath.IsLocal(within):
+			case within == ".":
+				return model.Errorf(model.ErrInvalid, "the report %s would replace a file that is being compared; give it another name", name)
+			case format != "markdown" && format != "html": // A folder's scan skips those.
+				return model.Errorf(model.ErrInvalid, "the report %s would be taken for benchmark output in %s; write it outside that folder", name, side)
+			}
+		}
+	}
+	return nil
+}
+
+func firstShared(base, head []inputs.File) string {
 	inBase := map[string]bool{}
 	for _, file := range base {
-		inBase[place(file)] = true
+		inBase[placeOf(file.Name)] = true
 	}
-	if i := slices.IndexFunc(head, func(file inputs.File) bool { return inBase[place(file)] }); i >= 0 {
+	if i := slices.IndexFunc(head, func(file inputs.File) bool { return inBase[placeOf(file.Name)] }); i >= 0 {
 		return head[i].Name
 	}
 	return ""
@@ -175,4 +200,19 @@ func copyNotes(base, head []*model.Run) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%d of head's %d files equal one of base's byte for byte; check that they are not copies.", copies, len(head))}
+}
+
+// repeatNotes catches copies within a side, which would pass for launches that agree.
+func repeatNotes(side string, runs []*model.Run) []string {
+	seen, repeats := map[string]bool{}, 0
+	for _, run := range runs {
+		if seen[run.ID] {
+			repeats++
+		}
+		seen[run.ID] = len(run.Tables) > 0
+	}
+	if repeats == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of %s's %d files repeat another of them byte for byte. Each counts as a launch, so remove them if they are copies.", repeats, side, len(runs))}
 }

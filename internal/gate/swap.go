@@ -47,6 +47,10 @@ func releaseOrder(a, b string) int {
 }
 
 func namesLookSwapped(base, head string) bool {
+	// A branch called fix-old-path says nothing of age.
+	if strings.Contains(filepath.Base(base)+filepath.Base(head), "=") || strings.HasPrefix(head, "branch=") {
+		return false
+	}
 	age := func(path string) (age int) {
 		for word := range strings.FieldsFuncSeq(strings.ToLower(filepath.Base(path)), func(r rune) bool { return !unicode.IsLetter(r) }) {
 			switch word {
@@ -62,7 +66,7 @@ func namesLookSwapped(base, head string) bool {
 		return age(head) > age(base)
 	}
 	base, head = filepath.Base(base), filepath.Base(head)
-	if strings.Contains(base+head, "=") || release.ReplaceAllString(base, "") != release.ReplaceAllString(head, "") {
+	if release.ReplaceAllString(base, "") != release.ReplaceAllString(head, "") {
 		return false
 	}
 	order := map[int]bool{}

@@ -160,6 +160,7 @@ func (s *scanner) addFolder(dir string) error {
 			s.met++
 		case !info.Mode().IsRegular() || isStray(name):
 			s.skipped = append(s.skipped, path)
+		case isPackedTwin(path):
 		default:
 			err = s.addFile(path)
 		}
@@ -177,6 +178,17 @@ func (s *scanner) addFile(path string) error {
 	stated, spooled, err := spool.Metadata(path)
 	s.files = append(s.files, File{Name: path, Stated: stated, Spooled: spooled})
 	return err
+}
+
+// isPackedTwin keeps what gzip --keep leaves from counting a launch twice.
+func isPackedTwin(path string) bool {
+	original, packed := strings.CutSuffix(path, ".gz")
+	if info, err := os.Stat(original); !packed || err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	plain, plainErr := File{Name: original}.Bytes()
+	unpacked, err := File{Name: path}.Bytes()
+	return plainErr == nil && err == nil && bytes.Equal(plain, unpacked)
 }
 
 var (
