@@ -3,6 +3,7 @@ package storage_test
 import (
 	"errors"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -86,6 +87,13 @@ type link struct {
 	mu    sync.Mutex
 	down  bool
 	conns []net.Conn
+	// carried counts the bytes that passed, either way.
+	carried atomic.Int64
+}
+
+func (l *link) Write(passing []byte) (int, error) {
+	l.carried.Add(int64(len(passing)))
+	return len(passing), nil
 }
 
 func newLink(t *testing.T, address string) (*link, string) {
@@ -114,7 +122,7 @@ func (l *link) carry(client net.Conn, target string) {
 		if server, err := net.Dial("tcp", target); err == nil {
 			l.conns = append(l.conns, client, server)
 			for _, ends := range [][2]net.Conn{{client, server}, {server, client}} {
-				go func() { _, _ = io.Copy(ends[0], ends[1]); ends[0].Close() }()
+				go func() { _, _ = io.Copy(ends[0], io.TeeReader(ends[1], l)); ends[0].Close() }()
 			}
 			return
 		}
@@ -155,6 +163,34 @@ func TestAnOutageIsUnavailableAndEndsByItself(t *testing.T) {
 	link.setDown(false)
 	fails(t, store.DeleteRun(ctx, run.ID), model.ErrUnavailable, "another release")
 	fails(t, errorOf(storage.Open(ctx, storage.Options{URL: direct})), model.ErrInvalid, "format 2", "newer release")
+}
+
+func TestLargeRunsAreNotFetchedOnlyToBeDropped(t *testing.T) {
+	const runs, runBytes = 12, 4 << 20
+	direct := storage.Options{URL: storetest.PostgresURL(t)}
+	store := storetest.OpenAt(t, direct)
+	points := make([]model.Point, runBytes/8)
+	for i := range points {
+		points[i] = model.Point{Size: 0, Value: math.Pi}
+	}
+	for n := range runs {
+		run, raw := storetest.SampleRun("vm", n)
+		run.Tables[0].Metrics[0].Points, run.Excluded = points, &model.Exclusion{}
+		add(t, store, run, raw)
+	}
+	ok(t, store.Close())
+
+	link, address := newLink(t, direct.URL)
+	storetest.Exec(t, direct.URL, `UPDATE benchline_site SET index_format = 0`)
+	store = storetest.OpenAt(t, storage.Options{URL: address})
+	if carried := link.carried.Swap(0); carried > runs*runBytes*3/2 {
+		t.Errorf("a rebuild moved %d MiB for %d MiB of runs", carried>>20, runs*runBytes>>20)
+	}
+	_, _, err := store.Runs(ctx, storage.RunFilter{}, storage.Page{})
+	if ok(t, err); link.carried.Load() > 5*runBytes {
+		t.Errorf("a page that ends after two runs moved %d MiB", link.carried.Load()>>20)
+	}
+	equal(t, "runs listed", len(listRuns(t, store, storage.RunFilter{}, 100)), runs)
 }
 
 func TestNoErrorHoldsThePassword(t *testing.T) {

@@ -27,8 +27,8 @@ type RunFilter struct {
 // searchTime is how long one call of Runs looks for matches. It is a variable for tests.
 var searchTime = 2 * time.Second
 
-// pagePoints bounds the memory of a page of large runs.
-const pagePoints = 1_000_000
+// pageBytes bounds the memory of a page of large runs: their points and their JSON.
+const pageBytes, pointBytes = 16_000_000, 16
 
 // Runs lists runs by Time, newest first. A page ends early, and may even be
 // empty, if its runs are very large or two seconds of search did not fill it.
@@ -43,7 +43,7 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter, page Page) ([]*model
 		return runs, "", nil
 	}
 	var last backend.Position
-	points, deadline := 0, time.Now().Add(searchTime)
+	size, deadline := 0, time.Now().Add(searchTime)
 	for {
 		candidates, next, err := s.candidates(ctx, filter, query)
 		if err != nil {
@@ -57,10 +57,10 @@ func (s *Store) Runs(ctx context.Context, filter RunFilter, page Page) ([]*model
 			if !matches(run) {
 				continue
 			}
-			if len(runs) == page.limit() || points >= pagePoints {
+			if len(runs) == page.limit() || size >= pageBytes {
 				return runs, runCursor(last), nil
 			}
-			runs, points = append(runs, run), points+countPoints(run)
+			runs, size = append(runs, run), size+pointBytes*countPoints(run)+codec.RunTextBytes(stored.Doc)
 			last = backend.Position{Time: run.Time.UnixMicro(), Run: stored.ID}
 		}
 		if next == nil {

@@ -50,6 +50,9 @@ func encodeRow(run model.Run, compressedRaw []byte) (*model.Run, *backend.Row, e
 	if !slices.Contains(statuses, run.Status) {
 		return nil, nil, errStatus(run.Status)
 	}
+	if err := backend.CheckRepeats(&run); err != nil {
+		return nil, nil, err
+	}
 	if run.System == "" {
 		run.System = model.DefaultSystem
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -175,6 +176,41 @@ func TestTheLargestRunFits(t *testing.T) {
 		run.Tables = small.Tables
 		ok(t, store.ReplaceRun(ctx, run))
 	})
+}
+
+func TestAPageOfRunsWithMuchTextAndFewPointsEndsEarly(t *testing.T) {
+	store := storetest.Open(t)
+	for n := range 5 {
+		run, raw := storetest.SampleRun("vm", n)
+		run.Warnings = slices.Repeat([]model.Warning{{Text: strings.Repeat("x", 1<<10)}}, 6<<10)
+		add(t, store, run, raw)
+	}
+	page, next, err := store.Runs(ctx, storage.RunFilter{}, storage.Page{})
+	if err != nil || len(page) == 5 || next == "" {
+		t.Fatalf("the page holds %d runs of 6 MiB: %v", len(page), err)
+	}
+}
+
+func TestARunThatRepeatsLargeParamsIsRefusedBeforeItIsEncoded(t *testing.T) {
+	store := storetest.Open(t)
+	large := map[string]string{"key": strings.Repeat("<", 1<<20)} // JSON takes six bytes for each
+	for name, repeat := range map[string]func(*model.Run){
+		"tables": func(r *model.Run) {
+			r.Tables[0].Params = large
+			r.Tables = slices.Repeat(r.Tables, 50)
+		},
+		"metrics": func(r *model.Run) {
+			r.Tables[0].Params, r.Tables[0].Metrics = large, slices.Repeat(r.Tables[0].Metrics, 100)
+		},
+		"failures": func(r *model.Run) { r.Failures = slices.Repeat([]model.Failure{{Params: large}}, 50) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			run, raw := storetest.SampleRun("vm", len(name))
+			repeat(run)
+			_, _, err := store.AddRun(ctx, run, raw)
+			fails(t, err, model.ErrTooLarge, "params")
+		})
+	}
 }
 
 func TestOddTextIsNoError(t *testing.T) {

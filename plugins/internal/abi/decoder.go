@@ -37,6 +37,8 @@ type Decoder struct {
 
 	table           *table
 	points, entries int
+	// repeatedBytes counts params as they are stored: once for each metric and failure.
+	repeatedBytes   int
 	omittedWarnings int
 	sawSpaces       bool
 }
@@ -54,6 +56,9 @@ func (d *Decoder) Result() (Result, error) {
 		return Result{}, err
 	}
 	d.closeTable()
+	if d.repeatedBytes > 8<<20+256*d.inputBytes {
+		return Result{}, fmt.Errorf("printed params that take %d MiB when they are repeated for each metric and failure, from %d bytes of input; print long texts as info", d.repeatedBytes>>20, d.inputBytes)
+	}
 	if d.omittedWarnings > 0 {
 		d.result.Warnings = append(d.result.Warnings, model.Warning{Text: fmt.Sprintf("%d more warnings of the parser %s are left out", d.omittedWarnings, d.parser)})
 	}

@@ -191,7 +191,8 @@ func (d *Decoder) closeTable() {
 		return
 	}
 	d.table = nil
-	if failures := d.result.Failures[t.firstFailure:]; len(failures) > 0 {
+	failures := d.result.Failures[t.firstFailure:]
+	if len(failures) > 0 {
 		params := maps.Clone(t.Params) // callers add to a table's params
 		for i := range failures {
 			failures[i].Params = params
@@ -203,6 +204,9 @@ func (d *Decoder) closeTable() {
 			d.sortPoints(t, c)
 			t.Metrics, marked = append(t.Metrics, c.Metric), marked || c.Headline
 		}
+	}
+	for key, value := range t.Params {
+		d.repeatedBytes += (len(key) + len(value)) * (len(t.Metrics) + len(failures))
 	}
 	if len(t.Metrics) > 0 {
 		t.Metrics[0].Headline = t.Metrics[0].Headline || !marked

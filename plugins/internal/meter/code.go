@@ -69,6 +69,9 @@ const (
 	// baseCost covers the metering itself, and baseWeight an empty frame.
 	baseCost   = 16
 	baseWeight = 128
+	// valueWeight is for the values that a few bytes of code can put in a frame
+	// by the thousand: locals, and the results of calls that have several.
+	valueWeight = 16
 	// referenceWeight is never paid back: the runtime allocates for each
 	// ref.func that runs, and keeps it for the life of the instance.
 	referenceWeight = 64
@@ -80,6 +83,7 @@ type block struct {
 	start  int // where it starts in the input
 	nested int // bytes of the loops inside, which pay for themselves
 	cost   int // where its cost is to be written in the output
+	locals int // how many the interpreter clears on entering it
 }
 
 // body rewrites one function. Input that needs no change is copied in spans.
@@ -90,6 +94,8 @@ type body struct {
 	copied int
 	// scratch is the index of the local that is added to hold a length.
 	scratch int
+	// weight is what a call of the function takes from the stack budget.
+	weight int
 	// recent holds where the two instructions before this one start.
 	recent [2]int
 	jumps  jumpTable
@@ -114,11 +120,11 @@ func (w *rewriter) codeSection(r *reader) []byte {
 // that pays the stack back.
 func (b *body) rewrite(s signature) {
 	within(b.r.left(), maxFunctionBytes, "bytes in one function")
-	weight := baseWeight + b.r.left() + 16*s.params
 	b.declareLocals(s.params)
+	b.weight = baseWeight + b.r.left() + valueWeight*b.scratch
 
-	b.adjust(b.stackGlobal(), weight, opI32Sub)
-	b.blocks = append(b.blocks[:0], block{loop: true, start: b.r.at, cost: b.charge()})
+	weightAt := b.charge(b.stackGlobal())
+	b.blocks = append(b.blocks[:0], block{loop: true, start: b.r.at, cost: b.charge(b.fuelGlobal()), locals: b.scratch})
 	b.refuelIfSpent(true)
 	b.out = append(append(b.out, opBlock), s.block...)
 
@@ -131,7 +137,9 @@ func (b *body) rewrite(s signature) {
 		b.r.malformed("a function goes on after its end")
 	}
 	b.copyTo(b.r.at)
-	b.adjust(b.stackGlobal(), weight, opI32Add)
+	b.weight = min(b.weight, stackBudget+1)
+	b.setAmount(weightAt, b.weight)
+	b.adjust(b.stackGlobal(), b.weight, opI32Add)
 	b.out = append(b.out, opEnd)
 }
 
@@ -162,7 +170,7 @@ func (b *body) instruction() {
 	case opLoop:
 		b.blockType()
 		b.copyTo(r.at)
-		b.blocks = append(b.blocks, block{loop: true, start: r.at, cost: b.charge()})
+		b.blocks = append(b.blocks, block{loop: true, start: r.at, cost: b.charge(b.fuelGlobal())})
 		b.refuelIfSpent(false)
 		if r.data[start+1] == typeEmpty {
 			b.findJumpTable()
@@ -180,9 +188,11 @@ func (b *body) instruction() {
 	case opReturn:
 		b.replace(start, opBr, uint32(len(b.blocks)-1))
 	case opCall:
+		peek := *r
+		b.weighResults(b.functions[peek.index("function", len(b.functions))])
 		b.replace(start, op, b.function(r))
 	case opCallIndirect:
-		r.index("type", len(b.types))
+		b.weighResults(r.index("type", len(b.types)))
 		r.u32()
 	case opSelectTyped:
 		r.expect(1, "a select has several types")
@@ -275,6 +285,12 @@ func (b *body) vectorInstruction() {
 	}
 }
 
+func (b *body) weighResults(typeIndex uint32) {
+	if results := len(b.types[typeIndex].results); results > 1 {
+		b.weight += valueWeight * results
+	}
+}
+
 func (b *body) blockType() {
 	peek := *b.r
 	if t := peek.byte(); t == typeEmpty || isValueType(t) {
@@ -307,8 +323,7 @@ func (b *body) closeBlock() {
 	paid := closed.nested
 	if closed.loop {
 		paid = b.r.at - closed.start
-		cost := baseCost + paid - closed.nested
-		copy(b.out[closed.cost:], []byte{byte(cost) | 0x80, byte(cost>>7) | 0x80, byte(cost>>14) | 0x80, byte(cost >> 21)})
+		b.setAmount(closed.cost, baseCost+closed.locals+paid-closed.nested)
 	}
 	if len(b.blocks) > 0 {
 		b.blocks[len(b.blocks)-1].nested += paid
@@ -334,13 +349,18 @@ func (b *body) adjust(global, amount int, op byte) {
 	b.emit(opGlobalSet, global)
 }
 
-// charge takes fuel, and returns where the four bytes of the amount go.
-func (b *body) charge() (amount int) {
-	b.emit(opGlobalGet, b.fuelGlobal())
-	amount = len(b.out) + 1
+// charge takes from a global, and returns where the four bytes of the amount go.
+func (b *body) charge(global int) (at int) {
+	b.emit(opGlobalGet, global)
+	at = len(b.out) + 1
 	b.out = append(b.out, opI32Const, 0, 0, 0, 0, opI32Sub)
-	b.emit(opGlobalSet, b.fuelGlobal())
-	return amount
+	b.emit(opGlobalSet, global)
+	return at
+}
+
+// setAmount completes a charge. The amount must be below 2^27.
+func (b *body) setAmount(at, amount int) {
+	copy(b.out[at:], []byte{byte(amount) | 0x80, byte(amount>>7) | 0x80, byte(amount>>14) | 0x80, byte(amount >> 21)})
 }
 
 // chargeLength takes fuel for the length on top of the stack, and leaves it there.

@@ -24,8 +24,8 @@ const (
 	Refuel     = "refuel"
 )
 
-// WASIModule is the only module that a guest may import from.
-const WASIModule = "wasi_snapshot_preview1"
+// wasiModule is the only module that a guest may import from.
+const wasiModule = "wasi_snapshot_preview1"
 
 // The entry points of a guest.
 const (

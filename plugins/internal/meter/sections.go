@@ -50,8 +50,8 @@ func (w *rewriter) importSection(r *reader) []byte {
 	start := r.at
 	for range w.imports {
 		module, name := r.name(), r.name()
-		if module != WASIModule || r.byte() != kindFunction {
-			refuse("it imports %.60q from %.60q, and a plugin gets only the functions of %s; build for WASI preview 1 (wasip1), and link in all that it calls", name, module, WASIModule)
+		if module != wasiModule || r.byte() != kindFunction {
+			refuse("it imports %.60q from %.60q, and a plugin gets only the functions of %s; build for WASI preview 1 (wasip1), and link in all that it calls", name, module, wasiModule)
 		}
 		w.functions = append(w.functions, r.index("type", len(w.types)))
 	}

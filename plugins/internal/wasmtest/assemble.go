@@ -50,6 +50,7 @@ const (
 	Initialize
 	// Helper takes an i32 and returns nothing.
 	Helper
+	sixteenZeros
 )
 
 // Header starts every module.
@@ -176,15 +177,17 @@ func (p Plugin) Wasm() []byte {
 	}
 	describe := Call(ArgsSizesGet, 16, 20) + Drop + Const(16) + Load + Const(2) + Equal + If + Write(1, describeAt, len(p.Describe)) + Return + End
 	sections := map[byte]string{
-		1: List(signature("", ""), signature(i32, ""), signature(i32, i32), signature(i32+i32, i32), signature(i32+i32+i32+i32, i32), signature(i32+i64+i32, i32)),
+		1: List(signature("", ""), signature(i32, ""), signature(i32, i32), signature(i32+i32, i32), signature(i32+i32+i32+i32, i32), signature(i32+i64+i32, i32),
+			signature("", strings.Repeat(i32, 16))),
 		2: List(imported("fd_write", 4), imported("fd_read", 4), imported("args_sizes_get", 3), imported("environ_sizes_get", 3), imported("random_get", 3),
 			imported("clock_time_get", 5), imported("poll_oneoff", 4), imported("proc_exit", 1), imported("fd_close", 2), imported("fd_prestat_get", 3)),
-		3:  List("\x00", "\x00", "\x01"),
-		4:  List("\x70\x00\x01"),
-		5:  List("\x00\x02"),
-		6:  List(i32 + "\x01" + Const(0) + End),
-		7:  List(exported("_start", Main)),
-		10: List(Sized(oneLocal+describe+p.Parse+End), Sized(oneLocal+p.Initialize+End), Sized(p.Locals+p.Helper+End)),
+		3: List("\x00", "\x00", "\x01", "\x06"),
+		4: List("\x70\x00\x01"),
+		5: List("\x00\x02"),
+		6: List(i32 + "\x01" + Const(0) + End),
+		7: List(exported("_start", Main)),
+		10: List(Sized(oneLocal+describe+p.Parse+End), Sized(oneLocal+p.Initialize+End), Sized(p.Locals+p.Helper+End),
+			Sized(List()+strings.Repeat(Const(0), 16)+End)),
 		11: List(data(describeAt, p.Describe), data(textAt, p.Text)),
 	}
 	if p.Reactor {

@@ -40,6 +40,8 @@ func Misbehaving() []Hostile {
 		{Plugin{Name: "endless-randomness", Parse: Forever(Call(RandomGet, Scratch, 1<<16) + Drop)}, time},
 		{Plugin{Name: "endless-sleep", Parse: Forever(Sleep)}, time},
 		{Plugin{Name: "endless-recursion", Parse: Call(Helper, 0), Helper: Call(Helper, 0)}, stack},
+		{Plugin{Name: "recursion-with-locals", Parse: Call(Helper, 0), Helper: Call(Helper, 0), Locals: List(Number(4000) + "\x7e")}, stack},
+		{manyResults(), stack},
 		{Plugin{Name: "endless-references", Parse: Forever(RefFunc(Main) + Drop)}, stack},
 		{Plugin{Name: "memory-hog", Parse: Forever(Const(100) + MemoryGrow + Const(-1) + Equal + If + Unreachable + End)}, "memory limit of 256 MiB"},
 		{Plugin{Name: "table-hog", Parse: Assert(NullFunc+Const(1<<27)+TableGrow, 1)}, "trapped"},
@@ -54,6 +56,7 @@ func Misbehaving() []Hostile {
 		{Plugin{Name: "exit", Text: Table + point, Parse: Print(1, len(Table+point)) + Call(ProcExit, 3)}, "exited with status 3"},
 		{Printing("nan", Table+"point|t|1|NaN\n"), bad},
 		{Printing("negative-size", Table+"point|t|-8|1\n"), bad},
+		{repeatedParams(), "are repeated"},
 		{Printing("many-params", Table+params.String()), "the limit is 256 params"},
 	}
 	var hostile []Hostile
@@ -61,6 +64,24 @@ func Misbehaving() []Hostile {
 		hostile = append(hostile, Hostile{c.Name, c.Wasm(), c.error})
 	}
 	return hostile
+}
+
+// manyResults recurses with frames far larger than its code: each call of two bytes leaves 16 values.
+func manyResults() Plugin {
+	return Plugin{Name: "recursion-with-results", Parse: Call(Helper, 0), Helper: strings.Repeat(Call(sixteenZeros), 250) + Call(Helper, 0) + Return}
+}
+
+// repeatedParams prints little, but each of its metrics and failures would be stored with all of it.
+func repeatedParams() Plugin {
+	var records strings.Builder
+	records.WriteString("table|bench|1\n")
+	for i := range 8 {
+		fmt.Fprintf(&records, "param|k%d|%s\n", i, strings.Repeat("v", 8000))
+	}
+	for i := range 200 {
+		fmt.Fprintf(&records, "metric|m%d|us|lower\npoint|m%[1]d|1|1\nstatus|failed|%[1]d\n", i)
+	}
+	return Printing("repeated-params", records.String())
 }
 
 // Sleep asks to sleep for centuries.

@@ -47,9 +47,6 @@ type Curve struct {
 	Series   *model.Series
 }
 
-// mostDerivedBytes stops a run whose thousands of tables would each repeat large metadata.
-const mostDerivedBytes = 512 << 20
-
 // Decode returns the run that was stored.
 func (s *Stored) Decode() (*model.Run, error) {
 	run, err := codec.DecodeRun(s.Doc)
@@ -105,8 +102,6 @@ func Derive(stored Stored, run *model.Run) (*Row, error) {
 	}
 	return row, nil
 }
-
-var errTooManyTables = model.Errorf(model.ErrTooLarge, "the run's tables, each with its labels and info, take over %d MiB to index; upload it in parts, or with less metadata", mostDerivedBytes>>20)
 
 // contextNamer adds contexts to a row. Those of one run differ in their info alone.
 type contextNamer struct {

@@ -70,8 +70,8 @@ func (s *Summary) Series() (*model.SeriesSummary, error) {
 	return series, nil
 }
 
-// SeriesDoc is the part of a series that its id fixes.
-func SeriesDoc(series *model.Series) []byte {
+// seriesDoc is the part of a series that its id fixes.
+func seriesDoc(series *model.Series) []byte {
 	fixed := *series
 	fixed.Headline, fixed.Better = false, ""
 	if fixed.Axis != nil {
@@ -207,7 +207,7 @@ func (d *Delta) Tasks() []Task {
 func (s *Step) Whole() *Summary {
 	summary := s.Summary
 	if s.Series != nil {
-		summary.Doc = SeriesDoc(s.Series)
+		summary.Doc = seriesDoc(s.Series)
 	}
 	return &summary
 }

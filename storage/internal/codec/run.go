@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/klauspost/compress/zstd"
+
 	"benchline/internal/model"
 )
 
@@ -82,6 +84,15 @@ func DecodeRun(doc []byte) (*model.Run, error) {
 		}
 	}
 	return run, r.Err()
+}
+
+// RunTextBytes is the length of an encoded run's JSON, or 0 if it is too short for its frame to say.
+func RunTextBytes(doc []byte) int {
+	var header zstd.Header
+	if header.Decode(NewReader(doc).Field()) != nil {
+		return 0
+	}
+	return int(header.FrameContentSize)
 }
 
 // DecodeJSON reads compressed JSON.

@@ -74,14 +74,9 @@ func Compact(ctx context.Context, address string) (before, after int64, err erro
 	defer db.closeAlone(context.WithoutCancel(ctx))
 	err = db.longCall(ctx, func(conn *pgx.Conn) error {
 		const size = `SELECT sum(pg_total_relation_size(name::regclass))::bigint FROM unnest(string_to_array($1, ', ')) AS name`
-		s, err := db.readSite(ctx, conn)
-		switch {
-		case err != nil:
+		s, err := db.readWholeSite(ctx, conn)
+		if err != nil {
 			return err
-		case s.format == 0:
-			return db.errNoSite()
-		case s.restoring:
-			return db.errRestoring()
 		}
 		if err := conn.QueryRow(ctx, size, allTables).Scan(&before); err != nil {
 			return err
@@ -102,6 +97,12 @@ func Compact(ctx context.Context, address string) (before, after int64, err erro
 	})
 	return before, after, err
 }
+
+// selectNextRuns reads the runs after an id, until they pass a size in bytes.
+const selectNextRuns = `SELECT ` + wholeRunColumns + ` FROM (
+		SELECT *, sum(octet_length(doc) + octet_length(raw)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+		FROM runs WHERE id > $1 ORDER BY id LIMIT 1000
+	) AS following WHERE coalesce(bytes_before, 0) <= $2 ORDER BY id`
 
 // rebuild makes all derived data anew. It must run in a transaction, with the database to itself.
 func rebuild(ctx context.Context, conn *pgx.Conn) error {
@@ -131,7 +132,7 @@ func rebuild(ctx context.Context, conn *pgx.Conn) error {
 			sums.Sum(derived, +1)
 			size += derived.Size
 			return nil
-		}, selectWholeRuns+` WHERE id > $1 ORDER BY id LIMIT 1000`, after)
+		}, selectNextRuns, after, backend.LoadBytes)
 		if err != nil {
 			return err
 		}

@@ -84,6 +84,19 @@ func (db *DB) readSite(ctx context.Context, conn *pgx.Conn) (s site, err error) 
 	return s, err
 }
 
+// readWholeSite is readSite for those who need a site to be there, with no restore under way.
+func (db *DB) readWholeSite(ctx context.Context, conn *pgx.Conn) (site, error) {
+	s, err := db.readSite(ctx, conn)
+	switch {
+	case err != nil:
+	case s.format == 0:
+		err = db.errNoSite()
+	case s.restoring:
+		err = db.errRestoring()
+	}
+	return s, err
+}
+
 func (db *DB) errRestoring() error {
 	return model.Errorf(model.ErrUnavailable, "%s holds a restore that has not finished; wait for it, or if it was interrupted, run `benchline restore` again", db.where)
 }

@@ -164,7 +164,8 @@ func (db *DB) Raw(ctx context.Context, id backend.RunID) ([]byte, error) {
 
 // runsQuery walks an index for at most ScanRows rows, and tests on the way
 // what no index covers. If it gets that far, the last row comes back whether
-// it matches or not, as the place to go on from.
+// it matches or not, as the place to go on from. Rows past ScanBytes come
+// without their docs, since a result cannot be broken off.
 func runsQuery(query backend.RunQuery) (string, []any) {
 	var c conditions
 	c.add("(time, id) < (?, ?) AND time >= ?", moment(query.Before.Time), query.Before.Run[:], moment(query.Since))
@@ -181,11 +182,13 @@ func runsQuery(query backend.RunQuery) (string, []any) {
 	} else if query.Excluded != nil {
 		matches += " AND NOT excluded"
 	}
-	return fmt.Sprintf(`SELECT time, id, revision, CASE WHEN matches THEN doc END, n = %[1]d FROM (
-			SELECT time, id, revision, doc, %[2]s AS matches, row_number() OVER (ORDER BY time DESC, id DESC) AS n
-			FROM runs %[3]s ORDER BY time DESC, id DESC LIMIT %[1]d
+	return fmt.Sprintf(`SELECT time, id, revision, CASE WHEN matches AND bytes - octet_length(doc) <= %[5]d THEN doc END, n = %[1]d FROM (
+			SELECT time, id, revision, doc, %[2]s AS matches, row_number() OVER so_far AS n,
+				sum(octet_length(doc)) FILTER (WHERE %[2]s) OVER so_far AS bytes
+			FROM runs %[3]s WINDOW so_far AS (ORDER BY time DESC, id DESC ROWS UNBOUNDED PRECEDING)
+			ORDER BY time DESC, id DESC LIMIT %[1]d
 		) AS scanned WHERE matches OR n = %[1]d ORDER BY time DESC, id DESC LIMIT %[4]s`,
-		backend.ScanRows, matches, c.where(), c.bind("?", query.Limit)), c.args
+		backend.ScanRows, matches, c.where(), c.bind("?", query.Limit), backend.ScanBytes), c.args
 }
 
 // Runs implements backend.Backend.

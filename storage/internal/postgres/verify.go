@@ -11,7 +11,7 @@ import (
 	"benchline/storage/internal/backend"
 )
 
-const selectWholeRuns = `SELECT id, revision, doc, raw, ` + listingColumns + ` FROM runs`
+const wholeRunColumns = `id, revision, doc, raw, ` + listingColumns
 
 // bits is a bigint that holds a hash.
 type bits uint64
@@ -50,14 +50,9 @@ func Verify(ctx context.Context, address string) (*backend.Audit, error) {
 	defer db.Close()
 	audit := backend.NewAudit()
 	return audit, db.snapshot(ctx, func(conn *pgx.Conn) error {
-		s, err := db.readSite(ctx, conn)
-		switch {
-		case err != nil:
+		s, err := db.readWholeSite(ctx, conn)
+		if err != nil {
 			return err
-		case s.format == 0:
-			return db.errNoSite()
-		case s.restoring:
-			return db.errRestoring()
 		}
 		v := &verifier{ctx: ctx, conn: conn, Audit: audit}
 		// Another release's derived data is rebuilt when a server starts.
@@ -103,7 +98,7 @@ func (v *verifier) primary(listings bool) {
 			return err
 		})
 	}
-	v.scan(&v.Lost, selectWholeRuns, func(row pgx.CollectableRow) error {
+	v.scan(&v.Lost, `SELECT `+wholeRunColumns+` FROM runs`, func(row pgx.CollectableRow) error {
 		var listed backend.Listing
 		stored, err := scanWholeRun(row, listingFields(&listed)...)
 		if err != nil {
