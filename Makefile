@@ -1,6 +1,7 @@
 GO      ?= go
 PREFIX  ?= /usr/local
-VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | sed 's/^v//'),0.0.0-$(or $(shell git rev-parse --short HEAD 2>/dev/null | sed 's/^/g/'),source))
+# Between tags the count of commits keeps packages in order.
+VERSION ?= $(or $(shell git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null | sed 's/^v//'),1.0.0$(shell git rev-list --count HEAD 2>/dev/null | sed 's/^/+/'))
 LDFLAGS := -s -w -X main.release=$(VERSION)
 FUZZTIME ?= 30s
 

@@ -87,7 +87,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 			status            int
 			cause, line, body string
 		}{
-			{400, `"sytem"`, "POST /runs?sytem=x", raw},
+			{400, `"systme"`, "POST /runs?systme=x", raw},
 			{400, "more than once", "POST /runs?system=a&system=b", raw},
 			{400, "percent-encode", "POST /runs?label.a=b;c", raw},
 			{400, "not a time", "POST /runs?time=now", raw},

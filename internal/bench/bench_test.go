@@ -87,7 +87,8 @@ var reads = []read{
 	{"One series' trend page", "/series/ID"},
 	{"One series' comparison", "/api/v1/compare?head=ucx=" + ucx(versions-1) + "&series=ID"},
 	{"The overview page", "/"},
-	{"A page of 100 runs", "/api/v1/runs"},
+	{"The runs page", "/runs"},
+	{"A list of 100 runs", "/api/v1/runs"},
 }
 
 func measureReads(b *testing.B, t *table, store string, small, large *site, reads []read) {

@@ -59,7 +59,7 @@ func TestEveryAcknowledgedRunSurvivesSIGKILLWhole(t *testing.T) {
 			server.Kill()
 			clients.Wait()
 		}
-		wantExit(t, 0, testenv.Endpoint{}, storeFlags(where, "verify")...)
+		newJob(t, nil).exits(0, "verify", storeFlags(where)...)
 
 		server := testenv.Serve(t, storeFlags(where)...)
 		runs := allRuns(t, server.Endpoint)
@@ -138,19 +138,19 @@ func TestASiteMovesBetweenTheStoresWithItsIdsAndVerdicts(t *testing.T) {
 	finding := allFindings(t, server.Endpoint)[0].ID
 	server.Want(t, 200, "PATCH /api/v1/findings/"+finding, []byte(`{"state": "expected", "note": "kept"}`))
 	server.Want(t, 201, "POST /api/v1/plugins", testenv.Plugin("mine", "1", "in-house", "table\tmine\nmetric\tt\tus\tlower\npoint\tt\t8\t1\n"))
-	token, _ := wantExit(t, 0, server.Endpoint, "token", "create", "ci")
+	token := newToken(t, server, "ci").Token
 	answers := func(url string) (all []byte) {
 		for _, path := range []string{"/runs", "/series", "/plugins", "/compare?head=ucx=1.16.0"} {
-			all = append(all, testenv.Endpoint{URL: url, Token: strings.TrimSpace(token)}.Want(t, 200, "GET /api/v1"+path, nil).Body...)
+			all = append(all, testenv.Endpoint{URL: url, Token: token}.Want(t, 200, "GET /api/v1"+path, nil).Body...)
 		}
 		return all
 	}
 	want := answers(server.URL)
 
 	move := func(to storage.Options) {
-		archive := writeFile(t, "empty", nil) + ".backup"
-		wantExit(t, 0, server.Endpoint, "backup", archive)
-		wantExit(t, 0, testenv.Endpoint{}, storeFlags(to, "restore", archive)...)
+		admin := newJob(t, server)
+		admin.exits(0, "backup site.tar.gz")
+		admin.exits(0, "restore site.tar.gz", storeFlags(to)...)
 		server = testenv.Serve(t, storeFlags(to)...)
 		if got := answers(server.URL); !bytes.Equal(got, want) {
 			t.Errorf("the restored site answers\n%.2000s\nwant\n%.2000s", got, want)

@@ -42,5 +42,5 @@ func TestAFullDiskIsA507AndPasses(t *testing.T) {
 		t.Errorf("with space again, the upload got %d %.300s", reply.Status, reply.Body)
 	}
 	server.Kill()
-	wantExit(t, 0, testenv.Endpoint{}, "verify", "--data", data)
+	newJob(t, nil).exits(0, "verify --data", data)
 }

@@ -45,11 +45,7 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 
 func TestAFloodIsToldToComeBackLater(t *testing.T) {
 	server := testenv.Serve(t, "--data", t.TempDir(), "--client-timeout", "2m")
-	endpoint := func(name string) testenv.Endpoint {
-		token, _ := wantExit(t, 0, server.Endpoint, "token", "create", name)
-		return testenv.Endpoint{URL: server.URL, Token: strings.TrimSpace(token)}
-	}
-	first, second := endpoint("first"), endpoint("second")
+	first, second := newToken(t, server, "first"), newToken(t, server, "second")
 	var held []io.Closer
 	flood := func(at testenv.Endpoint) {
 		for range 256 {

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,26 +14,15 @@ import (
 // recipes returns the code blocks of docs/ci.md that hold the text.
 func recipes(t *testing.T, text string) (found []string) {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "ci.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, block := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		if strings.Contains(block[1], text) {
-			found = append(found, block[1])
+	for _, block := range codeBlock.FindAllStringSubmatch(readPage(t, "docs/ci.md"), -1) {
+		if strings.Contains(block[2], text) {
+			found = append(found, block[2])
 		}
 	}
 	if len(found) == 0 {
 		t.Fatalf("no recipe holds %q", text)
 	}
 	return found
-}
-
-// shell runs a recipe, with benchline and the job's own bin on the path.
-func (j job) shell(status int, script string) printed {
-	j.t.Helper()
-	j.write("bin/benchline", []byte("#!/bin/sh\nexec '"+testenv.Binary(j.t)+"' \"$@\"\n"))
-	return j.finish(status, j.with("PATH="+j.dir+"/bin:"+os.Getenv("PATH")).command(testenv.Program(j.t, "bash"), "-c", script))
 }
 
 func TestTheWorkflowsPassActionlint(t *testing.T) {

@@ -16,9 +16,8 @@ import (
 func TestNoTokenReachesTheLogOrTheDatabase(t *testing.T) {
 	data := t.TempDir()
 	server := testenv.Serve(t, "--data", data, "--log-level", "debug")
-	token, _ := wantExit(t, 0, server.Endpoint, "token", "create", "ci")
-	token = strings.TrimSpace(token)
-	holder := testenv.Endpoint{URL: server.URL, Token: token}
+	holder := newToken(t, server, "ci")
+	token := holder.Token
 	holder.Want(t, 201, "POST /api/v1/runs", testenv.OSULatency(1, 1))
 	holder.Want(t, 400, "GET /api/v1/runs?token="+token, nil)
 	server.Want(t, 404, "DELETE /api/v1/tokens/"+token, nil)
@@ -39,11 +38,9 @@ func TestNoTokenReachesTheLogOrTheDatabase(t *testing.T) {
 }
 
 func TestALostAdminTokenIsReplacedByWhoeverOwnsTheData(t *testing.T) {
-	data := t.TempDir()
+	data, owner := t.TempDir(), newJob(t, nil)
 	start := func() *testenv.Server {
-		command := program(t, testenv.Endpoint{}, "serve", "--data", data, "--listen", "127.0.0.1:0")
-		command.Env = append(command.Env, "BENCHLINE_ADMIN_TOKEN=")
-		server := testenv.Start(t, command)
+		server := testenv.Start(t, owner.command(testenv.Binary(t), "serve", "--data", data, "--listen", "127.0.0.1:0"))
 		token, err := os.ReadFile(filepath.Join(data, "admin-token"))
 		if err != nil {
 			t.Fatal(err)
@@ -53,13 +50,10 @@ func TestALostAdminTokenIsReplacedByWhoeverOwnsTheData(t *testing.T) {
 		return server
 	}
 	first := start()
-	for _, command := range [][]string{{"token", "reset-admin"}, {"serve", "--listen", "127.0.0.1:0"}} {
-		if _, message := wantExit(t, 2, testenv.Endpoint{}, append(command, "--data", data)...); !strings.Contains(message, "in use") {
-			t.Errorf("beside a running server, %s says %q", command[0], message)
-		}
-	}
+	owner.exits(2, "token reset-admin --data", data).says("in use")
+	owner.exits(2, "serve --listen 127.0.0.1:0 --data", data).says("in use")
 	first.Kill()
-	wantExit(t, 0, testenv.Endpoint{}, "token", "reset-admin", "--data", data)
+	owner.exits(0, "token reset-admin --data", data)
 	testenv.Endpoint{URL: start().URL, Token: first.Token}.Want(t, 401, "GET /api/v1/tokens", nil)
 }
 
@@ -72,8 +66,6 @@ func TestTLSIsServedAndClientsCheckIt(t *testing.T) {
 	}
 	certificate := writeFile(t, "cert.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Raw}))
 	server := testenv.Serve(t, "--data", t.TempDir(), "--tls-cert", certificate, "--tls-key", writeFile(t, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	if _, message := wantExit(t, 2, server.Endpoint, "runs", "list"); !strings.Contains(message, "certificate") {
-		t.Errorf("an unknown certificate gives %q", message)
-	}
-	wantExit(t, 0, server.Endpoint, "upload", "--ca-file", certificate, writeFile(t, "osu.txt", testenv.OSULatency(1, 1)))
+	newJob(t, server).exits(2, "runs list").says("certificate")
+	newJob(t, server).exits(0, "upload --ca-file", certificate, writeFile(t, "osu.txt", testenv.OSULatency(1, 1)))
 }

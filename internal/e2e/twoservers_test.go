@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -80,8 +78,7 @@ func TestAFindingIsRaisedAndSentOnceEvenIfAServerDies(t *testing.T) {
 	a.Want(t, 201, "POST /api/v1/webhooks", fmt.Appendf(nil, `{"name": "chat", "url": %q}`, receiver.URL))
 	settle := func(want int) {
 		testenv.Eventually(t, "the finding is sent and nothing is pending", func() bool {
-			metrics := b.Want(t, 200, "GET /metrics", nil).Body
-			return int(sent.Load()) >= want && bytes.Contains(metrics, []byte("benchline_analysis_pending 0\n")) && bytes.Contains(metrics, []byte("benchline_webhooks_pending 0\n"))
+			return int(sent.Load()) >= want && isIdle(t, b)
 		})
 		if findings := allFindings(t, b.Endpoint); len(findings) != want || int(sent.Load()) != want {
 			t.Fatalf("%d findings were raised and %d sent, want %d", len(findings), sent.Load(), want)
@@ -155,21 +152,17 @@ func TestUploadsOutlastADatabaseThatIsDown(t *testing.T) {
 	if reply := server.Want(t, 503, "POST /api/v1/runs", testenv.OSULatency(1, 1)); reply.Header.Get("Retry-After") == "" {
 		t.Error("the refusal has no Retry-After")
 	}
-	folder := t.TempDir()
-	for i := range 5 {
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".txt")), testenv.OSULatency(uint64(i+1), 1), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+	collector := newJob(t, server)
+	collector.launches("logs", 1, 1)
 	refusals := func() int { return strings.Count(server.Log(), "status=503") }
-	before, upload := refusals(), program(t, server.Endpoint, "upload", folder)
+	before, upload := refusals(), collector.command(testenv.Binary(t), "upload", "logs")
 	if err := upload.Start(); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Eventually(t, "the upload is refused", func() bool { return refusals() > before })
 	link.set(false)
-	if err := upload.Wait(); err != nil || len(allRuns(t, server.Endpoint)) != 6 {
-		t.Errorf("the upload ended with %v, and there are %d runs of 6", err, len(allRuns(t, server.Endpoint)))
+	if err := upload.Wait(); err != nil || len(allRuns(t, server.Endpoint)) != 7 {
+		t.Errorf("the upload ended with %v, and there are %d runs of 7", err, len(allRuns(t, server.Endpoint)))
 	}
 	if strings.Contains(server.Log(), password) {
 		t.Errorf("the password is in the log:\n%s", server.Log())

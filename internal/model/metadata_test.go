@@ -35,7 +35,7 @@ func TestMetadataIsReadInOneSpelling(t *testing.T) {
 
 func TestBadMetadataNamesItsCause(t *testing.T) {
 	for query, cause := range map[string]string{
-		"sytem=x":                         `"sytem"`,
+		"systme=x":                        `"systme"`,
 		"stack.=1":                        "lacks a name",
 		"stack.ucx=1.8&stack.openucx=1.9": "given twice",
 		"time=yesterday":                  "not a time",

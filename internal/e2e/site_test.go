@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"benchline/internal/model"
@@ -14,29 +12,14 @@ import (
 	"benchline/storage"
 )
 
-// program prepares a benchline command that talks to the endpoint.
-func program(t *testing.T, at testenv.Endpoint, args ...string) *exec.Cmd {
+// newToken makes a token for reading and uploading.
+func newToken(t *testing.T, server *testenv.Server, name string) testenv.Endpoint {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), testenv.Binary(t), args...)
-	command.Dir = t.TempDir()
-	command.Env = append(os.Environ(), "BENCHLINE_URL="+at.URL, "BENCHLINE_TOKEN="+at.Token, "BENCHLINE_DB=", "GITHUB_STEP_SUMMARY=")
-	return command
+	return testenv.Endpoint{URL: server.URL, Token: regexp.MustCompile(`bl_\w+`).FindString(newJob(t, server).exits(0, "token create "+name).text)}
 }
 
-// wantExit runs benchline, checks its exit status, and returns its two streams.
-func wantExit(t *testing.T, status int, at testenv.Endpoint, args ...string) (stdout, stderr string) {
-	t.Helper()
-	var out, errs bytes.Buffer
-	command := program(t, at, args...)
-	command.Stdout, command.Stderr = &out, &errs
-	if err := command.Run(); command.ProcessState.ExitCode() != status {
-		t.Fatalf("benchline %s: %v, want exit status %d\n%s%s", strings.Join(args, " "), err, status, &out, &errs)
-	}
-	return out.String(), errs.String()
-}
-
-func storeFlags(where storage.Options, more ...string) []string {
-	return append(more, "--data", where.Dir, "--db", where.URL)
+func storeFlags(where storage.Options) []string {
+	return []string{"--data", where.Dir, "--db", where.URL}
 }
 
 func writeFile(t *testing.T, name string, content []byte) string {
