@@ -114,7 +114,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		t.DetectablePct = new(grid.SlowdownPercent(max(t.threshold, t.found.Power.Detectable(level))))
 		if required := q.RequireSensitivityPct; required > 0 && *t.DetectablePct > required && !against[model.ReasonSlower] {
 			against[model.ReasonInsensitive], wanted = true, math.Log1p(required/100)
-			t.note(fmt.Sprintf("These launches would probably show a slowdown of %.3g%%, and %g%% is required.", *t.DetectablePct, required))
+			t.note(fmt.Sprintf("These launches would probably show a slowdown of %s, and %g%% is required.", model.FormatValue(*t.DetectablePct, "%"), required))
 			if wanted < t.threshold {
 				t.note("No number of launches shows a slowdown below the threshold: lower it.")
 				return against

@@ -12,7 +12,7 @@ import (
 
 var csvColumns = []string{
 	"system", "benchmark", "params", "labels", "stack", "metric", "unit", "verdict", "band", "reason",
-	"size", "base", "head", "change_pct", "low_pct", "high_pct", "base_launches", "head_launches",
+	"size", "base", "head", "change_pct", "low_pct", "high_pct", "base_launches", "head_launches", "axis",
 }
 
 // writeCSV gives a row to each size of each series, and to each missing, failed or new result.
@@ -43,7 +43,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			add([]string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(s.Verdict), kind, reason},
 				[]string{
 					point.Size.Number(), digits(point.Base), digits(point.Head), digits(pointChange(point)), digits(point.LowPct), digits(point.HighPct),
-					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches),
+					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches), inert(s.Axis.Title()),
 				})
 		}
 	}

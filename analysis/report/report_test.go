@@ -102,7 +102,7 @@ Base     ucx=1.15.0 (10 launches a series)
 Head     ucx=1.16.0 (10 launches a series)
 Both     system=vm, os=linux, Open MPI 4.1.6
 Differs  UCX 1.15.0 → 1.16.0
-Test     threshold 5%, alpha 0.01; these launches can detect a slowdown of 12%
+Test     threshold 5%, alpha 0.01; at a single size, these launches can detect a slowdown of 12%
 Charts   http://bench.test/compare
 `
 	if diff := cmp.Diff(want, render(t, example(), Options{Link: "http://bench.test/compare"})); diff != "" {
@@ -263,7 +263,7 @@ func TestChartsPlaceEveryKindOfCurveInsideThePlot(t *testing.T) {
 
 func TestCSVHoldsNumbersAndNoFormula(t *testing.T) {
 	wantAll(t, render(t, example(), Options{Format: "csv"}),
-		"\nvm,osu_bw,,\"llvm=11, os=linux\",openmpi=4.1.6,bandwidth,MB/s,regression,regression,,16,2,0.5,-75,,,10,10\n",
+		"\nvm,osu_bw,,\"llvm=11, os=linux\",openmpi=4.1.6,bandwidth,MB/s,regression,regression,,16,2,0.5,-75,,,10,10,message size\n",
 		"\nvm,osu_bcast,,\"llvm=11, os=linux\",,,,failed,,exit status 139,")
 	for _, formula := range []string{"=1+1", "+A1", "-A1", "@SUM(1)", "\t=1", " =1", "x;=1"} {
 		rows, err := csv.NewReader(strings.NewReader(render(t, awkward(formula), Options{Format: "csv"}))).ReadAll()
@@ -310,5 +310,11 @@ func TestJSONIsTheComparisonUnchanged(t *testing.T) {
 	}
 	if err := (Options{Format: "xml"}).Validate(); !errors.Is(err, model.ErrInvalid) || !strings.Contains(err.Error(), "junit") {
 		t.Errorf("an unknown format gives %v", err)
+	}
+}
+
+func TestBlindLaunchesAreNotGivenAnAbsurdFigure(t *testing.T) {
+	if got := sensitivity(23_325, 147_742); !strings.HasSuffix(got, "could miss even a tenfold slowdown") {
+		t.Errorf("got %q", got)
 	}
 }

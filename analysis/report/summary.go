@@ -156,7 +156,7 @@ func (d *digest) context() []fact {
 	if len(base) > 0 {
 		test := fmt.Sprintf("threshold %g%%, alpha %g", d.ThresholdPct, d.Alpha)
 		if len(detectable) > 0 {
-			test += "; these launches can detect a slowdown of " + span(percent(slices.Min(detectable)), percent(slices.Max(detectable)))
+			test += "; " + sensitivity(slices.Min(detectable), slices.Max(detectable))
 		}
 		facts = append(facts, fact{"Test", test})
 	}

@@ -24,6 +24,15 @@ func percent(pct float64) string {
 	return strings.TrimPrefix(model.FormatPercent(math.Abs(pct)), "+")
 }
 
+// sensitivity words the range of detectable slowdowns. Past tenfold the figure itself says little.
+func sensitivity(least, most float64) string {
+	const tenfold = 900
+	if least > tenfold {
+		return "at a single size, these launches could miss even a tenfold slowdown"
+	}
+	return "at a single size, these launches can detect a slowdown of " + span(percent(least), percent(most))
+}
+
 // span writes the range of some values, or the one value that they share.
 func span(low, high string) string {
 	if low == high {

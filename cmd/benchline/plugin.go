@@ -18,8 +18,9 @@ const exitSamplesDiffer exitStatus = 1
 
 func pluginCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "plugin",
-		Short: "Write parsers for other benchmarks, and manage a server's parsers",
+		Use:     "plugin",
+		Aliases: []string{"plugins"},
+		Short:   "Write parsers for other benchmarks, and manage a server's parsers",
 		Long: `A plugin is a WebAssembly module that reads one or more formats of benchmark
 output. It runs in a sandbox, with no files or network.`,
 		Example: `  benchline plugin new netpipe

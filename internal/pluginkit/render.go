@@ -66,9 +66,9 @@ func renderEntries(out *strings.Builder, kind string, entries map[string]string)
 
 func renderWarning(warning model.Warning) string {
 	if warning.Line == 0 {
-		return "warning: " + oneLine(warning.Text)
+		return strings.TrimSpace("warning: " + oneLine(warning.Text))
 	}
-	return fmt.Sprintf("warning at line %d: %s", warning.Line, oneLine(warning.Text))
+	return strings.TrimSpace(fmt.Sprintf("warning at line %d: %s", warning.Line, oneLine(warning.Text)))
 }
 
 func withUnit(name, unit string) string {
