@@ -50,6 +50,10 @@ func TestPerftest(t *testing.T) {
 		{name: "a server without rows is no failure if its client has them",
 			text: " RDMA_Write BW Test\n local address: QPN 0x1 PSN 0xa\n remote address: QPN 0x2 PSN 0xb\n" + perftestColumns +
 				" RDMA_Write BW Test\n Connection type : RC\n local address: QPN 0x2 PSN 0xb\n remote address: QPN 0x1 PSN 0xa\n" + perftestColumns + row, want: table},
+		{name: "old releases count their queue pairs in words", text: " RDMA_Write BW Test\n Number of qp's running 4\n Connection type : RC\n" + perftestColumns + row, want: strings.Replace(table, "qps=1", "qps=4", 1)},
+		{name: "no iterations are no measurement", text: perftestBanner + " 1000  0  0.00  0.00  0.000000\n", want: "ib_write_bw failed", says: "no message"},
+		{name: "negative figures are named as the cause", text: perftestBanner + " 1000  -5  0.00  -8.00  -1.000000\n", want: "ib_write_bw failed", says: "no row fits"},
+		{name: "cycles are no microseconds", text: "ib_send_lat -C n2\n Send Latency Test\n #bytes #iterations  t_min[usec]  t_max[usec]  t_typical[usec]\n 2  1000  3000.00  9000.00  3100.00\n", want: "ib_send_lat failed", says: "cycles"},
 		{name: "no banner needs a name", text: perftestColumns + row, says: "--benchmark"},
 		{name: "a command stands in for the banner", text: "$ ib_write_bw -a node2\n" + perftestColumns + row, want: table},
 		{name: "each direction stays apart", text: perftestBanner + row + " Local results:\n" + perftestColumns + " 1000  5000  4.10  4.00  0.500000\n", want: table + " | ib_write_bw connection=RC qps=1 side=local: bandwidth 1000=500"},
@@ -95,6 +99,7 @@ func TestNCCL(t *testing.T) {
 	)
 	keep(t, []promise{
 		{name: "log lines split a row", text: preamble + first + "16  4  float  sum  -13f2a:7:9 [0] NCCL INFO Connected all rings\n3f2a:8:9 [1] NCCL INFO done\n  11.50  0.00  0.00  03f2a:7:9 [0] NCCL INFO again\n  11.25  0.00  0.00  0\n", want: table + " 16=11.5"},
+		{name: "RCCL may name its algorithm", text: strings.TrimSuffix(preamble, "\n") + "  algo  proto  nchannels\n" + strings.TrimSuffix(first, "\n") + "  RING  LL  4\n# Out of bounds values : 0 OK\n", want: table},
 		{name: "an excerpt keeps its ranks", text: preamble[strings.Index(preamble, "#  Rank  1"):] + first, want: table},
 		{name: "wrong values are no measurement", text: preamble + first + "16  4  float  sum  -1  11.50  0.00  0.00  0  11.25  0.00  0.00  4\n", want: table + " | nccl_perf failed", says: "validation"},
 		{name: "a sweep that stops is partial", text: preamble + first, want: table + " | nccl_perf failed", says: "largest size"},
@@ -110,4 +115,24 @@ func TestUCCAndLibfabric(t *testing.T) {
 		{name: "a preamble alone failed", text: "Collective:  Bcast\nInplace:  0\n", want: "ucc_perftest failed"},
 		{name: "size suffixes are binary", text: fi + "1.5k  1k  =1k  2.9m  0.01s  512.00  3.00  0.33\n1m  1k  =1k  1.9g  0.20s  10485.76  100.00  0.01\n", want: "fi_pingpong: latency 1536=3 1048576=100", says: "--param provider"},
 	})
+}
+
+func TestCommandsThatPileUpCountOnlyIfTheyAgree(t *testing.T) {
+	for _, c := range []struct{ param, earlier, later, output string }{
+		{"memory=host,cuda", "srun osu_bw D D", "srun osu_bw H D", "# OSU MPI-CUDA Bandwidth Test v7.5\n1  2.00\n"},
+		{"window_size=8", "srun osu_bw", "srun osu_bw -W 8", "# OSU MPI Bandwidth Test v7.5\n1  2.00\n"},
+		{"test=tag_bw", "ucx_perftest n2 -t tag_lat", "ucx_perftest n2 -t tag_bw", "| # iterations | overall |\nFinal:  1000  2.400  2.400  2.500  406.90  390.63  416667  400000\n"},
+		{"collective=gather", "srun reduce_perf", "srun gather_perf", "# size count type time algbw busbw #wrong\n8  2  float  10.50  0.00  0.00  0\n"},
+		{"collective=bcast", "srun ucc_perftest -c reduce", "srun ucc_perftest -c bcast", "Count  Size  Time, us\n1  4  3.25  3.00  3.50\n"},
+		{"memory=cuda", "ib_write_bw -a n2", "ib_write_bw -a --use_cuda=0 n2", perftestBanner + " 1000  5000  8.10  8.00  1.000000\n"},
+		{"transport=uc", "ibv_rc_pingpong n2", "ibv_uc_pingpong n2", "8192000 bytes in 0.01 seconds = 8192.00 Mbit/sec\n1000 iters in 0.01 seconds = 8.00 usec/iter\n"},
+		{"provider=shm", "fi_pingpong -p tcp n2", "fi_pingpong -p shm n2", "bytes #sent #ack total time MB/sec usec/xfer Mxfers/sec\n64  10  =10  1.2k  0.00s  32.00  2.00  0.50\n"},
+	} {
+		for first, want := range map[string]bool{c.earlier: false, "+ echo '" + c.later + "'": true} {
+			result := read(t, first+"\n"+c.later+"\n"+c.output)
+			if got := outline(result); len(result.Tables) != 1 || strings.Contains(got, c.param) != want {
+				t.Errorf("%s, then %s: got %s, want %s: %v", first, c.later, got, c.param, want)
+			}
+		}
+	}
 }

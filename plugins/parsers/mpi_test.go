@@ -29,6 +29,8 @@ func TestOSUTitlesNameTheirExecutables(t *testing.T) {
 		"MPI_Compare_and_swap-CUDA latency Test v5.8":                          "osu_cas_latency",
 		"NCCL-CUDA Broadcast Latency Test v5.9":                                "osu_xccl_bcast",
 		"OpenSHMEM Broadcast Latency Test v5.9":                                "osu_oshm_broadcast",
+		"UPC Broadcast Latency Test v5.9":                                      "osu_upc_all_broadcast",
+		"UPC++ Broadcast Latency Test v5.9":                                    "osu_upcxx_bcast",
 		"OpenSHMEM Put Message Rate Test v5.9":                                 "osu_oshm_put_mr",
 	} {
 		if got := outline(read(t, "# OSU "+title+"\n")); got != want+" failed" {
@@ -43,6 +45,12 @@ func TestOSU(t *testing.T) {
 		{name: "a row with a message glued to it is not guessed", text: osuLatency + osuRows + "8      0.2slurmstepd: error\n", want: osuTable, says: "does not fit"},
 		{name: "a failed validation is no measurement", text: "# OSU MPI Latency Test v7.4\n# Size  Latency (us)  Validation\n1  0.25  Pass\n2  0.26  Fail\n",
 			want: "osu_latency datatype=MPI_CHAR validation=on: latency 1=0.25 | osu_latency failed", says: "2 0.26 Fail"},
+		{name: "atomic tests have their own words for validation", text: "# OSU MPI_Accumulate latency Test v7.4\n# Size  Latency (us)  Validation\n1  0.25  passed\n2  0.26  skipped\n4  0.27  failed\n",
+			want: "osu_acc_latency datatype=MPI_CHAR validation=on: latency 1=0.25 2=0.26 | osu_acc_latency failed", says: "4 0.27 failed"},
+		{name: "a distribution's launcher gives the ranks, and -l stays apart", text: "mpirun.openmpi -np 16 osu_allreduce -l\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT in_place=on ranks=16: latency 4=1.5"},
+		{name: "options may follow the buffers", text: "srun osu_latency H D -i 10\n# OSU MPI-CUDA Latency Test v7.5\n1  0.25\n", want: "osu_latency datatype=MPI_CHAR memory=host,cuda: latency 1=0.25"},
+		{name: "an unknown prefix is no failed launch", text: "{a} # OSU MPI Latency Test v7.4\n{a} # Size  Latency (us)\n{a} 1  0.25\n", says: `remove "{a}"`},
+		{name: "a title after a prompt may still fail", text: "n1$ " + osuLatency, want: "osu_latency failed"},
 		{name: "old reductions were of floats", text: osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT: latency 4=1.5", says: "--param ranks"},
 		{name: "an echoed command gives the ranks", text: "+ srun -N2 -n16 ./osu_allreduce\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT ranks=16: latency 4=1.5"},
 		{name: "a script's listing does not", text: "mpirun -np 4 osu_allreduce\nmpirun -np 8 osu_allreduce\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT: latency 4=1.5"},
@@ -56,6 +64,7 @@ func TestOSU(t *testing.T) {
 		{name: "no title takes a name", text: "# Size  Latency (us)\n" + osuRows, hints: []string{"benchmark=osu_latency"}, want: osuTable},
 		{name: "a folder is no name", text: "cd osu_results\n# Size  Latency (us)\n" + osuRows, says: "--benchmark"},
 		{name: "a second table without its heading is not joined", text: osuLatency + osuRows + "1  9.00\n2  9.00\n4  9.00\n8  9.00\n16  9.00\n", want: osuTable, says: "do not continue"},
+		{name: "another tool's table is not joined", text: osuLatency + osuRows + "# Size [B]  Latency [us]\n8  9.00\n", want: osuTable},
 		{name: "lookalike rows are told by their sizes", text: osuLatency + "1  0.25\n64  9.00\n2  0.26\n1  9.00\n4  0.27\n1700000000  9.00\n", want: osuTable},
 		{name: "mixed launches give no values", text: osuLatency + osuLatency + "1  0.25\n1  9.00\n2  9.10\n", want: "osu_latency failed | osu_latency failed", says: "srun -l"},
 		{name: "lost line ends", text: "# OSU MPI Latency Test v7.4  # Size  Latency (us)\n1  0.25  2  0.26\n4  0.27\n", want: osuTable},
@@ -71,6 +80,7 @@ func TestOSU(t *testing.T) {
 func TestMPI4py(t *testing.T) {
 	keep(t, []promise{
 		{name: "without statistics the headline is bandwidth", text: "# MPI PingPong Test\n# Size [B]  Bandwidth [MB/s]\n  8  6.25\n", want: "mpi4py_pingpong: bandwidth 8=6.25"},
+		{name: "a lone line keeps its label", text: "0: time for 10 loops = 0.001 seconds (4 processes, 8 bytes)\n", want: "mpi4py_ringtest loops=10 ranks=4: lap_time 8=100"},
 		{name: "edited columns are named as the cause", text: "# MPI PingPong Test\nBandwidth [MB/s]  Size [B]\n6.25  8\n", want: "mpi4py_pingpong failed", says: "unchanged"},
 	})
 }
@@ -90,6 +100,8 @@ func TestIMB(t *testing.T) {
 		{name: "defects are no measurement", text: strings.Replace(pingpong, "sec\n", "sec defects\n", 1) + "4 1000 1.00 4.00 0.00\n8 1000 1.00 8.00 3.00\n",
 			want: "imb_pingpong ranks=2 validation=on: latency 4=1 | imb_pingpong failed", says: "validation"},
 		{name: "another datatype stays apart", text: banner + "# MPI_Datatype : MPI_DOUBLE\n" + pingpong + "1024 1000 2.00 512.00\n" + end, want: "imb_pingpong datatype=MPI_DOUBLE ranks=2: latency 1024=2"},
+		{name: "the GPU build stays apart", text: strings.Replace(banner, "part", "part (GPU)", 1) + pingpong + "1024 1000 2.00 512.00\n" + end, want: "imb_pingpong memory=device ranks=2: latency 1024=2"},
+		{name: "unless its buffers are ordinary", text: banner + "# IMB-MPI1-GPU -mem_alloc_type cpu\n" + pingpong + "1024 1000 2.00 512.00\n" + end, want: table},
 		{name: "a command stands in for the heading", text: "mpirun -n 2 IMB-MPI1 PingPong\n  #bytes #repetitions  t[usec]  Mbytes/sec\n1024 1000 2.00 512.00\n", want: "imb_pingpong: latency 1024=2", says: "--param ranks"},
 		{name: "a Markdown heading is no benchmark", text: "Intel MPI Benchmarks\n# Benchmarking results\n"},
 	})

@@ -18,7 +18,7 @@ func prefixed(prefix, text string) string {
 var prefixes = []string{
 	"[1,0]<stdout>:", "[1,0]<stdout>: ", "[prterun-node1-77@1,0]<stdout>: ", "[1,0][node1:77]<stdout>: ",
 	"Mon Jun  1 08:00:01 2026[1,0]<stdout>:", "[Mon Jun  1 08:00:01 2026][1,0]<stdout>: ",
-	" 0: ", "128: ", "[0] ", "[rank 3] ", "[rank3]: ", "node1: ", "x1c0s1 0: ", "bench-1  | ", "[pod/launcher/mpi] ",
+	" 0: ", "128: ", "[0] ", "[rank 3] ", "[rank3]: ", "node1: ", "x1c0s1 0: ", "bench-1  | ", "[pod/launcher/mpi] ", "(head, rank=0, pid=77) ",
 	"2026-06-01T08:00:01.1234567Z ", "[2026-06-01T08:00:01.123Z] ", "08:00:01 ", "[08:00:01] ", "2026-06-01 08:00:01,123 - INFO - ",
 	"2026-06-01T08:00:01.123456Z 01O ", "2026-06-01T08:00:01.123456789+02:00 stdout F ", "bench\tRun tests\t2026-06-01T08:00:01.1234567Z ",
 	"> ", "> > ", ">> ", "&gt; ", "> 08:00:01  3: ", "08:00:01 [1,0]<stdout>:", "\x1b[0;32m", "\x1b[8mha:AAAA\x1b[0m", "\x1b]0;title\a",
@@ -28,6 +28,20 @@ func TestPrefixesAreRemoved(t *testing.T) {
 	for _, prefix := range prefixes {
 		if got := Clean([]byte(prefixed(prefix, table))); string(got.Bytes) != table || got.OriginalLine(5) != 5 {
 			t.Errorf("%q: got %q, with line 5 from %d", prefix, got.Bytes, got.OriginalLine(5))
+		}
+	}
+}
+
+func TestBoxesAndShortTablesSurviveTheirPrefixes(t *testing.T) {
+	for _, text := range []string{
+		"+------+------+\n| Test | rate |\n|      |  avg |\n",
+		"iterations,avg_mr,overall_mr\n1000,5,5\n",
+		"# OSU MPI Init Test v7.4\nnprocs: 2, min: 9 ms, max: 9 ms, avg: 9 ms\n",
+	} {
+		for _, prefix := range append([]string{"08:00:01 | "}, prefixes...) {
+			if got := Clean([]byte(prefixed(prefix, text))); string(got.Bytes) != text {
+				t.Errorf("%q: got %q, want %q", prefix, got.Bytes, text)
+			}
 		}
 	}
 }

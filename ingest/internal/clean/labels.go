@@ -18,7 +18,7 @@ const (
 	unlabelled style = iota
 	tagged           // [1,0]<stdout>:   Open MPI
 	numbered         // 0:  [0]  [rank 0]   Slurm, Flux, Hydra, scripts
-	named            // node1:  node1 0:  [pod/a]  web-1 |   pdsh, PALS, kubectl, Compose
+	named            // node1:  node1 0:  [pod/a]  web-1 |  (head, pid=7)   pdsh, PALS, kubectl, Compose, Ray
 )
 
 // cutLabel splits off what looks like a label. Only a tag is one beyond doubt.
@@ -32,13 +32,19 @@ func cutLabel(text []byte) (kind style, label, rest []byte) {
 	}
 	head := body[:min(len(body), longestLabel)]
 	var end int
-	if body[0] == '[' {
+	switch body[0] {
+	case '[':
 		if end = bytes.IndexByte(head, ']') + 1; end == 0 {
 			return unlabelled, nil, text
 		}
 		label = body[1 : end-1]
 		end += fit(body[end:], ":")
-	} else {
+	case '(':
+		if end = bytes.IndexByte(head, ')') + 1; !bytes.Contains(head[:end], []byte("pid=")) {
+			return unlabelled, nil, text
+		}
+		label = body[1 : end-1]
+	default:
 		for end < len(head) && isNamePart(head[end]) {
 			end++
 		}
@@ -95,7 +101,7 @@ func surveyOf(text []byte) *survey {
 	s := &survey{}
 	eachLine(text, s.add)
 	for label, source := range s.sources {
-		if source.style == named && source.lines < 3 || source.style == numbered && !s.numbered {
+		if source.style == named && source.lines < 2 || source.style == numbered && !s.numbered {
 			delete(s.sources, label)
 		} else if source.printsTables {
 			s.printers++
@@ -154,7 +160,8 @@ func (s *survey) strip(text []byte) (label, printed []byte) {
 
 // isHeading reports whether a line is of the kind that stands above a table.
 func isHeading(text []byte) bool {
-	return literalLength(text, "# ", "#-", "#bytes", "+----", "local address:", "bytes   #sent", "Collective:") > 0
+	return literalLength(text, "# ", "#-", "#bytes", "+----", "local address:", "bytes   #sent", "Collective:") > 0 ||
+		bytes.HasSuffix(text, []byte(",overall_mr"))
 }
 
 // isRow reports whether a line starts with a number and holds a fraction.

@@ -81,6 +81,9 @@ func cutStamp(text []byte) ([]byte, bool) {
 	if n == 0 {
 		return text, false
 	}
+	if fit(rest, " | ") > 0 && fit(rest, " | |") == 0 && bytes.HasSuffix(bytes.TrimRight(rest[n:], " "), []byte{'|'}) {
+		n = 1 // the bar is the side of a box, as ucx_perftest draws them
+	}
 	return rest[n:], true
 }
 

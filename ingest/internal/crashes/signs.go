@@ -21,8 +21,15 @@ func holds(parts ...string) func([]byte) bool {
 	}
 }
 
-func is(text string) func([]byte) bool {
-	return func(line []byte) bool { return string(line) == text }
+// shellSays is a shell's word for a signal: alone at a prompt, or as in
+// "job.sh: line 7: 4711 Killed   mpirun ...". A script may kill its other
+// children on purpose, servers among them, so only a launcher counts.
+func shellSays(word string) sign {
+	return sign{text: word, confirms: func(line []byte) bool {
+		before, command, _ := bytes.Cut(line, []byte(word))
+		return len(line) == len(word) ||
+			bytes.Contains(before, []byte(": line ")) && holds("mpirun", "mpiexec", "srun")(command)
+	}}
 }
 
 // signs lists causes before their consequences, since the first one found is quoted.
@@ -37,6 +44,7 @@ var signs = []sign{
 	{text: "It looks like MPI_INIT failed", kind: NeverStarted},
 	{text: "MPI_Init", kind: NeverStarted, confirms: holds("*** An error occurred in MPI_Init", "Fatal error in MPI_Init", "Fatal error in PMPI_Init")},
 
+	{text: ": Assertion `", confirms: holds("' failed.")},
 	{text: "Caught signal ", confirms: holds(" (")},
 	{text: "Caught error: ", confirms: holds("(signal ")},
 	{text: "] Signal: "},
@@ -61,6 +69,8 @@ var signs = []sign{
 	{text: "RTE has lost communication with "},
 	{text: "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
 	{text: "APPLICATION TERMINATED WITH THE EXIT STRING"},
+	{text: "caused collective abort of all ranks"},
+	{text: "MPI process (rank: ", confirms: holds("terminated with signal", "exited with status")},
 	{text: " died from signal ", confirms: holds("rank ")},
 	{text: "srun: error: ", kind: Notice, confirms: holds(": task ", ": tasks ", "Node failure")},
 	{text: " CANCELLED AT ", kind: Notice, confirms: holds("*** ")},
@@ -70,8 +80,11 @@ var signs = []sign{
 	{text: "Abort is in progress"},
 	{text: "Sending Ctrl-C to processes"},
 	{text: "(core dumped)"},
-	{text: "Segmentation fault", confirms: is("Segmentation fault")},
-	{text: "Killed", confirms: is("Killed")},
+	shellSays("Segmentation fault"),
+	shellSays("Bus error"),
+	shellSays("Illegal instruction"),
+	shellSays("Aborted"),
+	shellSays("Killed"),
 
 	{text: "UCX  ERROR", kind: Complaint},
 	{text: "UCC  ERROR", kind: Complaint},

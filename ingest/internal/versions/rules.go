@@ -58,6 +58,7 @@ const (
 var rules = []rule{
 	of("ucx", loaded, "(loaded from ", `UCX +[A-Z]+ .*?(?:Version|actual) `+number+` \(loaded from `),
 	joined("ucx", loaded, "UCP version is ", `UCP version is (\d+\.\d+) \(release (\d+)\)`),
+	of("ucx", loaded, "mca_pml_ucx_open: ", `mca_pml_ucx_open: UCX version `+number),
 	of("ucx", reported, "# Library version:", `# Library version: +`+number),
 	of("ucx", reported, "UCT version=", `UCT version=`+number),
 	withNextLine(of("ucx", reported, "# Version ", `# Version `+number+`\s*\n\s*# Git branch`)),

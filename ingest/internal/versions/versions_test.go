@@ -37,6 +37,7 @@ func TestTheToolsOwnOutputIsRead(t *testing.T) {
 func TestVersionsAreFoundOnlyBeyondDoubt(t *testing.T) {
 	hash := strings.Repeat("k3", 16)
 	for _, c := range []struct{ text, want, doubt string }{
+		{text: "# UCT version=1.9.0 revision abc\n[n1:7] pml_ucx.c:9 mca_pml_ucx_open: UCX version 1.14.1", want: "ucx=1.14.1"},
 		{text: "# UCT version=1.9.0 revision abc", want: "ucx=1.9.0"},
 		{text: "# Version 1.13.1\n# Git branch '', revision abc", want: "ucx=1.13.1"},
 		{text: "# Version 2.0.1\n# of my script"},

@@ -28,9 +28,9 @@ type parser struct {
 	in     *sdk.Input
 	report *table.Report
 	views  *table.Views
-	// command and roles are those met since the last heading.
-	command lines.Command
-	roles   role
+	echo   lines.Echo
+	// roles are those met since the last heading.
+	roles role
 	// first is the table of a launch whose other side has not come, and awaited that side.
 	first   *table.Table
 	awaited role
@@ -38,6 +38,7 @@ type parser struct {
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	p := parser{in: in, report: table.NewReport(in, out)}
+	p.echo.Settings = func(c lines.Command) string { return c.Option("-p") + "/" + c.Option("-e") }
 	for l := lines.Of(in); l.Next(); {
 		switch {
 		case !l.Uncomment():
@@ -56,7 +57,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 
 func (p *parser) readRole(l *lines.Line) {
 	if command, ok := l.Command("fi_pingpong", ""); ok && (len(command.Args) == 0 || command.Args[0][0] == '-' || len(command.Args) == 1) {
-		p.command = command
+		p.echo.Note(command)
 		p.roles |= roleOf(command)
 		return
 	}
@@ -107,11 +108,11 @@ func (p *parser) begin(line int) {
 			t.Launch, p.first, p.awaited = strconv.Itoa(line), t, cmp.Or(p.roles^(server|client), server|client)
 		}
 	}
-	if provider := p.command.Option("-p"); !strings.Contains(provider, "$") {
-		t.Infer("provider", provider)
-		t.Infer("endpoint", p.command.Option("-e"))
+	if command := p.echo.Take(); !strings.Contains(command.Option("-p"), "$") {
+		t.Infer("provider", command.Option("-p"))
+		t.Infer("endpoint", command.Option("-e"))
 	}
-	p.views, p.command, p.roles = table.NewViews(t), lines.Command{}, 0
+	p.views, p.roles = table.NewViews(t), 0
 }
 
 func (p *parser) readRow(l *lines.Line) {
@@ -140,17 +141,12 @@ func (p *parser) readRow(l *lines.Line) {
 
 // sizeOf reads a size such as 1.5k, whose suffix is binary, or returns -1.
 func sizeOf(text string) (size float64, exact bool) {
-	scale := 1
-	if power := strings.IndexByte("kmg", text[len(text)-1]); power >= 0 {
-		text, scale = text[:len(text)-1], 1<<(10*(power+1))
-	} else if !lines.IsWhole(text) {
-		return -1, false
-	}
+	text, scale := lines.CutBinarySuffix(text)
 	number, ok := sdk.Number(text)
-	if !ok {
+	if !ok || scale == 1 && !lines.IsWhole(text) {
 		return -1, false
 	}
-	return math.Ceil(number * float64(scale)), 2*number == math.Trunc(2*number)
+	return math.Ceil(number * scale), 2*number == math.Trunc(2*number)
 }
 
 func (p *parser) end() {

@@ -25,6 +25,8 @@ type parser struct {
 	// hinted, echoed and shown are the transport as the uploader, the command and the addresses give it.
 	hinted, echoed, shown string
 	connection            lines.Connection
+	// listed is set once commands of different transports have piled up, as in a script's listing.
+	listed bool
 	// opened is the line of the first address that no result has followed yet.
 	opened int
 	// results counts those since the last address: one, or two if both sides share a stream.
@@ -67,7 +69,11 @@ func (p *parser) read(l *lines.Line) {
 		p.readAddress(l)
 	} else if command, ok := l.Command("", "_pingpong"); ok && transportOf(command.Program) != "" {
 		p.forgetFinished()
-		p.echoed = transportOf(command.Program)
+		transport := transportOf(command.Program)
+		if p.listed = p.listed || p.echoed != "" && p.echoed != transport; p.listed {
+			transport = ""
+		}
+		p.echoed = transport
 	} else if p.opened > 0 && (l.Has("Couldn't ") || l.Has("Failed ") || l.Has(" failed")) {
 		p.fail(p.opened, lines.Quote(l.Text))
 		p.results = 1
@@ -88,7 +94,7 @@ func readSentence(fields []string, noun, unit string) (count, value float64, ok 
 
 func (p *parser) forgetFinished() {
 	if p.results > 0 {
-		p.connection, p.echoed, p.shown, p.results = lines.Connection{}, "", "", 0
+		p.connection, p.echoed, p.shown, p.listed, p.results = lines.Connection{}, "", "", false, 0
 	}
 }
 

@@ -19,7 +19,7 @@ var Parser = sdk.Parser{Name: "imb", Version: "1", Match: []string{"#repetitions
 type launch struct {
 	version, suite          string
 	datatype, reductionType string
-	offCache                string
+	offCache, memory        string
 	largest                 float64
 	// megabyte is the unit that an earlier table of the launch proved.
 	megabyte string
@@ -100,6 +100,9 @@ func readBanner(l *lines.Line) launch {
 	if update := strings.TrimSuffix(l.After("Update"), ","); update != "" {
 		run.version += "." + update
 	}
+	if l.Has("(GPU)") {
+		run.memory = "device"
+	}
 	// These parts reuse each other's names for other work.
 	for _, part := range [][2]string{{"P2P", "p2p"}, {"RMA", "rma"}, {"MPI-2", "ext"}, {"EXT", "ext"}, {"-IO", "io"}} {
 		if l.Has(part[0]) {
@@ -130,6 +133,10 @@ func (p *parser) readPreamble(l *lines.Line) {
 	p.launch.datatype = cmp.Or(l.Value("MPI_Datatype"), p.launch.datatype)
 	p.launch.reductionType = cmp.Or(l.Value("MPI_Datatype for reductions"), p.launch.reductionType)
 	p.launch.offCache = cmp.Or(l.After("-off_cache"), p.launch.offCache)
+	if l.Has("IMB-MPI1-GPU") {
+		p.launch.memory = cmp.Or(p.launch.memory, "device")
+	}
+	p.launch.memory = cmp.Or(l.After("-mem_alloc_type"), p.launch.memory)
 	if largest, ok := sdk.Number(l.Value("Maximum message length in bytes")); ok {
 		p.launch.largest = largest
 	}
@@ -281,6 +288,10 @@ func (p *parser) describe(t *table.Table) {
 		t.Param("suite", "p2p")
 	}
 	t.Param("off_cache", p.launch.offCache)
+	// The GPU build's "host" is pinned by the driver, and its "cpu" is what other builds use.
+	if p.launch.memory != "cpu" {
+		t.Infer("memory", p.launch.memory)
+	}
 	if strings.Contains(t.Benchmark, "reduce") || strings.Contains(t.Benchmark, "accumulate") {
 		if p.launch.reductionType != "MPI_FLOAT" {
 			t.Param("datatype", p.launch.reductionType)

@@ -26,6 +26,8 @@ func parse(in *sdk.Input, out *sdk.Output) {
 		commented := l.Text[0] == '#'
 		switch {
 		case !l.Uncomment():
+		case l.Has(" loops = "):
+			readRing(l, report)
 		case l.StartsWithDigit():
 			if pingpong != nil && len(pingpong.Last().Columns) > 0 {
 				pingpong.Read(l, l.Fields)
@@ -46,8 +48,6 @@ func parse(in *sdk.Input, out *sdk.Output) {
 			pingpong.Last().Fail("the column line is not as mpi4py prints it; send the output unchanged: " + lines.Quote(l.Text))
 		case l.OpensTable():
 			end()
-		case l.Has(" loops = "):
-			readRing(l, report)
 		}
 	}
 	end()

@@ -31,7 +31,7 @@ func readLayout(fields []string, inPlace bool) (l layout, ok bool) {
 		inPlace = inPlace || i > 0 && isTime(label)
 		column := table.Column{Kind: table.Word}
 		switch label {
-		case "timestamp":
+		case "timestamp", "algo", "proto", "nchannels":
 			continue
 		case "time", "cputime":
 			if column = table.Time("latency"); label == "cputime" {

@@ -51,6 +51,7 @@ type parser struct {
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	p := parser{report: table.NewReport(in, out), hint: collectiveOf(in.Hint("benchmark")), hosts: map[string]bool{}}
+	p.echo.Settings = func(c lines.Command) string { return collectiveOf(c.Program) }
 	for l := lines.Of(in); l.Next(); {
 		switch {
 		case !l.Uncomment():
@@ -89,6 +90,8 @@ func (p *parser) readText(l *lines.Line) {
 		p.collective, _, _ = strings.Cut(l.After("starting:"), "_perf")
 	case strings.HasSuffix(first, "ccl-tests") && l.After("version") != "":
 		p.version = l.After("version")
+	case first == "rccl-tests:" && l.After("Version") != "" && run != nil:
+		run.settings.Version = l.After("Version")
 	case first == "in-place" || first == "out-of-place":
 		// Where a wide gap parts the two, the second is a line of its own.
 		p.inPlace = first == "in-place" && !p.sawOutOfPlace

@@ -27,6 +27,8 @@ type launch struct {
 	current  *table.Table
 	windows  *windows
 	buffers  string
+	// prefix is what stood before the title, until a column line shows that other lines lack it.
+	prefix string
 	// written is set once the launch has given a table, or while it need not give one.
 	written bool
 	// overlaps is set if the launch before had not printed a row when this one began.
@@ -48,7 +50,7 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out)}
+	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}}
 	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "osu_") {
 		p.hint = hint
 		p.begin(title{benchmark: hint, loose: true}, 1)
@@ -67,7 +69,8 @@ func parse(in *sdk.Input, out *sdk.Output) {
 			if heading != l.Text {
 				l.Set(heading)
 			}
-			if at := strings.Index(heading, "# OSU "); at > 0 {
+			at := strings.Index(heading, "# OSU ")
+			if at > 0 {
 				l.Set(heading[at:])
 			}
 			if !l.Uncomment() {
@@ -77,7 +80,10 @@ func parse(in *sdk.Input, out *sdk.Output) {
 				// Bare rows are the hinted benchmark's only if the text names none.
 				headed, p.launch = true, nil
 			}
-			p.readText(l)
+			before := p.launch
+			if p.readText(l); at > 0 && p.launch != nil && p.launch != before {
+				p.launch.prefix = heading[:at]
+			}
 		}
 	}
 	p.end()
@@ -133,7 +139,7 @@ func (p *parser) setLayout(l *lines.Line, layout layout) {
 		p.echo.Note(command)
 		p.begin(title{benchmark: benchmark}, l.Number)
 	}
-	p.launch.layout, p.launch.written = layout, false
+	p.launch.layout, p.launch.written, p.launch.prefix = layout, false, ""
 }
 
 // fits reports whether a benchmark measures what the columns hold.
@@ -236,6 +242,8 @@ func (p *parser) end() {
 	case launch.windows != nil && launch.windows.bandwidth != nil:
 		p.describe(launch.settings)
 		launch.windows.write(launch.settings)
+	case launch.prefix != "" && launch.current == nil && !launch.written:
+		p.report.WarnOnce(launch.settings.Line, "this table is left out, as its lines start with text that Benchline cannot tell from theirs; remove "+lines.Quote(launch.prefix)+" and its like")
 	case launch.current != nil || !launch.written:
 		p.endTable()
 	}

@@ -9,6 +9,29 @@ import (
 	"benchline/plugins/parsers/internal/table"
 )
 
+// settingsOf sums up what describe takes from a command.
+func settingsOf(c lines.Command) string {
+	return strings.Join(append(buffersOf(c), windowOf(c), c.Option("-D", "--ddt"), c.Switch("-l", "--in-place")), "/")
+}
+
+// windowOf is "" for the default.
+func windowOf(c lines.Command) string {
+	if window := c.Option("-W", "--window-size"); lines.IsWhole(window) && window != "64" {
+		return window
+	}
+	return ""
+}
+
+// buffersOf returns the letters that place the two buffers. Options may stand on either side of them.
+func buffersOf(c lines.Command) (letters []string) {
+	for _, arg := range c.Args {
+		if arg = strings.Trim(arg, `"';`); slices.Contains([]string{"H", "D", "M", "MD", "MH"}, arg) {
+			letters = append(letters, arg)
+		}
+	}
+	return letters
+}
+
 // describe adds the params that no single line states.
 func (p *parser) describe(t *table.Table) {
 	launch := p.launch
@@ -19,11 +42,10 @@ func (p *parser) describe(t *table.Table) {
 	if launch.derived {
 		t.Infer("derived_datatype", cmp.Or(launch.command.Option("-D", "--ddt"), "yes"))
 	}
-	if window := launch.command.Option("-W", "--window-size"); lines.IsWhole(window) && window != "64" {
-		t.Infer("window_size", window)
-	}
+	t.Infer("window_size", windowOf(launch.command))
 	p.describeMemory(t)
 	if isCollective(t.Benchmark) {
+		t.Infer("in_place", launch.command.Switch("-l", "--in-place"))
 		t.Infer("ranks", launch.command.Ranks())
 		t.NeedRanks()
 	}
@@ -42,11 +64,11 @@ func (p *parser) describeMemory(t *table.Table) {
 			sides = append(sides, side)
 		}
 	}
-	if args := launch.command.Args; len(sides) != 2 && len(args) >= 2 {
-		sides = []string{launch.memoryOf(args[len(args)-2]), launch.memoryOf(args[len(args)-1])}
+	if letters := buffersOf(launch.command); len(sides) != 2 && len(letters) == 2 {
+		sides = []string{launch.memoryOf(letters[0]), launch.memoryOf(letters[1])}
 	}
 	switch {
-	case len(sides) == 2 && !slices.Contains(sides, ""):
+	case len(sides) == 2:
 		if memory := strings.Join(slices.Compact(sides), ","); memory != "host" {
 			t.Param("memory", memory)
 		}

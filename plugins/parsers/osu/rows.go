@@ -10,6 +10,9 @@ import (
 	"benchline/plugins/sdk"
 )
 
+// unspoilt is what the validation column says of a row without wrong data. The atomic tests have their own words.
+var unspoilt = []string{"Pass", "passed", "skipped"}
+
 // readRows reads a line that starts with a digit. Pasted text may hold several rows on one.
 func (p *parser) readRows(l *lines.Line) {
 	switch {
@@ -51,8 +54,8 @@ func (p *parser) readRow(l *lines.Line, fields []string) {
 			launch.current = nil
 		}
 	case t.Rows() > 0 && !p.continues(l, row):
-	case launch.validation > 0 && fields[launch.validation] != "Pass":
-		if l.Truncated && strings.HasPrefix("Pass", fields[launch.validation]) {
+	case launch.validation > 0 && !slices.Contains(unspoilt, fields[launch.validation]):
+		if l.Truncated && slices.ContainsFunc(unspoilt, func(word string) bool { return strings.HasPrefix(word, fields[launch.validation]) }) {
 			t.Fail(table.CutShort)
 		}
 		t.Fail("validation failed: " + lines.Quote(l.Text))

@@ -80,7 +80,10 @@ func executable(family, words string) string {
 		}
 	}
 	words = strings.Replace(strings.TrimSuffix(words, "_latency"), "all_to_all", "alltoall", 1)
-	if words == "broadcast" && family != "oshm_" {
+	switch {
+	case family == "upc_" && isCollective(words):
+		return "all_" + strings.NewReplacer("gatherall", "gather_all", "alltoall", "exchange").Replace(words)
+	case words == "broadcast" && family != "oshm_":
 		return "bcast"
 	}
 	return words
@@ -106,7 +109,7 @@ func isProgram(name string) bool {
 }
 
 func isCollective(benchmark string) bool {
-	return holdsAny(benchmark, "reduce", "gather", "scatter", "alltoall", "bcast", "broadcast", "barrier", "collect", "multi_lat")
+	return holdsAny(benchmark, "reduce", "gather", "scatter", "alltoall", "bcast", "broadcast", "barrier", "collect", "exchange", "multi_lat")
 }
 
 // unprintedDatatype is the type that releases before 7.1 used without saying,

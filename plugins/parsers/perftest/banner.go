@@ -49,10 +49,33 @@ func isProgram(name string) bool {
 	return strings.HasPrefix(name, "ib_") && slices.Contains([]string{"send", "write", "read", "atomic"}, verb) && (kind == "bw" || kind == "lat")
 }
 
+// settingsOf sums up what the parser takes from a command.
+func settingsOf(c lines.Command) string {
+	return strings.Join([]string{
+		c.Program, memoryOf(c), c.Option("-c", "--connection"), c.Option("-q", "--qp"), c.Switch("-b", "--bidirectional"), c.Switch("-C", "--report-cycles"),
+	}, "/")
+}
+
+func memoryOf(c lines.Command) string {
+	for _, memory := range []string{"cuda", "rocm", "neuron"} {
+		if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), "use_"+memory) }) {
+			return memory
+		}
+	}
+	return ""
+}
+
+func countsCycles(c lines.Command) bool {
+	return strings.HasSuffix(c.Program, "_lat") && c.Has("-C", "--report-cycles")
+}
+
 // settings are the labels of the banner's lines, each of which may hold two.
 var settings = []string{"Dual-port", "Device", "Number of qps", "Connection type", "Using SRQ", "Post List", "Mtu", "Link type", "Max inline data"}
 
 func readSettings(l *lines.Line, t *table.Table) {
+	if l.Has("Number of qp's running") && !l.Truncated {
+		t.Param("qps", l.After("running"))
+	}
 	if !l.Has(":") || l.Truncated || strings.HasPrefix(l.Text, "Recv") {
 		return
 	}

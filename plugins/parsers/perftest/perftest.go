@@ -28,6 +28,8 @@ type side struct {
 	complaint string
 	// genuine is set once more than a title has been seen, which prose may quote.
 	genuine bool
+	// cycles is set by -C, whose times are CPU cycles under a heading that still says usec.
+	cycles bool
 }
 
 type parser struct {
@@ -47,7 +49,7 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), measured: map[string]bool{}}
+	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}, measured: map[string]bool{}}
 	if hint := in.Hint("benchmark"); isProgram(hint) {
 		p.hint = hint
 	}
@@ -55,9 +57,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 		switch {
 		case !l.Uncomment():
 		case l.StartsWithDigit():
-			if p.side != nil && p.side.views != nil {
-				p.side.views.Read(l, l.Fields)
-			}
+			p.readRow(l)
 		case !p.readJSON(l):
 			p.readText(l)
 		}
@@ -68,6 +68,18 @@ func parse(in *sdk.Input, out *sdk.Output) {
 		if !p.measured[t.Launch] {
 			t.Write()
 		}
+	}
+}
+
+func (p *parser) readRow(l *lines.Line) {
+	switch s := p.side; {
+	case s == nil || s.views == nil:
+	case s.cycles:
+		s.views.Last().Fail("with -C the times are CPU cycles, whatever the heading says; run the test without it")
+	case len(l.Fields) == len(s.views.Last().Columns) && len(l.Fields) > 2 && l.Fields[1] == "0":
+		s.views.Last().Fail("no message was sent or received: " + lines.Quote(l.Text))
+	default:
+		s.views.Read(l, l.Fields)
 	}
 }
 
@@ -110,15 +122,11 @@ func (p *parser) begin(b banner, command lines.Command, line int) {
 	for _, param := range b.params {
 		t.Param(param[0], param[1])
 	}
-	for _, arg := range command.Args {
-		for _, memory := range []string{"cuda", "rocm", "neuron"} {
-			if command.Program == b.benchmark && strings.HasPrefix(strings.TrimLeft(arg, "-"), "use_"+memory) {
-				p.memory = memory
-			}
-		}
+	if command.Program != b.benchmark {
+		command = lines.Command{}
 	}
-	t.Infer("memory", p.memory)
-	p.side, p.memory = &side{settings: t}, ""
+	t.Infer("memory", cmp.Or(memoryOf(command), p.memory))
+	p.side, p.memory = &side{settings: t, cycles: countsCycles(command)}, ""
 }
 
 func (p *parser) readColumns(l *lines.Line) {
@@ -172,7 +180,7 @@ func (p *parser) beginWithoutBanner(line int, isBandwidth bool) bool {
 	if t := p.side.settings; command.Program == benchmark {
 		t.Infer("connection", cmp.Or(command.Option("-c", "--connection"), "RC"))
 		t.Infer("qps", command.Option("-q", "--qp"))
-		if command.Has("-b") || command.Has("--bidirectional") {
+		if command.Has("-b", "--bidirectional") {
 			t.Infer("direction", "bidirectional")
 		}
 	}

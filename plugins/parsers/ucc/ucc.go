@@ -24,13 +24,17 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out)}
+	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}}
 	for l := lines.Of(in); l.Next(); {
 		if l.Uncomment() {
 			p.read(l)
 		}
 	}
 	p.end()
+}
+
+func settingsOf(c lines.Command) string {
+	return c.Option("-c") + "/" + c.Switch("-T") + "/" + c.Switch("-p")
 }
 
 func (p *parser) read(l *lines.Line) {
@@ -84,12 +88,8 @@ func (p *parser) begin(l *lines.Line) {
 		t.Infer("collective", lines.Slug(collective))
 	}
 	t.Infer("ranks", command.Ranks())
-	if command.Has("-T") {
-		t.Infer("triggered", "on")
-	}
-	if command.Has("-p") {
-		t.Infer("persistent", "on")
-	}
+	t.Infer("triggered", command.Switch("-T"))
+	t.Infer("persistent", command.Switch("-p"))
 	p.views, p.preamble, p.whole = table.NewViews(t), nil, false
 }
 

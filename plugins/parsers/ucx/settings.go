@@ -113,6 +113,15 @@ func settingsOf(c lines.Command) settings {
 	return s
 }
 
+// sumUp is "" for a command that names no test, as a server's need not.
+func sumUp(c lines.Command) string {
+	s := settingsOf(c)
+	if s.test == "" {
+		return ""
+	}
+	return strings.Join([]string{s.test, s.memory, s.layout, s.transport, s.threads}, "/")
+}
+
 // memoryOf is "" for host memory on both sides, which is the default.
 func memoryOf(send, receive string) string {
 	memory := strings.Join(slices.Compact([]string{send, cmp.Or(receive, send)}), ",")
@@ -159,15 +168,9 @@ func splitLabel(r *row) (rest string, size float64) {
 }
 
 func labelledSize(text string) float64 {
-	text = strings.TrimSuffix(strings.ToLower(text), "b")
-	scale := 1
-	if text != "" {
-		if power := strings.IndexByte("kmg", text[len(text)-1]); power >= 0 {
-			text, scale = text[:len(text)-1], 1<<(10*(power+1))
-		}
-	}
+	text, scale := lines.CutBinarySuffix(strings.TrimSuffix(strings.ToLower(text), "b"))
 	if !lines.IsWhole(text) {
 		return -1
 	}
-	return sizeOf(text) * float64(scale)
+	return sizeOf(text) * scale
 }

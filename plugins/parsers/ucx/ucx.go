@@ -50,7 +50,7 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{in: in, report: table.NewReport(in, out)}
+	p := parser{in: in, report: table.NewReport(in, out), echo: lines.Echo{Settings: sumUp}}
 	for l := lines.Of(in); l.Next(); {
 		if strings.HasPrefix(l.Text, "# iterations") || l.Uncomment() {
 			p.read(l)

@@ -46,17 +46,26 @@ func endsCommand(field string) bool {
 // Option returns the value of the program's option with one of the names, or "".
 func (c Command) Option(names ...string) string { return option(c.Args, names) }
 
-// Has reports whether the program was given the argument.
-func (c Command) Has(arg string) bool { return slices.Contains(c.Args, arg) }
+// Has reports whether the program was given one of the arguments.
+func (c Command) Has(args ...string) bool {
+	return slices.ContainsFunc(c.Args, func(arg string) bool { return slices.Contains(args, strings.Trim(arg, `"';`)) })
+}
+
+// Switch is "on" if the program was given one of the arguments, and else "".
+func (c Command) Switch(args ...string) string {
+	if c.Has(args...) {
+		return "on"
+	}
+	return ""
+}
 
 // Ranks returns the number of ranks that the launcher was asked for, or "".
 func (c Command) Ranks() string {
 	if c.Has(":") || slices.Contains(c.Launcher, ":") {
 		return "" // several programs, each with its own count
 	}
-	for i := len(c.Launcher) - 1; i >= 0; i-- {
-		switch baseName(c.Launcher[i]) {
-		case "mpirun", "mpiexec", "mpiexec.hydra", "mpirun_rsh", "orterun", "prterun", "oshrun", "srun", "aprun", "flux":
+	for i, field := range slices.Backward(c.Launcher) {
+		if isLauncher(field) {
 			if ranks := option(c.Launcher[i+1:], []string{"-np", "--np", "-n", "--n", "--ntasks"}); IsWhole(ranks) {
 				return ranks
 			}
@@ -64,6 +73,12 @@ func (c Command) Ranks() string {
 		}
 	}
 	return ""
+}
+
+func isLauncher(field string) bool {
+	name, flavour, _ := strings.Cut(baseName(field), ".")
+	return slices.Contains([]string{"mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun", "oshrun", "srun", "aprun", "flux"}, name) &&
+		slices.Contains([]string{"", "hydra", "openmpi", "mpich", "exe"}, flavour)
 }
 
 func option(args, names []string) string {
@@ -85,33 +100,48 @@ func option(args, names []string) string {
 	return ""
 }
 
-// Echo keeps the command that was echoed last, until a table takes it.
-type Echo struct {
-	last Command
-	// listed is set once commands have piled up without output between them, as
-	// in a script's listing. Nothing then says which of them a table belongs to.
-	listed bool
-}
-
-// Note records a command. The bare name of a program does not displace its command.
-func (e *Echo) Note(c Command) {
-	if e.last.Program == c.Program && c.Ranks() == "" && !slices.ContainsFunc(c.Args, isOption) {
-		return
-	}
-	if before := e.last.Ranks(); before != "" && c.Ranks() != before {
-		e.listed = true
-	}
-	e.last = c
+// IsSpeltOut reports whether the command is more than a mention of its program.
+func (c Command) IsSpeltOut() bool {
+	return slices.ContainsFunc(c.Launcher, isLauncher) || slices.ContainsFunc(c.Args, isOption)
 }
 
 func isOption(arg string) bool { return arg[0] == '-' }
 
-// Take returns the command, if there is one, and forgets it.
+// Echo keeps the command that was echoed last, until a table takes it. Commands
+// may pile up without output between them, as in a script's listing. Nothing
+// then says which of them a table belongs to, so they count only if they agree.
+type Echo struct {
+	// Settings sums up what the parser takes from a command, or is "" if that is nothing.
+	Settings func(Command) string
+
+	last                        Command
+	settings                    string
+	ranksDiffer, settingsDiffer bool
+}
+
+// Note records a command. The bare name of a program does not displace its command.
+func (e *Echo) Note(c Command) {
+	if e.last.Program == c.Program && !c.IsSpeltOut() {
+		return
+	}
+	if before := e.last.Ranks(); before != "" && c.Ranks() != before {
+		e.ranksDiffer = true
+	}
+	if settings := e.Settings(c); settings != "" && c.IsSpeltOut() {
+		e.settingsDiffer = e.settingsDiffer || e.settings != "" && e.settings != settings
+		e.settings = settings
+	}
+	e.last = c
+}
+
+// Take returns the command, if there is one beyond doubt, and forgets it.
 func (e *Echo) Take() Command {
 	c := e.last
-	if e.listed {
+	if e.settingsDiffer {
+		c = Command{}
+	} else if e.ranksDiffer {
 		c.Launcher = nil
 	}
-	*e = Echo{}
+	*e = Echo{Settings: e.Settings}
 	return c
 }

@@ -134,7 +134,7 @@ func (l *Line) OpensTable() bool {
 	case "OSU":
 		return l.Has(" Test")
 	case "Size":
-		return l.Has("(us)") || l.Has("MB/s")
+		return l.Has("(us)") || l.Has("[us]") || l.Has("B/s")
 	case "bytes":
 		return second == "#sent"
 	case "Count":
@@ -158,6 +158,16 @@ func IsWhole(text string) bool {
 		}
 	}
 	return text != ""
+}
+
+// CutBinarySuffix takes k, m or g from the end of a size, and returns what it stands for.
+func CutBinarySuffix(size string) (number string, scale float64) {
+	if size != "" {
+		if power := strings.IndexByte("kmg", size[len(size)-1]); power >= 0 {
+			return size[:len(size)-1], float64(int(1) << (10 * (power + 1)))
+		}
+	}
+	return size, 1
 }
 
 // Slug writes a label as a name: lower case, with one "_" for anything between words.

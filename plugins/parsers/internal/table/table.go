@@ -225,6 +225,9 @@ func (t *Table) Write() {
 		out.Param(param[0], param[1])
 	}
 	if t.Rows() == 0 {
+		if t.warnings > 0 {
+			t.Fail("no row fits the table's columns")
+		}
 		t.Fail("the output stops before the first row")
 		out.Failed(t.failure)
 		return
