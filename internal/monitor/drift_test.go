@@ -5,6 +5,8 @@ import (
 	"math"
 	"testing"
 	"time"
+
+	"benchline/internal/model"
 )
 
 func TestADriftIsOneFindingAcrossSeriesAndClosesWhenItGoes(t *testing.T) {
@@ -116,6 +118,33 @@ func TestAMissedFloorIsFoundOnTheFirstRunAndClosesWhenItIsMet(t *testing.T) {
 	l.expect("open regression: *since 6 Jan 2026")
 	l.launch(1, 1, "ucx=1.16.0")
 	l.expect("resolved regression: osu_latency missed its floor *")
+}
+
+func TestAJobThatLacksAFloorsSizeDoesNotMeetIt(t *testing.T) {
+	for _, stack := range []string{"ucx=1.15.0", "ucx=1.16.0"} {
+		l := newLab(t)
+		l.pace = day
+		l.setRules(floorRules)
+		l.watchLaunch(1, 10, "ucx=1.15.0")
+		l.edit(l.launch(1, 10, stack), func(run *model.Run) {
+			run.Tables[0].Metrics[0].Points = run.Tables[0].Metrics[0].Points[:2]
+		})
+		l.expect("open regression: *misses its floor*")
+		l.launch(1, 1, stack)
+		l.expect("resolved regression: *missed its floor*")
+	}
+}
+
+func TestAStackThatRunsBesideIsNotCreditedWithMeetingAFloor(t *testing.T) {
+	l := newLab(t)
+	l.pace = day
+	l.setRules(floorRules)
+	l.watchLaunch(1, 10, "openmpi=4.1.6")
+	l.launch(1, 1, "openmpi=4.1.7")
+	l.launch(1, 1, "mpich=4.3.2")
+	if finding := l.expect("resolved regression: *")[0]; finding.FixedIn != "Open MPI 4.1.7" {
+		t.Errorf("it was fixed in %q", finding.FixedIn)
+	}
 }
 
 func TestAMissedFloorAndTheStepBehindItAreOneFinding(t *testing.T) {

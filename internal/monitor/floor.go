@@ -23,6 +23,7 @@ func (a *assessment) findMissedFloors() {
 		return
 	}
 	recent := a.stacks[max(len(a.stacks)-floorTracks, 0):]
+	var inUse []*track
 	var missing []*claim
 	for i, t := range recent {
 		replaced := slices.ContainsFunc(recent[i+1:], func(next *track) bool {
@@ -31,6 +32,7 @@ func (a *assessment) findMissedFloors() {
 		if replaced {
 			continue
 		}
+		inUse = append(inUse, t)
 		if missed := a.missedFloors(lastSession(t.launches)); len(missed) > 0 {
 			missing = append(missing, a.floorClaim(t, missed))
 		}
@@ -47,16 +49,40 @@ func (a *assessment) findMissedFloors() {
 		}
 		a.claims = append(a.claims, c)
 	}
-	// What is left either works now, or never missed a floor by today's runs and rules.
+	// What is left is not missed now, or never was by today's runs and rules.
 	for _, old := range a.held {
-		if shown := a.recall(old.Head); len(shown) > 0 && len(a.missedFloors(shown)) > 0 {
+		shown := a.recall(old.Head)
+		if len(shown) == 0 {
+			continue
+		}
+		if missed := a.missedFloors(shown); len(missed) > 0 {
 			c := *old
-			if latest := a.launches[len(a.launches)-1]; c.Fix == nil {
-				c.Fix = &fix{Launch: launchID(latest), Time: latest.Time, In: describeTargets(changes(c.Series.Stack, latest.Stack))}
+			if c.Fix == nil {
+				c.Fix = a.floorFix(old, missed, inUse)
 			}
 			a.claims = append(a.claims, &c)
 		}
 	}
+}
+
+// floorFix finds the latest job of a claim's stack, or else of one that followed it.
+// A job that stopped short of the sizes that were missed shows nothing.
+func (a *assessment) floorFix(c *claim, missed []model.MissedFloor, inUse []*track) *fix {
+	var heir *track
+	for _, t := range slices.Backward(inUse) {
+		if t.key == c.Head.Track || heir == nil && a.order.succeeds(c.Series.Stack, t.stack) {
+			heir = t
+		}
+	}
+	session := lastSession(cmp.Or(heir, inUse[len(inUse)-1]).launches)
+	measured := slices.ContainsFunc(missed, func(m model.MissedFloor) bool {
+		return slices.ContainsFunc(session, func(launch model.Curve) bool { return slices.Contains(launch.Sizes, m.Size) })
+	})
+	if !measured {
+		return nil
+	}
+	latest := session[len(session)-1]
+	return &fix{Launch: launchID(latest), Time: latest.Time, In: describeTargets(changes(c.Series.Stack, latest.Stack))}
 }
 
 func (a *assessment) floorClaim(t *track, missed []model.MissedFloor) *claim {

@@ -140,10 +140,11 @@ func (v *visit) describeComparison(page *comparePage) (err error) {
 	if page.ReleaseNotes, err = v.Site.Notes.Between(v.ctx, changes); err != nil {
 		return err
 	}
-	page.Findings, err = v.related(v.query.Get("system"), func(finding *model.Finding) bool {
+	related, err := v.related(v.query.Get("system"), func(finding *model.Finding) bool {
 		return slices.ContainsFunc(shown, func(s *model.SeriesComparison) bool { return s.System == finding.System }) &&
 			slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool { return within(step, changes) })
 	})
+	page.Findings = relatedCards(related)
 	return err
 }
 

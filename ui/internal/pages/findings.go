@@ -2,51 +2,20 @@ package pages
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"benchline/internal/model"
 	"benchline/internal/monitor"
+	"benchline/internal/query"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
 )
 
 const (
-	findingsPerPage  = 25
-	affectedPerPage  = 25
-	findingLaunches  = 600
-	searchedFindings = 50
-	relatedFindings  = 3
+	findingsPerPage = 25
+	affectedPerPage = 25
+	findingLaunches = 600
 )
-
-// findingCard is a finding in a list.
-type findingCard struct {
-	*model.Finding
-	// Remark is the newest note that a person left.
-	Remark *model.FindingEvent
-	Spark  *chart.Spark
-}
-
-func (v *visit) cards(findings []*model.Finding) []findingCard {
-	cards := make([]findingCard, len(findings))
-	for i, finding := range findings {
-		cards[i].Finding = finding
-		for _, event := range finding.History {
-			if event.By != "" && event.Note != "" {
-				cards[i].Remark = &event
-			}
-		}
-	}
-	return cards
-}
-
-// related picks, from a system's worst findings, those that bear on a page. It brings
-// along what people noted of a change wherever that change is shown.
-func (v *visit) related(system string, bears func(*model.Finding) bool) ([]findingCard, error) {
-	findings, _, err := v.view.Findings(v.ctx, storage.FindingFilter{System: system}, storage.Page{Limit: searchedFindings})
-	findings, _ = firstOf(slices.DeleteFunc(findings, func(f *model.Finding) bool { return !bears(f) }), relatedFindings)
-	return v.cards(findings), err
-}
 
 type findingsPage struct {
 	States, Systems, Kinds []choice
@@ -69,11 +38,8 @@ func (v *visit) findings() error {
 		return err
 	}
 	page := findingsPage{
-		Findings: v.cards(findings), Pager: v.cursorPager(next),
+		Findings: v.drawnCards(findings), Pager: v.cursorPager(next),
 		Kinds: choices("All kinds", []string{"regression", "drift", "failure", "silence"}, string(filter.Kind)),
-	}
-	for i := range page.Findings {
-		page.Findings[i].Spark = v.spark(findings[i])
 	}
 	for _, tab := range [][2]string{{"", "Open"}, {"expected", "Expected"}, {"false", "False alarms"}, {"resolved", "Resolved"}, {"all", "All"}} {
 		page.States = append(page.States, choice{v.with("state", tab[0], "cursor", ""), tab[1], state == tab[0]})
@@ -104,6 +70,7 @@ type findingPage struct {
 	Pager        pager
 	ReleaseNotes []model.ReleaseNote
 	States       []choice
+	BugLink      string
 }
 
 type affectedRow struct {
@@ -116,7 +83,7 @@ func (v *visit) finding() error {
 	if err != nil {
 		return err
 	}
-	page := findingPage{findingCard: v.cards([]*model.Finding{finding})[0], States: v.stateChoices(finding)}
+	page := findingPage{findingCard: cardOf(finding), States: v.stateChoices(finding), BugLink: v.changed("link", finding.Link)}
 	if page.ReleaseNotes, err = v.Site.Notes.Between(v.ctx, finding.Versions); err != nil {
 		return err
 	}
@@ -162,7 +129,7 @@ func (v *visit) illustrate(page *findingPage) error {
 	}
 	if page.Timeline = history.Plot(false, v.runLink); page.Timeline != nil {
 		page.Timeline.Zoom, page.Evidence = nil, nil
-		if page.Kind == model.SilenceFinding && page.State != model.Resolved {
+		if page.Kind == model.SilenceFinding && page.State != model.Resolved && !page.Series[0].Recovered {
 			page.Timeline.ShowSilence(page.Since, time.Now())
 		}
 	}
@@ -170,13 +137,14 @@ func (v *visit) illustrate(page *findingPage) error {
 }
 
 func (v *visit) trendLink(finding *model.Finding, series model.AffectedSeries) string {
-	switch {
-	case series.ID == "":
+	if series.ID == "" {
 		return ""
-	case len(finding.Versions) == 1:
-		return v.link("/series/"+series.ID, "by", finding.Versions[0].Component)
 	}
-	return v.link("/series/"+series.ID, "by", "time")
+	by := query.ByTime
+	if len(finding.Versions) == 1 {
+		by = finding.Versions[0].Component
+	}
+	return v.link("/series/"+series.ID, "by", by, "mpi", mpiOf(series.Stack))
 }
 
 // stateChoices leaves "resolved" to the server, unless the finding is so already.
@@ -185,15 +153,20 @@ func (v *visit) stateChoices(finding *model.Finding) []choice {
 	if finding.State == model.Resolved {
 		states = []model.FindingState{model.Resolved, model.FalseAlarm}
 	}
-	chosen := finding.State
-	if v.form.Has("state") {
-		chosen = model.FindingState(v.form.Get("state"))
-	}
+	chosen := model.FindingState(v.changed("state", string(finding.State)))
 	var offered []choice
 	for _, state := range states {
 		offered = append(offered, choice{string(state), stateTitle(state), state == chosen})
 	}
 	return offered
+}
+
+// changed is what the visitor made of a field of a refused form, or its current value if they left it alone.
+func (v *visit) changed(field, current string) string {
+	if typed := v.typed(field); typed != v.form.Get("was."+field) {
+		return typed
+	}
+	return current
 }
 
 // triage sends only what the visitor changed, so it cannot undo what happened while the page was open.

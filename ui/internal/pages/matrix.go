@@ -65,7 +65,7 @@ func (v *visit) matrix() error {
 	}
 	page.Kept = edited(asked, []string{"base", ""})
 	v.layOutMatrix(&page)
-	page.Findings, err = v.related(request.System, func(finding *model.Finding) bool {
+	related, err := v.related(request.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(page.Attributions, func(a model.Attribution) bool {
 			return len(a.Series) > 0 && a.Series[0].System == finding.System && slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool {
 				return "stack."+step.Component == a.Follows && step.To == a.FirstBad
@@ -75,6 +75,7 @@ func (v *visit) matrix() error {
 	if err != nil {
 		return err
 	}
+	page.Findings = relatedCards(related)
 	return v.render("matrix", keyTitle(page.RowKey)+" × "+keyTitle(page.ColumnKey), page)
 }
 

@@ -70,13 +70,13 @@ func (v *visit) trend() error {
 	}
 	changes, lacking := v.changePoints(series.ID, curves)
 	page := trendPage{SeriesSummary: series, NoChanges: lacking}
-	page.Findings, err = v.related(series.System, func(finding *model.Finding) bool {
+	related, err := v.related(series.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == series.ID })
 	})
 	if err != nil {
 		return err
 	}
-	changes = withFindings(changes, page.Findings, series.ID)
+	page.Findings, changes = relatedCards(related), withFindings(changes, related, series.ID, curves)
 	request, err := v.trendRequest(&page, curves, changes)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (v *visit) trend() error {
 
 	history := chart.History{Trend: page.Trend}
 	if _, onBranch := request.Where.Value("branch"); !onBranch {
-		history.Changes = changes
+		history.Changes = ofKeptMPI(changes, curves, request.Where)
 	}
 	page.Plot = history.Plot(v.query.Get("scale") != "linear", v.runLink)
 	page.Heat = v.heatMap(history, request.Where)
@@ -121,21 +121,6 @@ func (v *visit) loadTrend(page *trendPage, request query.TrendRequest) (err erro
 	return nil
 }
 
-// withFindings adds the steps that comparing versions found and the search through
-// time did not, as happens where versions took turns.
-func withFindings(changes []model.ChangePoint, findings []findingCard, seriesID string) []model.ChangePoint {
-	changes = slices.Clone(changes)
-	for _, finding := range findings {
-		known := slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return slices.Equal(c.Versions, finding.Versions) })
-		affected := finding.Series[slices.IndexFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == seriesID })]
-		if !known && len(finding.Versions) > 0 && len(affected.Bands) > 0 && finding.State != model.FalseAlarm {
-			changes = append(changes, model.ChangePoint{Time: finding.Since, Run: affected.Run, Versions: finding.Versions, Bands: affected.Bands})
-		}
-	}
-	slices.SortStableFunc(changes, func(a, b model.ChangePoint) int { return a.Time.Compare(b.Time) })
-	return changes
-}
-
 // trendRequest reads the address, and fills in the page's controls with what was chosen or assumed.
 func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []model.ChangePoint) (query.TrendRequest, error) {
 	request, err := query.ParseTrend(v.query)
@@ -147,7 +132,7 @@ func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []mo
 		request.By = ran.usualLayout(changes)
 	}
 	for _, by := range append(sortedKeys(ran.versions), query.ByTime) {
-		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "sizes", "scale", "against", "branch"), []string{"by", by}))
+		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "sizes", "scale", "against", "branch", "mpi"), []string{"by", by}))
 		page.Layouts = append(page.Layouts, choice{link, model.ComponentTitle(by), by == request.By})
 	}
 	page.MPIs = ran.keepOneMPI(v.query.Get("mpi"), request.By, &request.Where)
