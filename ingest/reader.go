@@ -17,6 +17,9 @@ import (
 // generalParser reads any table of numbers, and so runs only where no other parser found one.
 const generalParser = "general"
 
+// mostStatedParams bounds the stated params of all of a run's tables together, as each table gets a copy.
+const mostStatedParams = 1 << 20
+
 // ReaderOptions says which parsers a Reader uses.
 type ReaderOptions struct {
 	// Builtin is the module of built-in parsers.
@@ -66,12 +69,15 @@ func (r *Reader) named(name string) *rankedParser {
 
 // Read parses raw. Output that no parser knows, or on which a plugin fails, is
 // no error: the run's status and warnings tell of it. Read fails only if ctx
-// ends, the parsers are busy (model.ErrBusy) or there are too many points
-// (model.ErrTooLarge). The run's time is zero unless it is stated.
+// ends, the parsers are busy (model.ErrBusy) or there are too many points or
+// params (model.ErrTooLarge). The run's time is zero unless it is stated.
 func (r *Reader) Read(ctx context.Context, raw []byte, stated model.Metadata) (*model.Run, error) {
 	d := newDraft(raw, clean.Clean(raw), stated)
 	if err := r.runParsers(ctx, d); err != nil {
 		return nil, err
+	}
+	if tables, params := len(d.results), len(stated.Params); tables*params > mostStatedParams {
+		return nil, model.Errorf(model.ErrTooLarge, "the upload has %d tables for its %d stated params; split it between launches, or state fewer params", tables, params)
 	}
 	return d.finish(), nil
 }

@@ -175,6 +175,18 @@ func TestAnInstalledParserWinsOnlyItsOwnTables(t *testing.T) {
 	}
 }
 
+func TestManyParamsForManyTablesAreRefused(t *testing.T) {
+	stated := model.Metadata{Params: map[string]string{}}
+	for i := range 256 {
+		stated.Params[fmt.Sprint("p", i)] = "1"
+	}
+	for tables, want := range map[int]error{10: nil, 5000: model.ErrTooLarge} {
+		if _, err := builtinReader(t).Read(t.Context(), []byte(strings.Repeat(latencyTable, tables)), stated); !errors.Is(err, want) {
+			t.Errorf("%d tables give %v, want %v", tables, err, want)
+		}
+	}
+}
+
 func TestReadStopsAtTheLimitOfPointsAndWhenCancelled(t *testing.T) {
 	reader := NewReader(ReaderOptions{Builtin: builtinModule(t), MaxPoints: 2})
 	if _, err := reader.Read(t.Context(), []byte(latencyTable+bandwidthTable), model.Metadata{}); !errors.Is(err, model.ErrTooLarge) {

@@ -51,6 +51,9 @@ func TestGeneral(t *testing.T) {
 		{name: "several versions cannot be one run's", text: "test,ucx,time_us\na,1.15,1.5\na,1.16,2.5\n", want: "a ucx=1.15: time =1.5 | a ucx=1.16: time =2.5", says: "a file for each version"},
 		{name: "a table needs a name", text: "size,time_us\n8,1.5\n", want: "unnamed: time 8=1.5", says: "--benchmark"},
 		{name: "JSON cut short", text: `[{"size": 8, "time_us": 1.5}, {"size": 16, "time_us": 2`, says: "stops in the middle"},
+		{name: "a report is no measurement", text: "benchmark,unit,verdict,size,base,head,change_pct\na,us,pass,8,1.5,1.5,0\n", says: "report"},
+		{name: "nor in Markdown", text: "| size | base (us) | head (us) | change |\n|---|---|---|---|\n| 8 B | 1.5 | 3 | +100% |\n", says: "report"},
+		{name: "nor in JSON", text: `{"verdict":"pass","unit":"us","points":[{"size":8,"base":1.5,"head":1.5}]}`, says: "report"},
 		{name: "other tables are none of ours", text: "name,age\nAda,36\n"},
 	})
 	if got := read(t, "test,ucx_version,time_us\na,1.16.0,1.5\n"); got.Stack["ucx"] != "1.16.0" || outline(got) != "a: time =1.5" {

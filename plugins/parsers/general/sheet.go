@@ -46,6 +46,10 @@ func (s *sheet) index(r role) int {
 	return slices.IndexFunc(s.columns, func(c column) bool { return c.role == r })
 }
 
+func (s *sheet) has(name string) bool {
+	return slices.ContainsFunc(s.columns, func(c column) bool { return c.name == name })
+}
+
 // understood counts the columns whose names say what they hold.
 func (s *sheet) understood() (n int) {
 	for _, c := range s.columns {
@@ -86,6 +90,9 @@ func (s *sheet) add(row record) {
 func (s *sheet) settle() {
 	if s.settled {
 		return
+	}
+	if s.has("base") && s.has("head") && (s.has("verdict") || s.has("change")) {
+		s.results.refuse(s.line, "this is a comparison's report, and no measurement; send the benchmark's own output")
 	}
 	for i := range s.columns {
 		s.settleColumn(i)
@@ -139,6 +146,9 @@ func (s *sheet) settleColumn(i int) {
 }
 
 func (s *sheet) read(row record) {
+	if s.results.refused {
+		return
+	}
 	if s.isSummary(row) {
 		s.results.warn(row.line, "a row that sums up the others is left out")
 		return
