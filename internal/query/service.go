@@ -107,7 +107,6 @@ func (s *Service) prepare(ctx context.Context, request *analysis.Request) (analy
 	}
 	request.MainLine, request.Rules = site.MainLine, cmp.Or(request.Rules, site.Rules)
 
-	filter := storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark}
 	if request.SeriesID != "" {
 		series, err := s.store.Series(ctx, request.SeriesID)
 		if errors.Is(err, model.ErrNotFound) || err == nil && s.hides(series.System) {
@@ -116,25 +115,19 @@ func (s *Service) prepare(ctx context.Context, request *analysis.Request) (analy
 		if err != nil {
 			return analysis.Source{}, err
 		}
-		filter.Benchmark = series.Benchmark
-		if _, crossesSystems := request.Head.Value("system"); !crossesSystems {
-			filter.System = series.System
-		}
+		return s.sourceOf(ctx, series.System, []*model.Series{&series.Series})
 	}
-	source, err := s.Source(ctx, filter)
+	source, err := s.source(ctx, storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark})
 	if err == nil && len(source.Series) == 0 && len(source.Failures) == 0 {
 		// With all series at hand, the analysis can say what exists instead.
-		return s.Source(ctx, storage.SeriesFilter{})
+		return s.source(ctx, storage.SeriesFilter{})
 	}
 	return source, err
 }
 
-// Source gives the analysis the series that pass a filter.
-func (s *Service) Source(ctx context.Context, filter storage.SeriesFilter) (analysis.Source, error) {
-	load := func(filter storage.CurveFilter) func(*model.Series) ([]model.Curve, error) {
-		return func(series *model.Series) ([]model.Curve, error) { return s.store.Curves(ctx, series.ID, filter) }
-	}
-	source := analysis.Source{Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{})}
+// source gives the analysis the series that pass a filter.
+func (s *Service) source(ctx context.Context, filter storage.SeriesFilter) (analysis.Source, error) {
+	var series []*model.Series
 	for page := (storage.Page{Limit: pageSize}); ; {
 		summaries, next, err := s.store.ListSeries(ctx, filter, page)
 		if err != nil {
@@ -142,16 +135,25 @@ func (s *Service) Source(ctx context.Context, filter storage.SeriesFilter) (anal
 		}
 		for _, summary := range summaries {
 			if !s.hides(summary.System) {
-				source.Series = append(source.Series, &summary.Series)
+				series = append(series, &summary.Series)
 			}
 		}
 		if page.Cursor = next; next == "" {
-			break
+			return s.sourceOf(ctx, filter.System, series)
 		}
 	}
-	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: filter.System})
-	source.Failures = slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) })
-	return source, err
+}
+
+// sourceOf adds the failures of a system, or of all if it is empty.
+func (s *Service) sourceOf(ctx context.Context, system string, series []*model.Series) (analysis.Source, error) {
+	load := func(filter storage.CurveFilter) func(*model.Series) ([]model.Curve, error) {
+		return func(series *model.Series) ([]model.Curve, error) { return s.store.Curves(ctx, series.ID, filter) }
+	}
+	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: system})
+	return analysis.Source{
+		Series: series, Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{}),
+		Failures: slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }),
+	}, err
 }
 
 func (s *Service) hides(system string) bool {
