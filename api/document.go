@@ -56,7 +56,8 @@ func (r route) operation(schemas *schema.Set) object {
 }
 
 func content(body any, schemaOf func(any) object) object {
-	mediaType, shape := "application/json", object{}
+	var shape object
+	mediaType := "application/json"
 	switch body := body.(type) {
 	case contentType:
 		mediaType, shape = string(body), object{"type": "string", "format": "binary"}

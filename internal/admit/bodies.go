@@ -104,7 +104,7 @@ func unreadable(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return SlowClient()
 	}
-	return model.Errorf(model.ErrInvalid, "the body is cut short or damaged (%v), and nothing was stored; send it again", err) //nolint:errorlint // the cause is not for callers to match
+	return model.Errorf(model.ErrInvalid, "the body is cut short or damaged (%w), and nothing was stored; send it again", err)
 }
 
 // SlowClient is the error for a body that did not arrive in time.
