@@ -38,7 +38,7 @@ func Changes(ctx context.Context, series *model.Series, curves []model.Curve, op
 			if len(point.Versions) > 0 {
 				point.Cause = "version"
 			}
-			all = append(all, laneChange{point, implementation(first.Stack), launches[s.at-1].Time})
+			all = append(all, laneChange{point, model.MPIOf(first.Stack), launches[s.at-1].Time})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b laneChange) int { return a.Time.Compare(b.Time) })

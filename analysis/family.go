@@ -189,7 +189,7 @@ func (q *question) skippedBases(bases []*cohort, pairs []pair) (notes []string) 
 			continue
 		}
 		name := describeStack(base.stack)
-		if mpi := implementation(base.stack); q.sinceLastChange {
+		if mpi := model.MPIOf(base.stack); q.sinceLastChange {
 			name = model.ComponentTitle(mpi)
 		}
 		notes = append(notes, fmt.Sprintf("Base's launches under %s were skipped where head has none like them.", name))

@@ -12,7 +12,7 @@ import (
 // MPI implementation, and one for each of the versions that take turns, as in a
 // nightly matrix. Mixed, they would show a step wherever their shares changed.
 func lanes(launches []model.Curve) (all [][]model.Curve) {
-	for _, history := range partition(launches, func(c model.Curve) string { return implementation(c.Stack) }) {
+	for _, history := range partition(launches, func(c model.Curve) string { return model.MPIOf(c.Stack) }) {
 		turns := takingTurns(history)
 		names := slices.Sorted(maps.Keys(turns))
 		all = append(all, partition(history, func(c model.Curve) (lane string) {

@@ -5,7 +5,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"benchline/internal/model"
@@ -87,19 +86,8 @@ func agree(a, b map[string]string) bool {
 	return !otherMPI(a, b)
 }
 
-func implementation(stack map[string]string) string {
-	var names []string
-	for name := range stack {
-		if model.IsMPI(name) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return strings.Join(names, "+")
-}
-
 func otherMPI(a, b map[string]string) bool {
-	first, second := implementation(a), implementation(b)
+	first, second := model.MPIOf(a), model.MPIOf(b)
 	return first != "" && second != "" && first != second
 }
 

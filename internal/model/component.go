@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var componentAliases = map[string]string{
 	"openucx": "ucx", "libucx": "ucx", "libucx0": "ucx",
@@ -41,4 +44,16 @@ func IsMPI(name string) bool {
 		return true
 	}
 	return false
+}
+
+// MPIOf names a stack's implementation of MPI, or is empty if it has none.
+func MPIOf(stack map[string]string) string {
+	var names []string
+	for name := range stack {
+		if IsMPI(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, ",")
 }

@@ -3,7 +3,6 @@ package monitor
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"benchline/internal/model"
@@ -24,14 +23,9 @@ func stackSelector(s stack) model.Selector {
 	return selector
 }
 
-func mpiOf(s stack) string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return !model.IsMPI(name) })
-	return strings.Join(names, ",")
-}
-
 // sameMPI is false only where both stacks name an implementation, and they differ.
 func sameMPI(a, b stack) bool {
-	x, y := mpiOf(a), mpiOf(b)
+	x, y := model.MPIOf(a), model.MPIOf(b)
 	return x == y || x == "" || y == ""
 }
 

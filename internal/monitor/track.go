@@ -135,7 +135,7 @@ func newHistory(launches []model.Curve) *history {
 		if len(t.launches) >= fewestLaunches {
 			h.tested = append(h.tested, t)
 		} else {
-			builds[mpiOf(t.stack)]++
+			builds[model.MPIOf(t.stack)]++
 		}
 	}
 	h.tested = h.tested[max(len(h.tested)-recentTracks, 0):]
@@ -150,7 +150,7 @@ func newHistory(launches []model.Curve) *history {
 
 func (h *history) addRolling(mpi string) {
 	t := &track{key: "rolling " + mpi, rolling: true}
-	t.launches = slices.DeleteFunc(slices.Clone(h.launches), func(launch model.Curve) bool { return mpiOf(launch.Stack) != mpi })
+	t.launches = slices.DeleteFunc(slices.Clone(h.launches), func(launch model.Curve) bool { return model.MPIOf(launch.Stack) != mpi })
 	h.byKey[t.key], h.rolling = t, append(h.rolling, t)
 }
 

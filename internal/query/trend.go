@@ -44,6 +44,9 @@ type TrendRequest struct {
 type Trend struct {
 	Series model.Series `json:"series"`
 	By     string       `json:"by"`
+	// MPI is the implementation shown. Where several ran, they are not pooled: it is
+	// By, or the last to run among the launches that were asked for.
+	MPI string `json:"mpi,omitempty"`
 	// Components are those that the history can be laid out by.
 	Components []string `json:"components"`
 	// Steps are the versions in order, or stretches of time. Their figures follow Sizes.
@@ -122,9 +125,10 @@ func (s *Service) Trend(ctx context.Context, series *model.Series, request Trend
 }
 
 func layOut(series *model.Series, launches []model.Curve, request TrendRequest) (*Trend, error) {
+	mpi, launches := keepOneMPI(launches, request.By)
 	firstRuns, marks := versionHistory(launches)
 	trend := &Trend{
-		Series: *series, By: request.By, Components: append([]string{}, slices.Sorted(maps.Keys(firstRuns))...),
+		Series: *series, By: request.By, MPI: mpi, Components: append([]string{}, slices.Sorted(maps.Keys(firstRuns))...),
 		Sizes: spread(allSizes(launches), maxTrendSizes), Steps: []Step{}, Launches: []Launch{}, Marks: marks,
 	}
 	if trend.By == "" {
@@ -160,6 +164,18 @@ func layOut(series *model.Series, launches []model.Curve, request TrendRequest) 
 		}
 	}
 	return trend, nil
+}
+
+func keepOneMPI(launches []model.Curve, by string) (mpi string, kept []model.Curve) {
+	for i := len(launches) - 1; i >= 0 && mpi == ""; i-- {
+		if stack := launches[i].Stack; !model.IsMPI(by) || stack[by] != "" {
+			mpi = model.MPIOf(stack)
+		}
+	}
+	return mpi, slices.DeleteFunc(launches, func(launch model.Curve) bool {
+		own := model.MPIOf(launch.Stack)
+		return mpi != "" && own != "" && own != mpi
+	})
 }
 
 // versionHistory returns when each version of each component first ran.

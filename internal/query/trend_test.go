@@ -51,3 +51,17 @@ func TestThinningHidesNoExtreme(t *testing.T) {
 		}
 	}
 }
+
+func TestATrendNeverPoolsImplementationsOfMPI(t *testing.T) {
+	for by, want := range map[string]struct {
+		mpi    string
+		median float64
+	}{"ucx": {"mpich", 9}, "openmpi": {"openmpi", 1}} {
+		launches := []model.Curve{launch(1, "1.9", 1), launch(2, "1.9", 9)}
+		launches[1].Stack = map[string]string{"ucx": "1.9", "mpich": "4.3.2"}
+		trend, err := layOut(&model.Series{}, launches, TrendRequest{By: by})
+		if err != nil || trend.MPI != want.mpi || *trend.Steps[0].Median[0] != want.median {
+			t.Errorf("by %s, the trend is %+v, %v", by, trend, err)
+		}
+	}
+}

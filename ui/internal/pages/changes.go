@@ -131,7 +131,7 @@ func ofKeptMPI(changes []model.ChangePoint, curves []model.Curve, where model.Se
 		if first == nil {
 			return false
 		}
-		version, named := where.Value("stack." + mpiOf(first.Stack))
+		version, named := where.Value("stack." + model.MPIOf(first.Stack))
 		return named && version == ""
 	})
 }

@@ -71,13 +71,13 @@ func (v *visit) findingHistory(finding *model.Finding, launches int) (chart.Hist
 	if len(worst.Bands) > 0 {
 		request.Sizes = []model.Size{chart.MainBand(&worst.Series, worst.Bands).From}
 	}
-	if mpiOf(worst.Stack) != "" {
+	if model.MPIOf(worst.Stack) != "" {
 		stacks, err := v.view.Stacks(v.ctx, finding.System)
 		if err != nil {
 			return chart.History{}, err
 		}
 		for _, ran := range stacks {
-			if other := mpiOf(ran.Stack); other != "" && worst.Stack[other] == "" {
+			if other := model.MPIOf(ran.Stack); other != "" && worst.Stack[other] == "" {
 				request.Where = request.Where.With("stack."+other, "")
 			}
 		}

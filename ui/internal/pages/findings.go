@@ -144,7 +144,7 @@ func (v *visit) trendLink(finding *model.Finding, series model.AffectedSeries) s
 	if len(finding.Versions) == 1 {
 		by = finding.Versions[0].Component
 	}
-	return v.link("/series/"+series.ID, "by", by, "mpi", mpiOf(series.Stack))
+	return v.link("/series/"+series.ID, "by", by, "mpi", model.MPIOf(series.Stack))
 }
 
 // stateChoices leaves "resolved" to the server, unless the finding is so already.

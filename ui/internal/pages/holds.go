@@ -161,15 +161,6 @@ func (r *stacksRun) keepOneMPI(asked, by string, where *model.Selector) []choice
 	return offered
 }
 
-// mpiOf names a stack's MPI implementation, if it has one.
-func mpiOf(stack map[string]string) string {
-	components := sortedKeys(stack)
-	if i := slices.IndexFunc(components, model.IsMPI); i >= 0 {
-		return components[i]
-	}
-	return ""
-}
-
 // spanningVersion is the first of a component's versions that ran with every
 // version on the axis, so that holding it hides no step. Failing that, it is any.
 func spanningVersion(stacks []map[string]string, by, component string, versions []string) string {
