@@ -111,9 +111,10 @@ func (b *tab) signIn() {
 	b.load(keys("[name=token]", adminToken), click("form .primary"))
 }
 
+// waitFor does not use chromedp.Poll, which can still hold the context of the page before.
 func (b *tab) waitFor(condition string) {
 	b.t.Helper()
-	b.do(chromedp.Poll[chromedp.Void](condition, chromedp.WithPollingInterval(20*time.Millisecond)))
+	testenv.Eventually(b.t, condition, func() bool { return evaluate(b, chromedp.Evaluate[bool]("Boolean("+condition+")")) })
 }
 
 func (b *tab) shows(selector, text string) {
