@@ -23,7 +23,7 @@ demo: build
 
 test: build
 	@mkdir -p bin && { BENCHLINE_TEST_BINARY=$(CURDIR)/bin/benchline $(GO) test -count=1 -v ./... >bin/test.log 2>&1; status=$$?; \
-	if [ $$status -ne 0 ]; then grep -Ev '^ *(=== |--- PASS|PASS$$|\? )' bin/test.log; else grep '^ok' bin/test.log; fi; \
+	if [ $$status -ne 0 ]; then grep -Ev '^ *(=== |--- (PASS|SKIP)|PASS$$|\? )|this machine lacks' bin/test.log; else grep '^ok' bin/test.log; fi; \
 	sed -n 's/.*: this machine lacks /Skipped the tests that need /p' bin/test.log | sort -u; exit $$status; }
 
 race: build

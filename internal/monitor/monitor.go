@@ -196,3 +196,13 @@ func (m *Monitor) wake(ctx context.Context) error {
 		}
 	}
 }
+
+// Pending counts the tasks that uploads have left to do.
+func (m *Monitor) Pending(ctx context.Context) (int, error) {
+	toExamine, err := m.store.Pending(ctx, storage.AnalysisQueue)
+	if err != nil {
+		return 0, err
+	}
+	toSettle, err := m.store.Pending(ctx, settleQueue)
+	return toExamine + toSettle, err
+}

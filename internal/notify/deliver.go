@@ -65,6 +65,9 @@ func (n *Notifier) Announce(ctx context.Context, finding *model.Finding) ([]stor
 	return tasks, nil
 }
 
+// Pending counts the messages that wait to be delivered.
+func (n *Notifier) Pending(ctx context.Context) (int, error) { return n.store.Pending(ctx, queue) }
+
 // Run delivers messages until ctx ends. It outlasts a store that is down.
 func (n *Notifier) Run(ctx context.Context) error {
 	for failing := false; ctx.Err() == nil; {

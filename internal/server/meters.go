@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"math"
 	"net/http"
 	"strconv"
@@ -12,8 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"benchline/internal/site"
 	"benchline/plugins"
-	"benchline/storage"
 )
 
 const scrapeTimeout = 3 * time.Second
@@ -26,7 +25,7 @@ type meters struct {
 	parses    *prometheus.CounterVec
 }
 
-func newMeters(store *storage.Store, version string) *meters {
+func newMeters(site *site.Site, version string) *meters {
 	m := &meters{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -45,16 +44,10 @@ func newMeters(store *storage.Store, version string) *meters {
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "benchline_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
 		}, func() float64 { return 1 }),
-		storeGauge("benchline_analysis_pending", "Tasks that wait for the background analysis.", func(ctx context.Context) (int, error) {
-			series, err := store.Pending(ctx, storage.AnalysisQueue)
-			findings, alsoErr := store.Pending(ctx, "findings")
-			return series + findings, errors.Join(err, alsoErr)
-		}),
-		storeGauge("benchline_webhooks_pending", "Messages that wait to be delivered.", func(ctx context.Context) (int, error) {
-			return store.Pending(ctx, "webhooks")
-		}),
+		storeGauge("benchline_analysis_pending", "Tasks that wait for the background analysis.", site.Monitor.Pending),
+		storeGauge("benchline_webhooks_pending", "Messages that wait to be delivered.", site.Notifier.Pending),
 		storeGauge("benchline_runs", "Stored runs.", func(ctx context.Context) (runs int, err error) {
-			systems, err := store.Systems(ctx)
+			systems, err := site.Store.Systems(ctx)
 			for _, system := range systems {
 				runs += system.Runs
 			}

@@ -105,7 +105,12 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if err := s.site.Auth.EnsureAdmin(ctx, options.Storage.Dir); err != nil {
 		return err
 	}
-	meters := newMeters(store, options.Version)
+	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, uploadPatience)
+	s.site.Query = query.New(query.Options{Store: store, MainLine: options.MainLine, Timeout: options.QueryTimeout})
+	s.site.Notes = notes.New(store)
+	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})
+	s.site.Monitor = monitor.New(monitor.Options{Store: store, Query: s.site.Query, Notifier: s.site.Notifier, Logger: logger})
+	meters := newMeters(s.site, options.Version)
 	options.Plugins.Observe = meters.countParse
 	if s.host, err = plugins.NewHost(ctx, options.Plugins); err != nil {
 		return err
@@ -113,11 +118,6 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if s.site.Ingest, err = ingest.NewService(ctx, ingest.ServiceOptions{Store: store, Host: s.host, Limits: options.Limits, Logger: logger}); err != nil {
 		return err
 	}
-	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, uploadPatience)
-	s.site.Query = query.New(query.Options{Store: store, MainLine: options.MainLine, Timeout: options.QueryTimeout})
-	s.site.Notes = notes.New(store)
-	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})
-	s.site.Monitor = monitor.New(monitor.Options{Store: store, Query: s.site.Query, Notifier: s.site.Notifier, Logger: logger})
 
 	pages, err := ui.New(ui.Options{Site: s.site, PathPrefix: prefix, PublicURL: options.PublicURL, Banner: options.Banner})
 	if err != nil {
