@@ -83,7 +83,7 @@ func (o Options) limits(g *grid.Grid, series *model.Series, sides ...[][]float64
 		least := math.Inf(1)
 		for _, rows := range sides {
 			if column = grid.Column(column, rows, at); len(column) > 0 {
-				least = min(least, grid.Quantile(column, 0.5))
+				least = min(least, model.Quantile(column, 0.5))
 			}
 		}
 		rounding[at] = g.Rounding(least)
@@ -153,10 +153,10 @@ func (t *trial) points(base, head [][]float64) []model.ComparedPoint {
 	var column []float64
 	summary := func(rows [][]float64, at int) (median *float64, quartiles *[2]float64) {
 		if column = grid.Column(column, rows, at); len(column) > 0 {
-			median = new(grid.Quantile(column, 0.5))
+			median = new(model.Quantile(column, 0.5))
 		}
 		if len(column) > 1 {
-			quartiles = &[2]float64{grid.Quantile(column, 0.25), grid.Quantile(column, 0.75)}
+			quartiles = &[2]float64{model.Quantile(column, 0.25), model.Quantile(column, 0.75)}
 		}
 		return median, quartiles
 	}
@@ -249,7 +249,7 @@ func (q *question) checkFloors(out *outcome, t *trial, head *split, c *cohort) {
 		}
 		values, measured := t.grid.Values(c.launches), false
 		for at, size := range t.grid.Sizes {
-			if median := grid.Quantile(grid.Column(nil, values, at), 0.5); floor.Holds(size) && !math.IsNaN(median) {
+			if median := model.Quantile(grid.Column(nil, values, at), 0.5); floor.Holds(size) && !math.IsNaN(median) {
 				measured = true
 				if limit, missed := floor.Missed(median); missed {
 					t.MissedFloors = append(t.MissedFloors, model.MissedFloor{Size: size, Limit: limit, Value: median})

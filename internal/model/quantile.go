@@ -1,11 +1,16 @@
 package model
 
-// Quantile interpolates between the sorted values, so the median of 1, 2, 3, 4 is 2.5.
-func Quantile(sorted []float64, p float64) float64 {
-	at := p * float64(len(sorted)-1)
-	below := int(at)
-	if below == len(sorted)-1 {
-		return sorted[below]
+import "math"
+
+// Quantile interpolates in sorted numbers, so that the median of 1, 2, 3 and 4
+// is 2.5; gonum's gives 2. It is NaN for no numbers.
+func Quantile(sorted []float64, share float64) float64 {
+	if len(sorted) == 0 {
+		return math.NaN()
 	}
-	return sorted[below] + (at-float64(below))*(sorted[below+1]-sorted[below])
+	whole, part := math.Modf(share * float64(len(sorted)-1))
+	if part == 0 || sorted[int(whole)] == sorted[int(whole)+1] {
+		return sorted[int(whole)]
+	}
+	return (1-part)*sorted[int(whole)] + part*sorted[int(whole)+1]
 }

@@ -160,21 +160,8 @@ func Column(buffer []float64, rows [][]float64, at int) []float64 {
 	return buffer
 }
 
-// Quantile interpolates in sorted numbers, so that the median of 1, 2, 3 and 4
-// is 2.5; gonum's gives 2. It is NaN for no numbers.
-func Quantile(sorted []float64, share float64) float64 {
-	if len(sorted) == 0 {
-		return math.NaN()
-	}
-	whole, part := math.Modf(share * float64(len(sorted)-1))
-	if part == 0 || sorted[int(whole)] == sorted[int(whole)+1] {
-		return sorted[int(whole)]
-	}
-	return (1-part)*sorted[int(whole)] + part*sorted[int(whole)+1]
-}
-
 // Median sorts the numbers and returns their middle.
 func Median(numbers []float64) float64 {
 	slices.Sort(numbers)
-	return Quantile(numbers, 0.5)
+	return model.Quantile(numbers, 0.5)
 }

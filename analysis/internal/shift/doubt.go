@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"benchline/analysis/internal/grid"
+	"benchline/internal/model"
 )
 
 // uncertainty is the standard error of a change, and how well that is known.
@@ -136,7 +137,7 @@ func (s *scan) doubtWithHistory(p *probe) uncertainty {
 		return own
 	}
 	slices.Sort(jumps)
-	highest, squares := looseFence*grid.Quantile(jumps, 0.85), 0.0
+	highest, squares := looseFence*model.Quantile(jumps, 0.85), 0.0
 	for _, jump := range jumps {
 		squares += min(jump, highest) * min(jump, highest)
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"benchline/analysis/internal/grid"
+	"benchline/internal/model"
 )
 
 // lone judges a side of one or two launches. No average tames their outliers, so
@@ -66,7 +67,7 @@ func (l *lone) rehearse(set Launches, peers int) {
 		strayed := slices.Clone(set.Costs[i])
 		for at := range strayed {
 			column = grid.Column(column, rows, at)
-			strayed[at] -= grid.Quantile(column, 0.5)
+			strayed[at] -= model.Quantile(column, 0.5)
 		}
 		if l.rehearsals = append(l.rehearsals, strayed); count == 2 {
 			return
@@ -103,7 +104,7 @@ func (l *lone) family(width int, adjusted bool) family {
 		}
 		slices.Sort(strays)
 		const upperQuartileOfNormal = 1.15
-		f.scales = append(f.scales, max(grid.Quantile(strays, 0.75)/upperQuartileOfNormal, math.Sqrt(2*w.Mean(l.graininess))))
+		f.scales = append(f.scales, max(model.Quantile(strays, 0.75)/upperQuartileOfNormal, math.Sqrt(2*w.Mean(l.graininess))))
 		f.windows, f.changes, levels = append(f.windows, w), append(f.changes, level(buffer, rows[len(strays)], whole)), append(levels, own)
 	}
 	// A window that happened to be quiet in so few launches is not trusted to stay so.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"benchline/analysis/internal/grid"
+	"benchline/internal/model"
 )
 
 // Launches holds a row of log costs for each launch, with NaN at sizes that it lacks.
@@ -169,9 +170,9 @@ func (in Input) stretch(sizes []int, share float64) *stretch {
 		s.least = append(s.least, max(in.Threshold[at], in.Rounding[at])+arithmetic)
 		s.graininess = append(s.graininess, in.Rounding[at]*in.Rounding[at]/12+arithmetic*arithmetic)
 		column = grid.Column(column, s.head.Costs, i)
-		head := grid.Quantile(column, 0.5)
+		head := model.Quantile(column, 0.5)
 		column = grid.Column(column, s.base.Costs, i)
-		s.medians = append(s.medians, head-grid.Quantile(column, 0.5))
+		s.medians = append(s.medians, head-model.Quantile(column, 0.5))
 	}
 	return s
 }
