@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"benchline/internal/server"
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 )
 
 // neededScope states the policy apart from the table of routes.

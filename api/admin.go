@@ -3,8 +3,8 @@ package api
 import (
 	"net/http"
 
-	"benchline/internal/auth"
-	"benchline/internal/notify"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/notify"
 )
 
 type tokenReply struct {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"benchline/internal/admit"
 	"benchline/internal/model"
 	"benchline/internal/site"
-	"benchline/internal/web"
+	"benchline/internal/site/admit"
+	"benchline/internal/site/problem"
 )
 
 const (
@@ -92,7 +92,7 @@ func bearerToken(request *http.Request) (string, error) {
 }
 
 func (h *handler) writeProblem(err error, c echo.Context) {
-	status, detail := web.Status(err), web.Detail(err)
+	status, detail := problem.Status(err), problem.Detail(err)
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		status, detail = routing.Code, fmt.Sprint(routing.Message)
 		if status == http.StatusNotFound || status == http.StatusMethodNotAllowed {
@@ -107,5 +107,5 @@ func (h *handler) writeProblem(err error, c echo.Context) {
 		panic(http.ErrAbortHandler)
 	}
 	c.Response().Header().Del("Content-Disposition")
-	web.WriteProblem(c.Response(), status, detail)
+	problem.Write(c.Response(), status, detail)
 }

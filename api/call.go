@@ -13,9 +13,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"benchline/internal/admit"
 	"benchline/internal/model"
 	"benchline/internal/site"
+	"benchline/internal/site/admit"
 	"benchline/storage"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"benchline/api/internal/schema"
-	"benchline/internal/web"
+	"benchline/internal/site/problem"
 )
 
 type object = schema.Object
@@ -33,12 +33,12 @@ func document(version string) object {
 }
 
 func (r route) operation(schemas *schema.Set) object {
-	responses := object{"default": object{"description": "A refusal", "content": object{web.ProblemType: object{"schema": schemas.Reply(web.Problem{})}}}}
+	responses := object{"default": object{"description": "A refusal", "content": object{problem.ContentType: object{"schema": schemas.Reply(problem.Problem{})}}}}
 	for status, reply := range r.replies {
 		response := object{"description": http.StatusText(status)}
 		switch {
 		case status >= http.StatusBadRequest:
-			response["content"] = object{web.ProblemType: object{"schema": schemas.Reply(reply)}}
+			response["content"] = object{problem.ContentType: object{"schema": schemas.Reply(reply)}}
 		case reply != nil:
 			response["content"] = content(reply, schemas.Reply)
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
-	"benchline/internal/monitor"
+	"benchline/internal/site/monitor"
 	"benchline/storage"
 )
 

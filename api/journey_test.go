@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
-	"benchline/internal/testenv"
+	"benchline/internal/site/query"
+	"benchline/internal/test/testenv"
 )
 
 func TestEveryRouteWorksAsItsDocumentSays(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"benchline/internal/archive"
 	"benchline/internal/model"
+	"benchline/internal/site/archive"
 )
 
 const healthTimeout = 3 * time.Second

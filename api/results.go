@@ -7,7 +7,7 @@ import (
 	"benchline/analysis"
 	"benchline/analysis/report"
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 	"benchline/storage"
 )
 

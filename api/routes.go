@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"benchline/ingest"
-	"benchline/internal/archive"
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/notify"
-	"benchline/internal/query"
+	"benchline/internal/site/archive"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/notify"
+	"benchline/internal/site/query"
 )
 
 // anyone is the scope of a route that needs no token. It is not the zero value,

@@ -5,7 +5,7 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 	"benchline/storage"
 )
 

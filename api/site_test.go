@@ -18,8 +18,8 @@ import (
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	"benchline/internal/server"
-	"benchline/internal/storetest"
-	"benchline/internal/testenv"
+	"benchline/internal/test/storetest"
+	"benchline/internal/test/testenv"
 	"benchline/plugins"
 	"benchline/storage"
 )

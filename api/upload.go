@@ -11,12 +11,12 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
-	"benchline/internal/web"
+	"benchline/internal/site/problem"
 )
 
 // unparsedReply is a refusal that also says where the upload was kept.
 type unparsedReply struct {
-	web.Problem
+	problem.Problem
 	ID       string          `json:"id"`
 	Warnings []model.Warning `json:"warnings"`
 }
@@ -52,8 +52,8 @@ func upload(c *call) error {
 	case err != nil:
 		return err
 	case receipt.Status == model.Unparsed:
-		problem := web.NewProblem(http.StatusUnprocessableEntity, whyUnparsed(receipt, raw))
-		return c.writeJSON(problem.Status, web.ProblemType, unparsedReply{problem, receipt.ID, receipt.Warnings})
+		refusal := problem.New(http.StatusUnprocessableEntity, whyUnparsed(receipt, raw))
+		return c.writeJSON(refusal.Status, problem.ContentType, unparsedReply{refusal, receipt.ID, receipt.Warnings})
 	case receipt.Created:
 		c.Response().Header().Set("Location", "runs/"+receipt.ID)
 		return c.answerWith(http.StatusCreated, receipt, nil)

@@ -9,7 +9,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/internal/server"
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 )
 
 func packed(text string) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"benchline/internal/model"
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 	"benchline/plugins"
 )
 

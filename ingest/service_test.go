@@ -10,8 +10,8 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
-	"benchline/internal/storetest"
-	"benchline/internal/testenv"
+	"benchline/internal/test/storetest"
+	"benchline/internal/test/testenv"
 	"benchline/plugins"
 	"benchline/storage"
 )

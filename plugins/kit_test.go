@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 	"benchline/plugins/internal/wasmtest"
 )
 

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"benchline/internal/model"
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 	"benchline/plugins/internal/sandbox"
 	"benchline/plugins/internal/wasmtest"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 )
 
 var codeBlock = regexp.MustCompile("(?s)(?:Save this as `([^`]+)`:\n\n)?```(\\w+)\n(.*?)```")

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"benchline/internal/model"
-	"benchline/internal/storetest"
+	"benchline/internal/test/storetest"
 	"benchline/storage"
 )
 

@@ -14,7 +14,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"benchline/internal/model"
-	"benchline/internal/storetest"
+	"benchline/internal/test/storetest"
 	"benchline/storage"
 	"benchline/storage/internal/codec"
 )

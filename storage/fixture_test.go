@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/internal/archive"
-	"benchline/internal/storetest"
-	"benchline/internal/testenv"
+	"benchline/internal/site/archive"
+	"benchline/internal/test/storetest"
+	"benchline/internal/test/testenv"
 	"benchline/storage"
 )
 

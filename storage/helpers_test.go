@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"benchline/internal/model"
-	"benchline/internal/storetest"
+	"benchline/internal/test/storetest"
 	"benchline/storage"
 )
 

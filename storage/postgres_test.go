@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
-	"benchline/internal/storetest"
+	"benchline/internal/test/storetest"
 	"benchline/storage"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/internal/auth"
 	"benchline/internal/server"
+	"benchline/internal/site/auth"
 	"benchline/ui/internal/pages"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"benchline/internal/testenv"
+	"benchline/internal/test/testenv"
 )
 
 // stepPatience bounds one step of a journey on a busy machine.

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/net/html"
 
 	"benchline/internal/model"
-	"benchline/internal/monitor"
 	"benchline/internal/server"
+	"benchline/internal/site/monitor"
 	"benchline/storage"
 )
 

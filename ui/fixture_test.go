@@ -17,11 +17,11 @@ import (
 
 	"golang.org/x/net/html"
 
-	"benchline/internal/auth"
 	"benchline/internal/model"
 	"benchline/internal/server"
 	"benchline/internal/site"
-	"benchline/internal/testenv"
+	"benchline/internal/site/auth"
+	"benchline/internal/test/testenv"
 	"benchline/plugins"
 	"benchline/storage"
 	"benchline/ui/internal/chart"

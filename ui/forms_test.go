@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"benchline/internal/auth"
 	"benchline/internal/model"
 	"benchline/internal/server"
+	"benchline/internal/site/auth"
 	"benchline/storage"
 )
 

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/net/html"
 
 	"benchline/internal/model"
-	"benchline/internal/monitor"
 	"benchline/internal/server"
-	"benchline/internal/testenv"
+	"benchline/internal/site/monitor"
+	"benchline/internal/test/testenv"
 	"benchline/ui/internal/chart"
 )
 

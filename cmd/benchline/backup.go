@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"benchline/api/client"
-	"benchline/internal/archive"
 	"benchline/internal/model"
+	"benchline/internal/site/archive"
 	"benchline/storage"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/internal/storetest"
-	"benchline/internal/testenv"
+	"benchline/internal/test/storetest"
+	"benchline/internal/test/testenv"
 	"benchline/storage"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/cienv"
-	"benchline/internal/gate"
+	"benchline/internal/cli/cienv"
+	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 )
 

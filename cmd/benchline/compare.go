@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/gate"
+	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 )
 

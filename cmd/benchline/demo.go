@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/demo"
 	"benchline/internal/server"
+	"benchline/internal/server/demo"
 	"benchline/plugins"
 	"benchline/storage"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/cienv"
+	"benchline/internal/cli/cienv"
 	"benchline/internal/model"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/inputs"
+	"benchline/internal/cli/inputs"
+	"benchline/internal/cli/offline"
 	"benchline/internal/model"
-	"benchline/internal/offline"
 )
 
 func init() { commands = append(commands, parseCommand) }

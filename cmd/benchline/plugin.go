@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"benchline/internal/cli/pluginkit"
 	"benchline/internal/model"
-	"benchline/internal/pluginkit"
 	"benchline/plugins"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/archive"
+	"benchline/internal/site/archive"
 )
 
 func init() { commands = append(commands, restoreCommand) }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 func init() { commands = append(commands, rulesCommand) }

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
-	"benchline/internal/collector"
-	"benchline/internal/gate"
-	"benchline/internal/uploader"
+	"benchline/internal/cli/collector"
+	"benchline/internal/cli/gate"
+	"benchline/internal/cli/uploader"
 )
 
 func init() { commands = append(commands, runCommand) }

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"benchline/internal/auth"
-	"benchline/internal/query"
 	"benchline/internal/server"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/query"
 	"benchline/plugins"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
-	"benchline/internal/auth"
 	"benchline/internal/model"
+	"benchline/internal/site/auth"
 	"benchline/storage"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/inputs"
+	"benchline/internal/cli/inputs"
+	"benchline/internal/cli/uploader"
 	"benchline/internal/model"
-	"benchline/internal/uploader"
 )
 
 func init() { commands = append(commands, uploadCommand) }

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/analysis"
-	"benchline/internal/gate"
+	"benchline/internal/cli/gate"
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 // verdictFlags are those of every command that ends in a verdict.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/internal/archive"
 	"benchline/internal/model"
+	"benchline/internal/site/archive"
 	"benchline/storage"
 )
 

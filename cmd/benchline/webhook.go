@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
-	"benchline/internal/notify"
+	"benchline/internal/site/notify"
 )
 
 func init() { commands = append(commands, webhookCommand) }

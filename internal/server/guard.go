@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"benchline/internal/web"
+	"benchline/internal/site/problem"
 )
 
 // DefaultClientTimeout is how long a client may stall unless Options say otherwise.
@@ -48,7 +48,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 		if failure != nil && failure != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
 			g.logger.Error("request panicked", "route", r.Pattern, "panic", failure, "stack", string(debug.Stack()))
 			if reply.status == 0 {
-				web.WriteProblem(reply, http.StatusInternalServerError, web.Detail(nil))
+				problem.Write(reply, http.StatusInternalServerError, problem.Detail(nil))
 				failure = nil
 			}
 		}
@@ -63,7 +63,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 		g.next.ServeHTTP(reply, r)
 	default:
 		r.Pattern = "refused"
-		web.WriteProblem(reply, http.StatusServiceUnavailable, "the server has too many requests under way; try again in a moment")
+		problem.Write(reply, http.StatusServiceUnavailable, "the server has too many requests under way; try again in a moment")
 	}
 }
 

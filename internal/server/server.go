@@ -19,14 +19,14 @@ import (
 
 	"benchline/api"
 	"benchline/ingest"
-	"benchline/internal/admit"
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/monitor"
-	"benchline/internal/notes"
-	"benchline/internal/notify"
-	"benchline/internal/query"
 	"benchline/internal/site"
+	"benchline/internal/site/admit"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/monitor"
+	"benchline/internal/site/notify"
+	"benchline/internal/site/query"
+	"benchline/internal/site/releasenotes"
 	"benchline/plugins"
 	"benchline/storage"
 	"benchline/ui"
@@ -107,7 +107,7 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	}
 	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, uploadPatience)
 	s.site.Query = query.New(query.Options{Store: store, MainLine: options.MainLine, Timeout: options.QueryTimeout})
-	s.site.Notes = notes.New(store)
+	s.site.Notes = releasenotes.New(store)
 	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})
 	s.site.Monitor = monitor.New(monitor.Options{Store: store, Query: s.site.Query, Notifier: s.site.Notifier, Logger: logger})
 	meters := newMeters(s.site, options.Version)

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"benchline/analysis"
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/monitor"
-	"benchline/internal/query"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/monitor"
+	"benchline/internal/site/query"
 	"benchline/storage"
 )
 

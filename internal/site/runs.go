@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"benchline/ingest"
-	"benchline/internal/auth"
 	"benchline/internal/model"
+	"benchline/internal/site/auth"
 	"benchline/storage"
 )
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"benchline/ingest"
-	"benchline/internal/admit"
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/monitor"
-	"benchline/internal/notes"
-	"benchline/internal/notify"
-	"benchline/internal/query"
+	"benchline/internal/site/admit"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/monitor"
+	"benchline/internal/site/notify"
+	"benchline/internal/site/query"
+	"benchline/internal/site/releasenotes"
 	"benchline/storage"
 )
 
@@ -27,7 +27,7 @@ type Site struct {
 	Auth     *auth.Authority
 	Monitor  *monitor.Monitor
 	Notifier *notify.Notifier
-	Notes    *notes.Book
+	Notes    *releasenotes.Book
 	// Bodies reads uploads within the server's budget of memory.
 	Bodies *admit.Bodies
 	Limits model.Limits

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 func TestEverySizeHasAPlaceOfItsOwn(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 // MaxLines is the number of sizes that a trend has colours and markers for.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"benchline/ingest"
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/notify"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/notify"
 )
 
 const (

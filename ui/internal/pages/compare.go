@@ -10,7 +10,7 @@ import (
 
 	"benchline/analysis/report"
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 	"benchline/ui/internal/chart"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"benchline/analysis"
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 	"benchline/ui/internal/chart"
 )
 

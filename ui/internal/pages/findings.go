@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"benchline/internal/model"
-	"benchline/internal/monitor"
-	"benchline/internal/query"
+	"benchline/internal/site/monitor"
+	"benchline/internal/site/query"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
 )

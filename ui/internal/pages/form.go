@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"benchline/internal/admit"
 	"benchline/internal/model"
+	"benchline/internal/site/admit"
 )
 
 const (

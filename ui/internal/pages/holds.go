@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 // What a trend's stack.NAME parameter can say, besides a version.

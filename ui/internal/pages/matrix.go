@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 )
 
 const maxAxisCandidates = 16

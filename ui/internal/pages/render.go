@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"benchline/internal/auth"
 	"benchline/internal/model"
-	"benchline/internal/web"
+	"benchline/internal/site/auth"
+	"benchline/internal/site/problem"
 )
 
 //go:embed templates
@@ -114,7 +114,7 @@ func (v *visit) render(name, title string, page any) error {
 	if err := v.templates[name].Execute(&html, f); err != nil {
 		return err
 	}
-	web.AskToRetry(v.c.Response().Header(), v.status)
+	problem.AskToRetry(v.c.Response().Header(), v.status)
 	return v.c.HTMLBlob(v.status, html.Bytes())
 }
 
@@ -125,15 +125,15 @@ func (v *visit) download(name, contentType string, content []byte) error {
 
 // refuse makes the next page that is rendered show an error, and carry its status.
 func (v *visit) refuse(err error) {
-	v.status, v.problem, v.notice = web.Status(err), v.explain(err), ""
+	v.status, v.problem, v.notice = problem.Status(err), v.explain(err), ""
 }
 
 // explain words an error for the visitor, and logs it if it is the server's own.
 func (v *visit) explain(err error) string {
-	if web.Status(err) == http.StatusInternalServerError {
+	if problem.Status(err) == http.StatusInternalServerError {
 		v.log.Error("a page failed", "method", v.c.Request().Method, "route", v.c.Path(), "error", err)
 	}
-	return web.Detail(err)
+	return problem.Detail(err)
 }
 
 var errorTitles = map[int]string{
@@ -155,7 +155,7 @@ func (v *visit) fail(err error) {
 		return
 	}
 	detail := v.explain(err)
-	v.status, v.problem, v.notice = web.Status(err), "", ""
+	v.status, v.problem, v.notice = problem.Status(err), "", ""
 	title, known := errorTitles[v.status]
 	if !known {
 		title = "Something went wrong"

@@ -15,9 +15,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
 
-	"benchline/internal/auth"
 	"benchline/internal/model"
 	"benchline/internal/site"
+	"benchline/internal/site/auth"
 	"benchline/ui/internal/assets"
 	"benchline/ui/internal/chart"
 )

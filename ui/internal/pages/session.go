@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"benchline/internal/auth"
 	"benchline/internal/model"
+	"benchline/internal/site/auth"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
-	"benchline/internal/query"
+	"benchline/internal/site/query"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
 )

@@ -1,0 +1,145 @@
+// Package collector launches a benchmark and records what a fair comparison
+// needs to know of the launch: versions, tuning settings, ranks and hosts. It
+// records no secret, and no other part of the environment.
+package collector
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"benchline/internal/cli/cienv"
+	"benchline/internal/model"
+)
+
+// Options holds what all the launches of one call share.
+type Options struct {
+	// Environ is the environment to launch in, as os.Environ gives it.
+	Environ []string
+	// Where is the scheduler's and CI system's account of the job.
+	Where cienv.Context
+	// Job is used if Where names none.
+	Job string
+	// Stated holds flat metadata keys that replace what is detected. An empty value removes the key.
+	Stated map[string]string
+	// Timeout bounds each launch. Zero means no limit.
+	Timeout time.Duration
+}
+
+// Benchmark is a command that has been examined, and can be launched.
+type Benchmark struct {
+	// Name is the program's, for progress messages.
+	Name string
+	// Metadata is what its launches have in common.
+	Metadata model.Metadata
+
+	argv, environ []string
+	// hint names the benchmark of a launch that dies before it prints its title.
+	hint    string
+	secrets *secrets
+	timeout time.Duration
+}
+
+// Run is the record of one launch.
+type Run struct {
+	Raw    []byte
+	Stated model.Metadata
+	Took   time.Duration
+	// Failure is empty if the launch succeeded.
+	Failure string
+}
+
+// NewJob names a job for launches that no scheduler or CI system names.
+func NewJob() string { return "local-" + randomName() }
+
+func randomName() string { return strings.ToLower(rand.Text()[:16]) }
+
+// Prepare examines a command, and asks the stack that it would use for its versions.
+func Prepare(ctx context.Context, command Command, options Options) (*Benchmark, error) {
+	// The code under test has no use for the right to upload.
+	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool {
+		return strings.HasPrefix(entry, "BENCHLINE_") && isSecretName(strings.SplitN(entry, "=", 2)[0])
+	})
+	b := &Benchmark{environ: environ, secrets: secretsOf(environmentOf(options.Environ)), timeout: options.Timeout}
+	seen, err := command.resolve(ctx, environmentOf(environ), b.secrets)
+	if err != nil {
+		return nil, err
+	}
+	call := parseInvocation(seen.words, seen.shell)
+	b.argv, b.Name, b.hint = seen.argv, b.secrets.scrub(call.name()), call.benchmark()
+
+	found := call.entries(options.Where, b.secrets)
+	maps.Copy(found, probeStack(ctx, call))
+	found["info.command"], found["info.kernel"] = seen.text, kernel()
+	found["job"], found["info.link"] = cmp.Or(options.Where.Job, options.Job), options.Where.Link
+	b.Metadata = options.Where.Revision()
+	for key, value := range found {
+		if !strings.HasPrefix(key, "stack.") && key != "job" && key != "param.ranks" {
+			value = b.secrets.scrub(value)
+		}
+		// What cannot be stored, such as a name with an equals sign, is still in the command line.
+		_ = b.Metadata.Set(storable(key, model.DefaultLimits().KeyBytes), storable(value, longestValue))
+	}
+	for key, value := range options.Stated {
+		if err := b.Metadata.Set(key, value); err != nil {
+			return nil, err
+		}
+	}
+	return b, ctx.Err()
+}
+
+// longestValue keeps a run's query string within what proxies accept.
+const longestValue = 2000
+
+func storable(text string, most int) string {
+	if len(text) > most {
+		text = text[:most-len("…")] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// Launch runs the benchmark once; number counts from 1. If ctx ends there is no
+// record, since an interrupted launch would look like a crash.
+func (b *Benchmark) Launch(ctx context.Context, number int) (*Run, error) {
+	start := time.Now()
+	ended, err := execute(ctx, b.argv, b.environ, b.timeout)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Raw: []byte(b.secrets.scrubOutput(string(ended.output))), Stated: b.Metadata.Clone(), Took: time.Since(start)}
+	run.Stated.Time, run.Stated.ExitCode = start.UTC().Truncate(time.Microsecond), ended.status
+	// A stated name is numbered, so that the nth launches of a server and its client meet.
+	if run.Stated.Launch == "" {
+		run.Stated.Launch = randomName()
+	} else {
+		run.Stated.Launch += "-" + strconv.Itoa(number)
+	}
+	if ended.status != 0 {
+		run.Failure = cmp.Or(ended.stopped, fmt.Sprint("exit status ", ended.status))
+		run.Stated.Benchmark = cmp.Or(run.Stated.Benchmark, b.hint)
+		return run, run.Stated.Set("info.stopped", ended.stopped)
+	}
+	return run, nil
+}
+
+func kernel() string {
+	var name unix.Utsname
+	if unix.Uname(&name) != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(name.Release[:])
+}
+
+func hostname() string {
+	name, _ := os.Hostname()
+	return name
+}

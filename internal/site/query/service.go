@@ -1,0 +1,174 @@
+// Package query answers questions about stored runs: it reads the store and
+// hands the curves to the analysis.
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"time"
+
+	"benchline/analysis"
+	"benchline/internal/model"
+	"benchline/internal/site/admit"
+	"benchline/storage"
+)
+
+// DefaultTimeout bounds one query unless Options say otherwise.
+const DefaultTimeout = time.Minute
+
+const (
+	patience = 10 * time.Second
+	pageSize = 1000
+)
+
+// Options configure a Service.
+type Options struct {
+	Store    *storage.Store
+	MainLine model.MainLine
+	Timeout  time.Duration
+}
+
+// Service answers queries, a few at a time and each within a time limit.
+type Service struct {
+	store    *storage.Store
+	mainLine model.MainLine
+	timeout  time.Duration
+	gate     *admit.Gate
+	rules    storage.Records[Rules]
+	systems  []string
+}
+
+// New makes a Service.
+func New(options Options) *Service {
+	return &Service{
+		store:    options.Store,
+		mainLine: options.MainLine,
+		timeout:  cmp.Or(options.Timeout, DefaultTimeout),
+		gate:     admit.NewGate("queries", int64(2*runtime.GOMAXPROCS(0)), patience),
+		rules:    storage.RecordsOf[Rules](options.Store, "settings"),
+	}
+}
+
+// Within returns a Service whose sources hold only the given systems, or all if none is given.
+func (s *Service) Within(systems []string) *Service {
+	within := *s
+	within.systems = systems
+	return &within
+}
+
+// MainLine returns the branches that count in trends, baselines and findings.
+func (s *Service) MainLine() model.MainLine { return s.mainLine }
+
+// Compare judges head against base, under the site's rules unless the request brings its own.
+func (s *Service) Compare(ctx context.Context, request analysis.Request) (*model.Comparison, error) {
+	return limited(ctx, s, func(ctx context.Context) (*model.Comparison, error) {
+		source, err := s.prepare(ctx, &request)
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Compare(ctx, source, request)
+	})
+}
+
+// Matrix judges each cell of two components or labels against a base.
+func (s *Service) Matrix(ctx context.Context, request analysis.MatrixRequest) (*model.Matrix, error) {
+	return limited(ctx, s, func(ctx context.Context) (*model.Matrix, error) {
+		source, err := s.prepare(ctx, &request.Request)
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Matrix(ctx, source, request)
+	})
+}
+
+// Changes finds the change points of a series' main line.
+func (s *Service) Changes(ctx context.Context, series *model.Series) ([]model.ChangePoint, error) {
+	return limited(ctx, s, func(ctx context.Context) ([]model.ChangePoint, error) {
+		options, err := s.Options(ctx)
+		if err != nil {
+			return nil, err
+		}
+		curves, err := s.store.Curves(ctx, series.ID, storage.CurveFilter{})
+		if err != nil {
+			return nil, err
+		}
+		return analysis.Changes(ctx, series, curves, options)
+	})
+}
+
+// prepare completes a request with the site's settings, and finds its source.
+func (s *Service) prepare(ctx context.Context, request *analysis.Request) (analysis.Source, error) {
+	site, err := s.Options(ctx)
+	if err != nil {
+		return analysis.Source{}, err
+	}
+	request.MainLine, request.Rules = site.MainLine, cmp.Or(request.Rules, site.Rules)
+
+	if request.SeriesID != "" {
+		series, err := s.store.Series(ctx, request.SeriesID)
+		if errors.Is(err, model.ErrNotFound) || err == nil && s.hides(series.System) {
+			err = model.Errorf(model.ErrNotFound, "there is no series %q; GET /api/v1/series lists them", request.SeriesID)
+		}
+		if err != nil {
+			return analysis.Source{}, err
+		}
+		return s.sourceOf(ctx, series.System, []*model.Series{&series.Series})
+	}
+	source, err := s.source(ctx, storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark})
+	if err == nil && len(source.Series) == 0 && len(source.Failures) == 0 {
+		// With all series at hand, the analysis can say what exists instead.
+		return s.source(ctx, storage.SeriesFilter{})
+	}
+	return source, err
+}
+
+// source gives the analysis the series that pass a filter.
+func (s *Service) source(ctx context.Context, filter storage.SeriesFilter) (analysis.Source, error) {
+	var series []*model.Series
+	for page := (storage.Page{Limit: pageSize}); ; {
+		summaries, next, err := s.store.ListSeries(ctx, filter, page)
+		if err != nil {
+			return analysis.Source{}, err
+		}
+		for _, summary := range summaries {
+			if !s.hides(summary.System) {
+				series = append(series, &summary.Series)
+			}
+		}
+		if page.Cursor = next; next == "" {
+			return s.sourceOf(ctx, filter.System, series)
+		}
+	}
+}
+
+// sourceOf adds the failures of a system, or of all if it is empty.
+func (s *Service) sourceOf(ctx context.Context, system string, series []*model.Series) (analysis.Source, error) {
+	load := func(filter storage.CurveFilter) func(*model.Series) ([]model.Curve, error) {
+		return func(series *model.Series) ([]model.Curve, error) { return s.store.Curves(ctx, series.ID, filter) }
+	}
+	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: system})
+	return analysis.Source{
+		Series: series, Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{}),
+		Failures: slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }),
+	}, err
+}
+
+func (s *Service) hides(system string) bool {
+	return len(s.systems) > 0 && !slices.Contains(s.systems, system)
+}
+
+func limited[T any](ctx context.Context, s *Service, query func(context.Context) (T, error)) (result T, err error) {
+	if err := s.gate.Enter(ctx, 1); err != nil {
+		return result, err
+	}
+	defer s.gate.Leave(1)
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if result, err = query(ctx); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = model.Errorf(model.ErrBusy, "the query took longer than the limit of %s; narrow it by system or benchmark, or raise --query-timeout", s.timeout)
+	}
+	return result, err
+}
