@@ -6,6 +6,7 @@ package analysis
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"benchline/analysis/internal/rules"
 	"benchline/internal/model"
@@ -45,7 +46,10 @@ type Request struct {
 }
 
 // Rules are thresholds by benchmark and size, and absolute floors.
-type Rules struct{ set *rules.Set }
+type Rules struct {
+	set  *rules.Set
+	text string
+}
 
 // ParseRules reads a rules file, which is YAML. Its errors name the line.
 func ParseRules(text []byte) (*Rules, error) {
@@ -53,8 +57,17 @@ func ParseRules(text []byte) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rules{set}, nil
+	return &Rules{set, string(text)}, nil
 }
+
+// Unmatched warns of each rule that covers none of the series, as a mistyped one does.
+func (r *Rules) Unmatched(series []*model.Series) []string { return r.set.Unmatched(series) }
+
+// For returns the text of the rules that can apply to the given systems, without its comments.
+func (r *Rules) For(systems []string) (string, error) { return rules.Narrow([]byte(r.text), systems) }
+
+// endOfTime is later than any run.
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (o Options) rules() *rules.Set {
 	if o.Rules == nil {
@@ -75,8 +88,8 @@ func (o Options) threshold() float64 {
 
 func (o Options) alpha() float64 { return cmp.Or(o.Alpha, defaultAlpha) }
 
-// doubt is the p under which a band that is not significant still keeps head from passing.
-func (o Options) doubt() float64 { return max(o.alpha(), min(5*o.alpha(), 0.05)) }
+// suspectLevel is the p under which a band that is not significant still keeps head from passing.
+func (o Options) suspectLevel() float64 { return max(o.alpha(), min(5*o.alpha(), 0.05)) }
 
 func (o Options) validate() error {
 	isPercent := func(value float64) bool { return value >= 0 && !math.IsInf(value, 0) }

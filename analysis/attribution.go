@@ -2,11 +2,14 @@ package analysis
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // symptom is one series' regression in one comparison: slower bands, or a failure.
@@ -22,10 +25,12 @@ func (l *layout) nameOf(series model.Series) string {
 }
 
 func (l *layout) symptoms(answer *model.Comparison) (found []symptom) {
+	if answer == nil {
+		return nil
+	}
 	for _, s := range answer.Series {
-		if worstSlowdown(s.Better, s.Bands) > 1 {
-			series := affected(s)
-			series.Bands = slices.DeleteFunc(series.Bands, func(b model.Band) bool { return b.Provisional || b.Kind != model.Worse })
+		series := affected(s)
+		if series.Bands = model.FirmBands(model.Worse, series.Bands); len(series.Bands) > 0 {
 			found = append(found, symptom{series, l.nameOf(s.Series)})
 		}
 	}
@@ -36,14 +41,13 @@ func (l *layout) symptoms(answer *model.Comparison) (found []symptom) {
 	return found
 }
 
-func overlap(a, b []model.Band) bool {
-	return slices.ContainsFunc(a, func(x model.Band) bool {
-		return slices.ContainsFunc(b, func(y model.Band) bool { return x.From <= y.To && y.From <= x.To })
-	})
-}
-
 func (s symptom) resembles(other symptom) bool {
-	return s.name == other.name && (len(s.Bands)+len(other.Bands) == 0 || overlap(s.Bands, other.Bands))
+	if len(s.Bands)+len(other.Bands) == 0 {
+		// A failure may not know its params, or even its benchmark.
+		sameBenchmark := s.Benchmark == other.Benchmark || s.Benchmark == "" || other.Benchmark == ""
+		return s.name == other.name || sameBenchmark && s.System == other.System
+	}
+	return s.name == other.name && model.BandsOverlap(s.Bands, other.Bands)
 }
 
 // standing says whether a comparison shows a symptom, clears it, or cannot tell.
@@ -64,224 +68,219 @@ func (l *layout) standing(answer *model.Comparison, s symptom) model.Verdict {
 		}
 		suspects := slices.DeleteFunc(slices.Clone(result.Bands), func(b model.Band) bool { return b.Kind != model.Worse })
 		// A test that could not have seen a change of this size does not show that it is gone.
-		if !overlap(suspects, s.Bands) && 1+*result.DetectablePct/100 <= worstSlowdown(s.Better, s.Bands) {
+		if !model.BandsOverlap(suspects, s.Bands) && 1+*result.DetectablePct/100 <= s.Bands[0].Slowdown(s.Better) {
 			return model.Pass
 		}
 	}
 	return model.Inconclusive
 }
 
-// episode is a regression along one line of the matrix.
-type episode struct {
-	move
-	axis     int
-	creep    bool
-	symptoms []symptom
-	// later are the line's cells after the first bad one.
-	later []place
-}
-
-// episodes finds each step that is a regression, and each sum of steps that is one though none of them is.
-func (l *layout) episodes() (all []episode) {
-	for axis := range 2 {
-		for other := range l.values[1-axis] {
-			line := l.line(axis, other)
-			var known []symptom
-			for i := 1; i < len(line); i++ {
-				step := move{line[i-1], line[i]}
-				if found := l.symptoms(l.answers[step]); len(found) > 0 {
-					all, known = append(all, episode{step, axis, false, found, line[i+1:]}), append(known, found...)
-				}
-				sum := move{line[0], line[i]}
-				found := slices.DeleteFunc(l.symptoms(l.answers[sum]), func(s symptom) bool { return slices.ContainsFunc(known, s.resembles) })
-				if len(found) > 0 {
-					all, known = append(all, episode{sum, axis, len(found[0].Bands) > 0, found, line[i+1:]}), append(known, found...)
-				}
-			}
-		}
-	}
-	return all
-}
-
-// recoveries lists the further comparisons that tell whether, and where, each episode holds and ends.
-func (l *layout) recoveries() (moves []move) {
-	add := func(m move) {
-		if l.ran[m.from] && l.ran[m.to] && l.answers[m] == nil && !slices.Contains(moves, m) {
-			moves = append(moves, m)
-		}
-	}
-	for _, e := range l.episodes() {
-		for _, at := range e.later {
-			add(move{e.from, at})
-		}
-		for other := range l.values[1-e.axis] {
-			add(e.under(other))
-		}
-	}
-	return moves
-}
-
-// under is the episode's move at another value of the other axis.
-func (e episode) under(other int) move {
-	m := e.move
+// at is the episode's step at one value of the other axis.
+func (e episode) at(other int) (m move) {
+	m.from[e.axis], m.to[e.axis] = e.good, e.bad
 	m.from[1-e.axis], m.to[1-e.axis] = other, other
 	return m
 }
 
-// fixedIn is the index of the first value that clears all the symptoms, or -1.
-func (l *layout) fixedIn(e episode) int {
-	previous := e.to
-	for _, at := range e.later {
-		stays := slices.ContainsFunc(e.symptoms, func(s symptom) bool {
-			standing := l.standing(l.answers[move{e.from, at}], s)
-			return standing == model.Regression || standing == model.Inconclusive && !l.recovers(l.answers[move{previous, at}], s)
-		})
-		if !stays {
-			return at[e.axis]
-		}
-		previous = at
+// systemOf is the system whose attribution a symptom belongs to. Systems share one only as an axis.
+func (l *layout) systemOf(s symptom) string {
+	if l.Rows == "system" || l.Columns == "system" {
+		return ""
 	}
-	return -1
+	return s.System
 }
 
-func (l *layout) recovers(step *model.Comparison, s symptom) bool {
-	return slices.ContainsFunc(step.Series, func(result model.SeriesComparison) bool {
-		gains := slices.DeleteFunc(slices.Clone(result.Bands), func(b model.Band) bool { return b.Provisional || b.Kind != model.Improved })
-		return l.nameOf(result.Series) == s.name && overlap(gains, s.Bands)
-	})
-}
-
-func (l *layout) attribute(cells map[place]*model.Comparison) []model.Attribution {
-	type cause struct{ axis, firstBad int }
-	var causes []cause
-	episodes := l.episodes()
-	byCause := map[cause][]episode{}
-	for _, e := range episodes {
-		c := cause{e.axis, e.to[e.axis]}
-		if byCause[c] == nil {
-			causes = append(causes, c)
-		}
-		byCause[c] = append(byCause[c], e)
-	}
-	all := []model.Attribution{}
-	for _, c := range causes {
-		all = append(all, l.blame(byCause[c]))
+// attribute says what each regression follows.
+func (l *layout) attribute(ctx context.Context, source Source, cells map[move]*model.Comparison) ([]model.Attribution, error) {
+	episodes, err := l.episodes(ctx, source, l.alpha()/2)
+	if err != nil {
+		return nil, err
 	}
 	var explained []symptom
 	for _, e := range episodes {
-		explained = append(explained, e.symptoms...)
+		explained = append(explained, e.symptom)
 	}
 	for _, at := range l.places() {
-		if cells[at] == nil {
-			continue
+		m := move{l.baseOf(at), at}
+		open := slices.DeleteFunc(l.symptoms(cells[m]), func(s symptom) bool { return slices.ContainsFunc(explained, s.resembles) })
+		for _, s := range open {
+			episodes, explained = append(episodes, episode{move: m, symptom: s, axis: bothAxes}), append(explained, s)
 		}
-		open := slices.DeleteFunc(l.symptoms(cells[at]), func(s symptom) bool { return slices.ContainsFunc(explained, s.resembles) })
-		if len(open) > 0 {
-			all, explained = append(all, l.cannotTell(at, open)), append(explained, open...)
+	}
+	all := []model.Attribution{}
+	for _, group := range l.byCause(episodes) {
+		a := l.newAttribution(group)
+		if group[0].axis == bothAxes {
+			l.cannotTell(&a, group[0].move)
+		} else if err := l.blame(ctx, source, &a, group); err != nil {
+			return nil, err
 		}
+		all = append(all, a)
 	}
 	slices.SortStableFunc(all, func(a, b model.Attribution) int { return worseFirst(a.Series[0], b.Series[0]) })
-	return all
+	return all, nil
 }
 
+// byCause groups the episodes of a system whose steps share a value, the narrowest first.
+func (l *layout) byCause(episodes []episode) (groups [][]episode) {
+	slices.SortStableFunc(episodes, func(a, b episode) int {
+		return cmp.Or(cmp.Compare(a.bad-a.good, b.bad-b.good), worseFirst(a.AffectedSeries, b.AffectedSeries))
+	})
+	for _, e := range episodes {
+		i := slices.IndexFunc(groups, func(group []episode) bool {
+			lead := group[0]
+			switch {
+			case lead.axis != e.axis || l.systemOf(lead.symptom) != l.systemOf(e.symptom):
+				return false
+			case e.axis == bothAxes:
+				return lead.move == e.move
+			}
+			return lead.bad == e.bad || l.isOrdered(e.axis) && e.good < lead.bad && lead.bad < e.bad
+		})
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], e)
+	}
+	return groups
+}
+
+// worseFirst puts failures before slowdowns.
 func worseFirst(a, b model.AffectedSeries) int {
-	return cmp.Or(cmp.Compare(min(1, len(a.Bands)), min(1, len(b.Bands))), cmp.Compare(worstSlowdown(b.Better, b.Bands), worstSlowdown(a.Better, a.Bands)))
+	return cmp.Or(cmp.Compare(min(1, len(a.Bands)), min(1, len(b.Bands))), model.CompareLeads(a.Better, a.Bands, b.Better, b.Bands))
 }
 
-func (l *layout) newAttribution(m move, symptoms []symptom) model.Attribution {
+func (l *layout) newAttribution(episodes []episode) model.Attribution {
+	lead := episodes[0]
 	a := model.Attribution{
-		Base: l.selector(m.from).String(), Head: l.selector(m.to).String(),
+		System: l.systemOf(lead.symptom), Base: l.selector(lead.from).String(), Head: l.selector(lead.to).String(),
 		Under: []string{}, NotUnder: []string{}, Untested: []string{}, Needs: []model.MatrixPlace{},
 	}
-	for _, s := range symptoms {
-		a.Series = append(a.Series, s.AffectedSeries)
+	for _, e := range episodes {
+		a.Series = append(a.Series, e.AffectedSeries)
 	}
 	slices.SortStableFunc(a.Series, worseFirst)
 	return a
 }
 
-// blame joins the episodes that begin at one value of one key.
-func (l *layout) blame(episodes []episode) model.Attribution {
-	// The episode with the shortest step knows the last good value best.
-	e := slices.MaxFunc(episodes, func(a, b episode) int { return cmp.Compare(a.from[a.axis], b.from[b.axis]) })
-	var symptoms []symptom
-	fixed := 0
-	for _, each := range episodes {
-		symptoms = append(symptoms, each.symptoms...)
-		if at := l.fixedIn(each); at < 0 && len(each.later) > 0 || fixed < 0 {
-			fixed = -1
-		} else {
-			fixed = max(fixed, at)
+// blame names the value at which some episodes begin, and sorts the other axis' values by whether they show there.
+func (l *layout) blame(ctx context.Context, source Source, a *model.Attribution, episodes []episode) error {
+	lead := episodes[0]
+	a.Follows, a.Creep = l.key(lead.axis), lead.creep
+	fix := l.lastFix(episodes)
+	if l.isOrdered(lead.axis) {
+		a.LastGood, a.FirstBad = l.values[lead.axis][lead.good], l.values[lead.axis][lead.bad]
+		for _, version := range l.onAxis(lead.axis, fix) {
+			a.FixedIn = version.To
 		}
 	}
-	a := l.newAttribution(e.move, symptoms)
-	values := l.values[e.axis]
-	a.Follows, a.LastGood, a.FirstBad, a.Creep = l.key(e.axis), values[e.from[e.axis]], values[e.to[e.axis]], e.creep
-	if fixed > 0 {
-		a.FixedIn = values[fixed]
+	isUnder := func(other int) bool {
+		return slices.ContainsFunc(episodes, func(e episode) bool { return slices.Contains(e.under, other) })
 	}
-	for other, value := range l.values[1-e.axis] {
-		m := e.under(other)
-		shows := func(verdict model.Verdict) func(symptom) bool {
-			return func(s symptom) bool { return l.standing(l.answers[m], s) == verdict }
+	var moves []move
+	for other := range l.values[1-lead.axis] {
+		if m := lead.at(other); !isUnder(other) && l.ran[m.from] && l.ran[m.to] {
+			moves = append(moves, m)
+		}
+	}
+	request := l.Request
+	request.System = cmp.Or(a.System, l.System)
+	answers, err := l.ask(ctx, narrow(source, request), request, moves)
+	for other, value := range l.values[1-lead.axis] {
+		m := lead.at(other)
+		shows := func(verdict model.Verdict) bool {
+			return slices.ContainsFunc(episodes, func(e episode) bool { return l.standing(answers[m], e.symptom) == verdict })
 		}
 		switch {
-		case slices.ContainsFunc(episodes, func(each episode) bool { return each.to == m.to }), slices.ContainsFunc(symptoms, shows(model.Regression)):
+		case isUnder(other) || shows(model.Regression):
 			a.Under = append(a.Under, value)
-		case slices.ContainsFunc(symptoms, shows(model.Pass)):
+		case shows(model.Pass):
 			a.NotUnder = append(a.NotUnder, value)
 		default:
-			a.Untested, a.Needs = append(a.Untested, value), append(a.Needs, l.neverRan(m.from, m.to)...)
+			a.Untested, a.Needs = append(a.Untested, value), append(a.Needs, l.neverRan(a.System, m.from, m.to)...)
 		}
 	}
-	a.Summary = l.summarise(a, e.axis)
-	return a
+	a.Summary = l.summarise(a, lead, fix)
+	return err
 }
 
-func (l *layout) neverRan(places ...place) []model.MatrixPlace {
+// lastFix returns the versions that ended the last of some episodes, if all have ended.
+func (l *layout) lastFix(episodes []episode) (versions []model.VersionChange) {
+	latest := -1
+	for _, e := range episodes {
+		if e.fix == nil {
+			return nil
+		}
+		rank := 0
+		for _, version := range l.onAxis(e.axis, e.fix.Versions) {
+			rank = l.index[e.axis][version.To]
+		}
+		if rank > latest {
+			latest, versions = rank, e.fix.Versions
+		}
+	}
+	return versions
+}
+
+// neverRan names those of some cells that a system, or if it is empty any, has not run.
+func (l *layout) neverRan(system string, places ...place) []model.MatrixPlace {
 	needs := []model.MatrixPlace{}
 	for _, at := range places {
-		if !l.ran[at] {
+		ran := l.ran[at] && slices.ContainsFunc(l.seen, func(one lineage.Sighting) bool {
+			own, placed := l.placeOf(one.Subject)
+			return placed && own == at && (system == "" || one.System == system) && l.eligible.Picks(one)
+		})
+		if !ran {
 			needs = append(needs, l.named(at))
 		}
 	}
 	return needs
 }
 
-// cannotTell reports a cell that is worse than the base, though no move along one axis is.
-func (l *layout) cannotTell(at place, symptoms []symptom) model.Attribution {
-	a := l.newAttribution(move{l.base, at}, symptoms)
-	a.Needs = l.neverRan(place{l.base[0], at[1]}, place{at[0], l.base[1]})
-	a.Summary = fmt.Sprintf("%s with %s against %s. ", describeSymptom(a.Series), l.describePlace(l.named(at)), l.describePlace(l.named(l.base)))
+// cannotTell describes a cell that is worse than another, though no move along one axis is.
+func (l *layout) cannotTell(a *model.Attribution, m move) {
+	a.Needs = l.neverRan(a.System, place{m.from[0], m.to[1]}, place{m.to[0], m.from[1]})
+	a.Summary = fmt.Sprintf("%s with %s against %s. ", l.describeSeries(a), l.describePlace(l.named(m.to)), l.describePlace(l.named(m.from)))
 	switch {
-	case at[0] == l.base[0] || at[1] == l.base[1]:
-		a.Summary += "Allowing for all the comparisons in the matrix, the data cannot tell where it began. More launches would."
+	case m.to[0] == m.from[0] || m.to[1] == m.from[1]:
+		a.Summary += "The data cannot tell where it began, or whether it follows something else. More launches, close in time, would."
 	case len(a.Needs) > 0:
 		a.Summary += fmt.Sprintf("Both changed, so the data cannot tell which it follows. Running %s would.", l.describePlaces(a.Needs, " or "))
 	default:
 		a.Summary += "Neither change alone is significant, so the data cannot tell which it follows. More launches would."
 	}
-	return a
 }
 
-func (l *layout) summarise(a model.Attribution, axis int) string {
-	own := func(value string) string { return l.describe(axis, value) }
+// describeSeries words the worst series, with its system if the matrix has others.
+func (l *layout) describeSeries(a *model.Attribution) string {
+	if a.System != "" && slices.ContainsFunc(l.seen, func(one lineage.Sighting) bool { return one.System != a.System }) {
+		return "On " + a.System + ", " + describeSymptom(a.Series)
+	}
+	return describeSymptom(a.Series)
+}
+
+func (l *layout) summarise(a *model.Attribution, e episode, fix []model.VersionChange) string {
 	others := func(values []string) string {
 		var names []string
 		for _, value := range values {
-			names = append(names, l.describe(1-axis, value))
+			names = append(names, l.describe(1-e.axis, value))
 		}
 		return strings.Join(names, " and ")
 	}
-	text := fmt.Sprintf("%s, from %s to %s, under %s.", describeSymptom(a.Series), own(a.LastGood), own(a.FirstBad), others(a.Under))
+	good, bad := l.describe(e.axis, l.values[e.axis][e.good]), l.describe(e.axis, l.values[e.axis][e.bad])
+	step := "with " + bad + " against " + good
+	if l.isOrdered(e.axis) {
+		step = "from " + good + " to " + bad
+	}
+	text := fmt.Sprintf("%s, %s, under %s.", l.describeSeries(a), step, others(a.Under))
 	if a.Creep {
 		text += " No single step shows it: it builds up over several."
 	}
 	if len(a.NotUnder) > 0 {
 		text += fmt.Sprintf(" It does not appear under %s.", others(a.NotUnder))
 	}
-	if a.FixedIn != "" {
-		text += fmt.Sprintf(" It is fixed in %s.", own(a.FixedIn))
+	if len(fix) > 0 {
+		text += fmt.Sprintf(" It is fixed in %s.", words.NewVersions(fix))
 	}
 	if len(a.Needs) > 0 {
 		text += fmt.Sprintf(" Under %s the data cannot tell; running %s would.", others(a.Untested), l.describePlaces(a.Needs, " and "))
@@ -296,20 +295,7 @@ func describeSymptom(series []model.AffectedSeries) string {
 	if len(worst.Bands) == 0 {
 		return cmp.Or(worst.Title(), "A launch") + " fails"
 	}
-	return worst.Title() + " is " + model.DescribeBand(&worst.Series, worst.Bands[0])
-}
-
-func (l *layout) describe(axis int, value string) string {
-	kind, name, dotted := strings.Cut(l.key(axis), ".")
-	switch {
-	case !dotted:
-		return value
-	case kind == "stack":
-		return model.ComponentTitle(name) + " " + value
-	case value == "":
-		return "no " + name
-	}
-	return name + "=" + value
+	return worst.Title() + " is " + words.Band(&worst.Series, worst.Bands[0])
 }
 
 func (l *layout) describePlace(at model.MatrixPlace) string {
@@ -322,4 +308,8 @@ func (l *layout) describePlaces(places []model.MatrixPlace, joint string) string
 		names = append(names, l.describePlace(at))
 	}
 	return strings.Join(names, joint)
+}
+
+func (l *layout) describe(axis int, value string) string {
+	return words.Term(model.Term{Key: l.key(axis), Value: value})
 }

@@ -6,45 +6,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
-
-// retiredAfter is how long the main line can go on without a cell before a branch need not run it.
-const retiredAfter = 30 * 24 * time.Hour
 
 // reportCells lists what only one side measured.
 func (q *question) reportCells(result *model.Comparison, all *outcome) {
 	failed, notes := q.judgeFailures(all.presences, all.missing)
 	result.Notes = append(result.Notes, notes...)
-	var newest time.Time
-	for _, p := range all.presences {
-		if p.lastBase.After(newest) {
-			newest = p.lastBase
-		}
-	}
-	var missing []model.Cell
-	var excused, retired int
-	for _, gap := range all.missing {
-		switch {
-		case slices.ContainsFunc(failed, func(failure model.RunFailure) bool {
-			return failure.Benchmark != "" && gap.Sizes == nil && concerns(failure, gap.series, q.ignored)
-		}):
-		case q.Partial && !gap.ofRules:
-			excused++
-		case (q.sinceLastChange || namesAny(q.Base, "branch")) && !gap.last.IsZero() && newest.Sub(gap.last) > retiredAfter:
-			retired++
-		default:
-			missing = append(missing, gap.Cell)
-		}
-	}
-	if excused > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("Head is a partial run, so what it lacks of base (in %d series) does not count against it.", excused))
-	}
-	if retired > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("Head lacks %d series that base has not run for 30 days; they do not count against it.", retired))
-	}
+	missing, notes := q.excuse(all, failed)
+	result.Notes = append(result.Notes, notes...)
 	result.New = tidyCells(all.fresh)
 	result.Notes = append(result.Notes, newLabelNotes(result.New, all.presences)...)
 	var failedCells []model.Cell
@@ -92,21 +64,21 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 	}
 	inBase := map[benchmark][]map[string]string{}
 	for _, p := range presences {
-		if key := (benchmark{p.series.System, p.series.Benchmark, digest(p.series.Params)}); p.inBase {
+		if key := (benchmark{p.series.System, p.series.Benchmark, lineage.Digest(p.series.Params)}); p.inBase {
 			inBase[key] = append(inBase[key], p.series.Labels)
 		}
 	}
 	affected := map[string][]string{}
 	for _, cell := range fresh {
-		known := inBase[benchmark{cell.System, cell.Benchmark, digest(cell.Params)}]
+		known := inBase[benchmark{cell.System, cell.Benchmark, lineage.Digest(cell.Params)}]
 		if len(known) == 0 {
 			continue
 		}
 		nearest := slices.MinFunc(known, func(a, b map[string]string) int {
-			return cmp.Compare(len(differing(a, cell.Labels)), len(differing(b, cell.Labels)))
+			return cmp.Compare(len(lineage.DifferingKeys(a, cell.Labels)), len(lineage.DifferingKeys(b, cell.Labels)))
 		})
 		var changes []string
-		for _, key := range differing(nearest, cell.Labels) {
+		for _, key := range lineage.DifferingKeys(nearest, cell.Labels) {
 			changes = append(changes, fmt.Sprintf("label.%s=%s (base: %s)", key, cell.Labels[key], cmp.Or(nearest[key], "not set")))
 		}
 		if text := strings.Join(changes, ", "); text != "" && !slices.Contains(affected[text], cell.Benchmark) {
@@ -150,7 +122,7 @@ func (q *question) expectedValues(s *split) (combinations [][]string) {
 	for _, curve := range s.head {
 		values := make([]string, len(keys))
 		for i, key := range keys {
-			if values[i] = subjectOf(s.series, curve.Origin).Value(key); isBenchmarkKey(key) {
+			if values[i] = s.series.Subject(curve.Origin).Value(key); isBenchmarkKey(key) {
 				values[i] = s.series.Benchmark
 			}
 		}

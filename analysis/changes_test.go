@@ -28,7 +28,7 @@ func TestStepsAreMarkedAsVersionsOrDrift(t *testing.T) {
 	l.launch(30, "ucx=1.8")
 	l.launch(20, "ucx=1.10")
 	l.launch(3, "ucx=1.10", everywhere(1.2))
-	l.wantChanges("30 version[{ucx 1.8 1.9}] [regression 64-512]", "34 version[{ucx 1.9 1.8}] [improvement 64-512]", "84 drift[] [regression 1-32768]")
+	l.wantChanges("30 version[{ucx 1.8 1.9}] [regression 64-512]", "64 version[{ucx 1.9 1.10}] [improvement 64-512]", "84 drift[] [regression 1-32768]")
 }
 
 func TestOutliersAndBranchesAreNoSteps(t *testing.T) {
@@ -60,7 +60,7 @@ func TestVersionsThatTakeTurnsHaveTheirOwnHistories(t *testing.T) {
 		}
 		l.launch(1, ucx+" openmpi="+newer, loss, cost)
 	}
-	l.wantChanges("30 version[{ucx 1.8 1.9}] [regression 1-8]", "61 version[{openmpi 5.0 5.1}] [regression 1-32768]")
+	l.wantChanges("1 version[{openmpi 4.1 5.0}] [regression 1-32768]", "30 version[{ucx 1.8 1.9}] [regression 1-8]", "61 version[{openmpi 5.0 5.1}] [regression 1-32768]")
 }
 
 func TestASlowDriftIsFound(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
 
@@ -23,6 +23,10 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
+	var unmatched []string
+	if request.SeriesID == "" {
+		unmatched = request.rules().Unmatched(source.Series)
+	}
 	source = narrow(source, request)
 	seen, err := survey(ctx, source, request.Base, request.Head)
 	if err != nil {
@@ -33,7 +37,11 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 		return nil, err
 	}
 	result, err := q.answer(ctx, source)
-	if err == nil && result.Verdict == model.Pass && len(q.bases) > 1 {
+	if err != nil {
+		return nil, err
+	}
+	result.Notes = append(result.Notes, unmatched...)
+	if result.Verdict == model.Pass && q.distant != nil {
 		err = q.noteCreep(ctx, source, result)
 	}
 	return result, err
@@ -41,7 +49,7 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 
 // noteCreep looks further back than a default base, since losses that each pass can add up.
 func (q *question) noteCreep(ctx context.Context, source Source, result *model.Comparison) error {
-	distant := &question{Request: q.Request, head: q.head, bases: q.bases[len(q.bases)-1:], ignored: q.ignored, brief: true}
+	distant := &question{Request: q.Request, head: q.head, base: q.distant, ignored: q.ignored, brief: true}
 	answer, err := distant.answer(ctx, source)
 	if err != nil || !slices.Contains(answer.Reasons, model.ReasonSlower) {
 		return err
@@ -62,17 +70,17 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	}
 	q := &question{Request: request, ignored: namedKeys(request.Base, request.Head), realIDs: map[string]string{}}
 	var all []*model.Run
-	sideOf := func(runs []*model.Run, selector model.Selector) *side {
-		s := &side{shown: selector, selector: selector, files: map[string]bool{}}
+	sideOf := func(runs []*model.Run, selector model.Selector) *lineage.Selection {
+		files := map[string]bool{}
 		for _, run := range runs {
 			// Files with equal bytes have equal ids, and each still counts.
 			file := *run
 			file.ID = fmt.Sprintf("%s/%d", run.ID, len(all))
-			all, s.files[file.ID], q.realIDs[file.ID] = append(all, &file), true, run.ID
+			all, files[file.ID], q.realIDs[file.ID] = append(all, &file), true, run.ID
 		}
-		return s
+		return lineage.SelectRuns(files, selector)
 	}
-	q.bases, q.head = []*side{sideOf(base, request.Base)}, sideOf(head, request.Head)
+	q.base, q.head = sideOf(base, request.Base), sideOf(head, request.Head)
 	maps.Copy(q.ignored, opposedKeys(base, head))
 	source := SourceOf(all)
 	var names []string
@@ -82,7 +90,11 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	if slices.Sort(names); len(names) > 0 {
 		q.contents = " The files hold " + listLast(slices.Compact(names)) + "."
 	}
-	return q.answer(ctx, narrow(source, request))
+	result, err := q.answer(ctx, narrow(source, request))
+	if err == nil {
+		result.Notes = append(result.Notes, request.rules().Unmatched(source.Series)...)
+	}
+	return result, err
 }
 
 // opposedKeys finds the labels, and the system, that the sides have no value of
@@ -112,40 +124,32 @@ func (r Request) validate() error {
 // question is a request with its sides settled.
 type question struct {
 	Request
-	seen []sighting
-	head *side
-	// bases are tried in order until a series has one. A system may have its own.
-	bases           []*side
-	basesBySystem   map[string][]*side
-	sinceLastChange bool
-	ignored         keySet
+	seen       []lineage.Sighting
+	base, head *lineage.Selection
+	kind       baseKind
+	// previous holds each system's version before head's, and under "" that of all systems.
+	previous map[string]*lineage.Selection
+	// distant is a version further back, if there is one.
+	distant *lineage.Selection
+	ignored keySet
 	// realIDs is set when comparing files, whose runs are renamed.
 	realIDs map[string]string
 	// contents says what the files hold, for when nothing matches.
 	contents string
 	// brief leaves out the points and differences, which a matrix does not show.
 	brief bool
-	// comparisons counts those that share alpha with this one, itself included.
-	comparisons int
 
 	failures failures
 }
 
-func newQuestion(request Request, seen []sighting) (*question, error) {
+func newQuestion(request Request, seen []lineage.Sighting) (*question, error) {
 	q := &question{Request: request, seen: seen, ignored: namedKeys(request.Base, request.Head)}
-	q.head = newSide(request.Head, request.MainLine).settle(seen, nil)
+	q.head = lineage.NewSelection(request.Head, request.MainLine).Settle(seen, nil)
 	if request.Base.IsZero() {
-		return q, q.chooseDefaultBase(seen)
+		return q, q.chooseDefaultBase()
 	}
-	q.bases = []*side{newSide(request.Base, request.MainLine).settle(seen, q.head)}
+	q.base = lineage.NewSelection(request.Base, request.MainLine).Settle(seen, q.head)
 	return q, nil
-}
-
-func (q *question) basesFor(system string) []*side {
-	if own, has := q.basesBySystem[system]; has {
-		return own
-	}
-	return q.bases
 }
 
 func (q *question) comparesFiles() bool { return q.realIDs != nil }
@@ -177,7 +181,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 	err := inParallel(ctx, len(families), func(f int) (err error) {
 		histories := make([]history, len(families[f]))
 		for i, series := range families[f] {
-			histories[i] = history{series: series, setting: settingOf(series.System, series.Labels)}
+			histories[i] = history{series: series}
 			if histories[i].curves, err = source.Curves(series); err != nil {
 				return err
 			}
@@ -197,20 +201,4 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 		answers[i] = q.conclude(outcomes[i])
 	}
 	return answers, nil
-}
-
-// describeBase names the bases that were used.
-func (q *question) describeBase(used map[*side]bool) string {
-	if q.sinceLastChange {
-		return "the main line since its last change point"
-	}
-	var names []string
-	for base := range used {
-		names = append(names, base.shown.String())
-	}
-	if len(names) == 0 && len(q.bases) > 0 {
-		return q.bases[0].shown.String()
-	}
-	slices.Sort(names)
-	return strings.Join(names, " or ")
 }

@@ -103,12 +103,15 @@ func TestTheDefaultBaseIsThePreviousVersionThatRanThere(t *testing.T) {
 	l.wantNote(first.Notes, "no default base")
 }
 
-func TestTheDefaultBaseOfSeveralComponentsIsTheStackThatRanBefore(t *testing.T) {
+func TestTheDefaultBaseOfSeveralComponentsIsEachPredecessor(t *testing.T) {
 	l := newLab(t)
 	for _, metadata := range []string{"ucx=1.17 openmpi=5.0", "ucx=1.15 openmpi=4.1", "ucx=1.18 openmpi=5.0", "ucx=1.16 openmpi=5.0"} {
 		l.launch(4, metadata)
 	}
-	want(t, "base", l.compare("", "ucx=1.18,openmpi=5.0").Base, "openmpi=4.1,ucx=1.15")
+	want(t, "base", l.compare("", "ucx=1.18,openmpi=5.0").Base, "openmpi=5.0,ucx=1.17")
+	want(t, "never a newer one", l.compare("", "ucx=1.16,openmpi=5.0").Base, "openmpi=4.1,ucx=1.15")
+	l.launch(4, "ucx=1.18 openmpi=4.1")
+	want(t, "both", l.compare("", "ucx=1.18,openmpi=5.0").Base, "openmpi=4.1,ucx=1.18 or openmpi=5.0,ucx=1.17")
 }
 
 func TestABranchIsHeldToTheMainLineSinceItsLastChangePoint(t *testing.T) {

@@ -17,14 +17,14 @@ type correction struct {
 	decoys map[bool][]shift.Decoy
 }
 
-func newCorrection(trials []*trial, comparisons int, alpha float64) correction {
+func newCorrection(trials []*trial, alpha float64) correction {
 	c := correction{decoys: map[bool][]shift.Decoy{}}
 	for _, t := range trials {
 		if t.found.Tested > 0 {
 			c.tests++
 		}
 	}
-	c.tests = max(1, c.tests) * float64(max(1, comparisons))
+	c.tests = max(1, c.tests)
 	for _, t := range trials {
 		// In a series that did change, the decoys are near misses of that change.
 		if slices.ContainsFunc(t.found.Bands, func(band shift.Band) bool { return band.Tested && band.P <= alpha }) {

@@ -4,25 +4,25 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // history is all the curves of one series.
 type history struct {
-	series  *model.Series
-	setting setting
-	curves  []model.Curve
+	series *model.Series
+	curves []model.Curve
 }
 
 // split is a series' curves, sorted into the sides of a question.
 type split struct {
 	*history
 	base, head []model.Curve
-	// baseSide picked the base curves. fellBack says that it was not the first choice.
-	baseSide *side
-	fellBack bool
+	// heads and pairs are set where the base is the previous version.
+	heads []*lineage.Cohort
+	pairs []pair
 }
 
 // outcome is what one family of series adds to a comparison.
@@ -32,15 +32,17 @@ type outcome struct {
 	missing    []absence
 	fresh      []model.Cell
 	notes      []string
-	usedBases  []*side
+	usedBases  []string
 	headValues [][]string
 }
 
-// absence is a cell that head lacks, and when base last measured it.
+// absence is a cell that head lacks.
 type absence struct {
 	model.Cell
 	series *model.Series
-	last   time.Time
+	// ran are base's curves, where head has none.
+	ran     []model.Curve
+	isBrief bool
 	// ofRules is set where a floor cannot be applied, which a partial head does not excuse.
 	ofRules bool
 }
@@ -71,14 +73,15 @@ func (q *question) judgeFamily(ctx context.Context, histories []history) (*outco
 	}
 	for _, head := range withHead {
 		bases := withBase
-		if len(head.base) > 0 {
+		if len(head.base) > 0 || q.kind == previousVersion {
 			bases = []*split{head}
 		}
 		q.judgeSeries(ctx, out, bases, head)
 	}
 	for _, base := range withBase {
-		if len(withHead) == 0 && !base.fellBack && q.judges(base.series) {
+		if len(withHead) == 0 && q.judges(base.series) {
 			out.lacks(base, nil, "base has it and head does not")
+			out.missing[len(out.missing)-1].isBrief = q.isBrief(base.curves)
 		}
 	}
 	return out, ctx.Err()
@@ -89,108 +92,131 @@ func (out *outcome) lacks(s *split, sizes []model.Size, reason string) {
 	cell.Sizes = sizes
 	missing := absence{Cell: cell, series: s.series}
 	if len(s.head) == 0 {
-		missing.last = s.base[len(s.base)-1].Time
+		missing.ran = s.base
 	}
 	out.missing = append(out.missing, missing)
 }
 
 func (q *question) split(h *history) *split {
-	s := &split{history: h}
-	inHead := h.picked(q.head)
-	for _, i := range inHead {
-		s.head = append(s.head, h.curves[i])
+	s := &split{history: h, head: q.head.Curves(h.series, h.curves, nil)}
+	s.base = q.baseOf(h.series.System).Curves(h.series, h.curves, q.head)
+	if q.kind != previousVersion || len(s.head) == 0 {
+		return s
 	}
-	for choice, base := range q.basesFor(h.series.System) {
-		for _, i := range h.picked(base) {
-			if _, isHead := slices.BinarySearch(inHead, i); !isHead {
-				s.base = append(s.base, h.curves[i])
-			}
-		}
-		if s.baseSide, s.fellBack = base, choice > 0; len(s.base) > 0 || len(s.head) == 0 {
-			break
-		}
+	s.heads = q.cohorts(s.head)
+	s.pairs = q.pairWithPredecessors(s, s.heads)
+	if len(s.base) == 0 && len(s.pairs) > 0 {
+		// The series skipped its system's previous version.
+		s.base = s.pairs[0].base.Launches
 	}
 	return s
 }
 
-// picked returns the indexes of the curves that a side picks.
-func (h *history) picked(s *side) (indexes []int) {
-	byContext := s.files == nil && s.selector.Since.IsZero() && s.selector.Until.IsZero() && !namedKeys(s.selector)["run"]
-	picks := false
-	for i := range h.curves {
-		if i == 0 || !byContext || h.curves[i].Context != h.curves[i-1].Context {
-			picks = s.picks(subjectOf(h.series, h.curves[i].Origin), h.setting)
-		}
-		if picks {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
-}
-
-func (q *question) cohorts(curves []model.Curve) []*cohort {
+func (q *question) cohorts(curves []model.Curve) []*lineage.Cohort {
 	if q.comparesFiles() {
-		return absorbUnstated(cohorts(Launches(curves)))
+		return lineage.AbsorbUnstated(lineage.Cohorts(Launches(curves)))
 	}
-	return cohorts(Launches(curves))
+	return lineage.Cohorts(Launches(curves))
 }
 
 func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split, head *split) {
-	heads := q.cohorts(head.head)
-	judged := map[*cohort]bool{}
+	if head.heads == nil {
+		head.heads = q.cohorts(head.head)
+	}
+	judged := map[*lineage.Cohort]bool{}
+	if !q.judges(head.series) {
+		bases = nil
+	}
 	for _, base := range bases {
-		if !q.judges(head.series) {
-			break
+		pairs := head.pairs
+		if q.kind != previousVersion {
+			candidates := q.cohorts(base.base)
+			pairs = q.pairUp(candidates, head.heads)
+			out.notes = append(out.notes, q.skippedBases(candidates, pairs)...)
 		}
-		candidates := q.cohorts(base.base)
-		pairs := pairUp(candidates, heads, q.ignored, q.crossesMPIs())
-		out.notes = append(out.notes, q.skippedBases(candidates, pairs)...)
 		for _, p := range pairs {
-			if q.sinceLastChange {
-				p.base = q.sinceChange(ctx, base, p.base)
-			}
-			t := q.try(base, head, p)
-			out.trials, out.usedBases, judged[p.head] = append(out.trials, t), append(out.usedBases, base.baseSide), true
+			t := q.try(base, head, q.sinceChange(ctx, base.series, p))
+			out.trials, out.usedBases = append(out.trials, t), append(out.usedBases, q.nameOf(p.base))
 			if len(t.lacking) > 0 {
 				out.lacks(head, t.lacking, "head lacks these sizes")
 			}
 			q.checkFloors(out, t, head, p.head)
+			judged[p.head] = true
 		}
 	}
 	if len(judged) == 0 && q.judges(head.series) {
 		out.fresh = append(out.fresh, cellOf(head.series, "head has it and base does not"))
 		if len(head.base) > 0 {
-			out.lacks(head, nil, "base and head ran it under different MPI implementations")
+			out.lacks(head, nil, "base ran it only under another MPI implementation, or a newer stack")
 		}
 	}
-	for _, c := range heads {
+	var skipped []string
+	for _, c := range head.heads {
 		if judged[c] {
 			continue
 		}
-		if len(judged) > 0 {
-			out.notes = append(out.notes, fmt.Sprintf("Head's launches under %s were skipped where base has none like them.", describeStack(c.stack)))
-		}
+		skipped = append(skipped, describeStack(c.Stack))
 		if len(q.rules().FloorsFor(head.series)) > 0 {
 			t := q.describeAlone(head, c)
 			out.trials = append(out.trials, t)
 			q.checkFloors(out, t, head, c)
 		}
 	}
+	if len(judged) > 0 && len(skipped) > 0 {
+		out.notes = append(out.notes, fmt.Sprintf("Head's launches under %s were skipped where base has none like them.", listLast(skipped)))
+	}
+}
+
+func (q *question) nameOf(base *lineage.Cohort) string {
+	if q.kind == previousVersion {
+		return q.baseSelector(base.Stack).String()
+	}
+	return q.base.Shown.String()
+}
+
+// sinceChange drops the launches of a default base that a drift has outdated.
+// Where head ran first, as when an old version is filled in, it drops head's.
+func (q *question) sinceChange(ctx context.Context, series *model.Series, p pair) pair {
+	if q.kind == givenBase {
+		return p
+	}
+	moment := endOfTime
+	if q.kind == previousVersion {
+		moment = model.Later(p.base.First(), p.head.First())
+	}
+	search := newTester(ctx, series, q.Options, defaultStepAlpha)
+	trim := func(c *lineage.Cohort) *lineage.Cohort {
+		if !c.First().Before(moment) {
+			return c
+		}
+		recent := c.Launches[max(lineage.Search(c.Launches, moment)-searchWindow, 0):]
+		launches := c.Launches
+		for _, found := range search.changePoints(recent) {
+			if !recent[found.at].Time.After(moment) {
+				launches = recent[found.at:]
+			}
+		}
+		return &lineage.Cohort{Stack: c.Stack, Launches: launches}
+	}
+	if p.base = trim(p.base); q.kind == previousVersion {
+		p.head = trim(p.head)
+	}
+	return p
 }
 
 // skippedBases names the stacks that only base ran. The main line has many old
 // ones, so there it names only another MPI.
-func (q *question) skippedBases(bases []*cohort, pairs []pair) (notes []string) {
+func (q *question) skippedBases(bases []*lineage.Cohort, pairs []pair) (notes []string) {
 	for _, base := range bases {
 		covered := slices.ContainsFunc(pairs, func(p pair) bool {
-			return p.base == base || (q.sinceLastChange || len(p.alsoChanged) > 0) && !otherMPI(p.base.stack, base.stack)
+			return p.base == base || (q.kind == latestMainLine || len(p.alsoChanged) > 0) && lineage.SameMPI(p.base.Stack, base.Stack)
 		})
 		if covered || len(pairs) == 0 {
 			continue
 		}
-		name := describeStack(base.stack)
-		if mpi := model.MPIOf(base.stack); q.sinceLastChange {
-			name = model.ComponentTitle(mpi)
+		name := describeStack(base.Stack)
+		if mpi := model.MPIOf(base.Stack); q.kind == latestMainLine {
+			name = words.Component(mpi)
 		}
 		notes = append(notes, fmt.Sprintf("Base's launches under %s were skipped where head has none like them.", name))
 	}
@@ -200,22 +226,12 @@ func (q *question) skippedBases(bases []*cohort, pairs []pair) (notes []string) 
 // crossesMPIs reports whether the user asked to compare implementations.
 func (q *question) crossesMPIs() bool {
 	isMPI := func(term model.Term) bool { return model.IsMPI(term.Key[len("stack."):]) }
-	return q.comparesFiles() || slices.ContainsFunc(components(q.Base), isMPI) || slices.ContainsFunc(components(q.Head), isMPI)
-}
-
-// sinceChange drops the launches that precede the last change point among them.
-// A cohort has one stack, so a step that came with a version is already behind it.
-func (q *question) sinceChange(ctx context.Context, base *split, c *cohort) *cohort {
-	found, err := findSteps(ctx, base.series, c.launches, q.Options)
-	if err != nil || len(found) == 0 {
-		return c
-	}
-	return &cohort{c.stack, c.launches[found[len(found)-1].at:]}
+	return q.comparesFiles() || slices.ContainsFunc(q.Base.Versions(), isMPI) || slices.ContainsFunc(q.Head.Versions(), isMPI)
 }
 
 func describeStack(stack map[string]string) string {
 	if len(stack) == 0 {
 		return "no stated versions"
 	}
-	return model.DescribeStack(stack)
+	return words.Stack(stack)
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
 
@@ -23,12 +23,13 @@ const mostCells = 2500
 
 // Matrix judges each combination of two keys' values against a base cell, and
 // says which of the two keys each regression follows.
+// Alpha holds for the whole: the cells share one half, and the attributions the other.
 func Matrix(ctx context.Context, source Source, request MatrixRequest) (*model.Matrix, error) {
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
 	source = narrow(source, request.Request)
-	l := &layout{MatrixRequest: request, filter: request.Head.Without(request.Rows).Without(request.Columns), answers: map[move]*model.Comparison{}}
+	l := &layout{MatrixRequest: request, filter: request.Head.Without(request.Rows).Without(request.Columns), launches: map[place]int{}}
 	for _, term := range request.Base.Without(request.Rows).Without(request.Columns).Terms {
 		l.filter = l.filter.With(term.Key, term.Value)
 	}
@@ -48,12 +49,13 @@ func Matrix(ctx context.Context, source Source, request MatrixRequest) (*model.M
 		result.Notes = append(result.Notes, fmt.Sprintf("No main-line run states both %s and %s. %s", request.Rows, request.Columns, whatExists(l.seen, l.filter.With(request.Rows, "?").With(request.Columns, "?"))))
 		return result, nil
 	}
-	result.Base = l.selector(l.base).String()
-	cells, err := l.compareAll(ctx, source)
+	cells, err := l.compareCells(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	result.Attributions = l.attribute(cells)
+	if result.Attributions, err = l.attribute(ctx, source, cells); err != nil {
+		return nil, err
+	}
 	l.fill(result, cells)
 	return result, nil
 }
@@ -78,14 +80,32 @@ type move struct{ from, to place }
 
 type layout struct {
 	MatrixRequest
-	filter model.Selector
-	seen   []sighting
-	values [2][]string
-	ran    map[place]bool
-	base   place
-	// answers are those of the moves along one axis, which share alpha.
-	answers     map[move]*model.Comparison
-	comparisons int
+	filter   model.Selector
+	eligible *lineage.Selection
+	seen     []lineage.Sighting
+	values   [2][]string
+	index    [2]map[string]int
+	ran      map[place]bool
+	launches map[place]int
+	base     place
+	// crossed says whether an axis' values are held to one another.
+	// Rank counts or systems are not, unless the base names one or there is a default.
+	crossed [2]bool
+	// cellAlpha is each cell's share of alpha.
+	cellAlpha float64
+}
+
+// isOrdered reports whether an axis is a history. Only versions are.
+func (l *layout) isOrdered(axis int) bool { return strings.HasPrefix(l.key(axis), "stack.") }
+
+// placeOf returns a subject's cell. A label may be unset by design, but a version that is not stated has no place.
+func (l *layout) placeOf(subject model.Subject) (at place, placed bool) {
+	for axis := range 2 {
+		if at[axis], placed = l.index[axis][lineage.Spelling(l.key(axis), subject.Value(l.key(axis)))]; !placed {
+			break
+		}
+	}
+	return at, placed
 }
 
 func (l *layout) key(axis int) string { return [2]string{l.Rows, l.Columns}[axis] }
@@ -96,36 +116,34 @@ func (l *layout) selector(at place) model.Selector {
 
 // arrange finds the rows, the columns, the cells that ran and the base.
 func (l *layout) arrange() error {
-	eligible := newSide(l.filter, l.MainLine).settle(l.seen, nil)
-	counts := func(one *sighting) bool {
-		for axis := range 2 {
-			// A label may be unset by design, but a version that is not stated has no place in an order.
-			if strings.HasPrefix(l.key(axis), "stack.") && one.Value(l.key(axis)) == "" {
-				return false
-			}
-		}
-		return eligible.picks(one.Subject, one.setting)
+	l.eligible = lineage.NewSelection(l.filter, l.MainLine).Settle(l.seen, nil)
+	counts := func(one lineage.Sighting) bool {
+		isUnstated := func(axis int) bool { return l.isOrdered(axis) && one.Value(l.key(axis)) == "" }
+		return !isUnstated(0) && !isUnstated(1) && l.eligible.Picks(one)
 	}
-	var index [2]map[string]int
 	for axis := range 2 {
-		first := firstSeen(l.seen, l.key(axis), counts)
-		_, unset := first[""]
-		delete(first, "")
-		if l.values[axis] = model.OrderVersions(first); unset {
+		key := l.key(axis)
+		l.values[axis] = append([]string{}, lineage.Values(l.seen, key, counts)...)
+		hasDefault := slices.ContainsFunc(l.seen, func(one lineage.Sighting) bool { return one.Value(key) == "" && counts(one) })
+		if hasDefault {
 			l.values[axis] = slices.Insert(l.values[axis], 0, "")
 		}
-		index[axis] = map[string]int{}
+		_, isNamed := l.Base.Value(key)
+		l.crossed[axis], l.index[axis] = l.isOrdered(axis) || isNamed || hasDefault, map[string]int{}
 		for i, value := range l.values[axis] {
-			index[axis][model.TrimTag(value)] = i
+			l.index[axis][value] = i
 		}
+	}
+	if !l.crossed[0] && !l.crossed[1] {
+		l.crossed = [2]bool{true, true}
 	}
 	if cells := len(l.values[0]) * len(l.values[1]); cells > mostCells {
 		return model.Errorf(model.ErrInvalid, "the matrix would have %d cells, and the limit is %d; narrow it by system, or with since= in head", cells, mostCells)
 	}
 	l.ran = map[place]bool{}
-	for i := range l.seen {
-		if one := &l.seen[i]; counts(one) {
-			l.ran[place{index[0][model.TrimTag(one.Value(l.Rows))], index[1][model.TrimTag(one.Value(l.Columns))]}] = true
+	for _, one := range l.seen {
+		if at, placed := l.placeOf(one.Subject); placed && counts(one) {
+			l.ran[at] = true
 		}
 	}
 	for _, at := range l.places() {
@@ -169,93 +187,85 @@ func (l *layout) line(axis, other int) (cells []place) {
 	return cells
 }
 
-// compareAll compares each cell with the base cell, and along each line with
-// its predecessor and with the line's first.
-func (l *layout) compareAll(ctx context.Context, source Source) (map[place]*model.Comparison, error) {
-	var toCells, alongLines []move
-	for _, at := range l.places() {
-		if l.ran[at] && at != l.base {
-			toCells = append(toCells, move{l.base, at})
-		}
-	}
+// baseOf returns the cell that another is held to: the base or, beside an axis that is not crossed, the first of its own line.
+func (l *layout) baseOf(at place) place {
 	for axis := range 2 {
-		for other := range l.values[1-axis] {
-			line := l.line(axis, other)
-			for i := 1; i < len(line); i++ {
-				if alongLines = append(alongLines, move{line[i-1], line[i]}); i > 1 {
-					alongLines = append(alongLines, move{line[0], line[i]})
-				}
-			}
+		if l.crossed[axis] {
+			continue
 		}
+		line := l.line(1-axis, at[axis])
+		if i := slices.IndexFunc(line, l.canBeBase); i >= 0 {
+			return line[i]
+		}
+		return at
 	}
-	l.comparisons = len(alongLines)
-	answers, err := l.ask(ctx, source, toCells, alongLines)
-	if err != nil {
-		return nil, err
-	}
-	cells := map[place]*model.Comparison{}
-	for i, m := range toCells {
-		cells[m.to] = answers[i]
-	}
-	_, err = l.ask(ctx, source, nil, l.recoveries())
-	return cells, err
+	return l.base
 }
 
-// ask answers moves that have alpha to themselves, and records those that share it.
-func (l *layout) ask(ctx context.Context, source Source, alone, sharing []move) ([]*model.Comparison, error) {
+// compareCells compares each cell with its base, at Bonferroni's share of half of alpha.
+func (l *layout) compareCells(ctx context.Context, source Source) (map[move]*model.Comparison, error) {
+	var moves []move
+	for _, at := range l.places() {
+		if base := l.baseOf(at); l.ran[at] && at != base {
+			moves = append(moves, move{base, at})
+		}
+	}
+	request := l.Request
+	request.Alpha = l.alpha() / 2 / float64(max(len(moves), 1))
+	l.cellAlpha = request.Alpha
+	return l.ask(ctx, source, request, moves)
+}
+
+// ask compares the cells of some moves.
+func (l *layout) ask(ctx context.Context, source Source, request Request, moves []move) (map[move]*model.Comparison, error) {
+	if len(moves) == 0 {
+		return nil, nil
+	}
 	var questions []*question
-	for i, m := range slices.Concat(alone, sharing) {
-		request := l.Request
+	for _, m := range moves {
 		request.Base, request.Head, request.Expect = l.selector(m.from), l.selector(m.to), nil
 		q, err := newQuestion(request, l.seen)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if q.brief = true; i >= len(alone) {
-			q.comparisons = l.comparisons
-		}
-		questions = append(questions, q)
-	}
-	if len(questions) == 0 {
-		return nil, nil
+		q.brief, questions = true, append(questions, q)
 	}
 	answers, err := answerAll(ctx, source, questions)
-	if err != nil {
-		return nil, err
+	byMove := map[move]*model.Comparison{}
+	for i, answer := range answers {
+		byMove[moves[i]] = answer
 	}
-	for i, m := range sharing {
-		l.answers[m] = answers[len(alone)+i]
-	}
-	return answers[:len(alone)], nil
+	return byMove, err
 }
 
 func (l *layout) named(at place) model.MatrixPlace {
 	return model.MatrixPlace{Row: l.values[0][at[0]], Column: l.values[1][at[1]]}
 }
 
-func (l *layout) fill(result *model.Matrix, answers map[place]*model.Comparison) {
-	launches := map[place]int{}
-	count := func(m move, answer *model.Comparison) {
-		for _, s := range answer.Series {
-			launches[m.from], launches[m.to] = max(launches[m.from], s.BaseLaunches), max(launches[m.to], s.HeadLaunches)
+func (l *layout) fill(result *model.Matrix, answers map[move]*model.Comparison) {
+	base := l.selector(l.base)
+	for axis := range 2 {
+		if !l.crossed[axis] && len(l.values[axis]) > 1 {
+			base = base.Without(l.key(axis))
+			note := "The values of %s have no order, so each has a base of its own. To compare across them, name one in the base."
+			result.Notes = append(result.Notes, fmt.Sprintf(note, l.key(axis)))
 		}
 	}
-	for at, answer := range answers {
-		count(move{l.base, at}, answer)
-	}
-	for m, answer := range l.answers {
-		count(m, answer)
-	}
-	if len(answers) == 0 {
-		result.Notes = append(result.Notes, "Only one cell has run, so there is nothing to compare it with.")
-	} else if result.Verdict = model.Pass; len(result.Attributions) > 0 {
+	result.Base = base.String()
+	switch {
+	case len(result.Attributions) > 0:
 		result.Verdict = model.Regression
+	case len(answers) > 0:
+		result.Verdict = model.Pass
+	default:
+		result.Notes = append(result.Notes, "No cell has another to be compared with.")
 	}
 	for _, at := range l.places() {
-		cell := model.MatrixCell{MatrixPlace: l.named(at), Launches: launches[at], IsBase: at == l.base, Reasons: []string{}}
-		if answer := answers[at]; answer != nil {
+		from := l.baseOf(at)
+		cell := model.MatrixCell{MatrixPlace: l.named(at), Launches: l.launches[at], IsBase: l.ran[at] && at == from, Reasons: []string{}}
+		if answer := answers[move{from, at}]; answer != nil {
 			cell.Verdict, cell.Reasons, cell.Worst = answer.Verdict, answer.Reasons, mostChanged(answer)
-			cell.Base, cell.Head = result.Base, l.selector(at).String()
+			cell.Base, cell.Head, cell.Alpha = l.selector(from).String(), l.selector(at).String(), l.cellAlpha
 			if severity(cell.Verdict) > severity(result.Verdict) {
 				result.Verdict = cell.Verdict
 			}
@@ -268,7 +278,7 @@ func (l *layout) fill(result *model.Matrix, answers map[place]*model.Comparison)
 func mostChanged(answer *model.Comparison) (worst *model.AffectedSeries) {
 	for _, s := range answer.Series {
 		candidate := affected(s)
-		if len(s.Bands) > 0 && (worst == nil || tellingFirst(s.Better, candidate.Bands[0], worst.Better, worst.Bands[0]) < 0) {
+		if len(s.Bands) > 0 && (worst == nil || model.CompareLeads(s.Better, s.Bands, worst.Better, worst.Bands) < 0) {
 			worst = &candidate
 		}
 	}
@@ -276,20 +286,5 @@ func mostChanged(answer *model.Comparison) (worst *model.AffectedSeries) {
 }
 
 func affected(s model.SeriesComparison) model.AffectedSeries {
-	bands := append([]model.Band{}, s.Bands...)
-	slices.SortStableFunc(bands, func(a, b model.Band) int { return tellingFirst(s.Better, a, s.Better, b) })
-	return model.AffectedSeries{Series: s.Series, Stack: s.Stack, Bands: bands}
-}
-
-func tellingFirst(aBetter model.Better, a model.Band, bBetter model.Better, b model.Band) int {
-	rank := func(band model.Band) (rank int) {
-		if band.Kind != model.Worse {
-			rank += 2
-		}
-		if band.Provisional {
-			rank++
-		}
-		return rank
-	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(math.Abs(math.Log(b.Slowdown(bBetter))), math.Abs(math.Log(a.Slowdown(aBetter)))))
+	return model.AffectedSeries{Series: s.Series, Stack: s.Stack, Bands: model.RankBands(s.Better, s.Bands)}
 }

@@ -9,11 +9,12 @@ import (
 	"benchline/analysis/internal/grid"
 	"benchline/analysis/internal/shift"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 var (
-	regressionReasons = []string{model.ReasonSlower, model.ReasonFloor, model.ReasonFailed}
-	doubtReasons      = []string{model.ReasonNothingMatched, model.ReasonMissing, model.ReasonTooFewLaunches, model.ReasonInsensitive}
+	regressionReasons   = []string{model.ReasonSlower, model.ReasonFloor, model.ReasonFailed}
+	inconclusiveReasons = []string{model.ReasonNothingMatched, model.ReasonMissing, model.ReasonTooFewLaunches, model.ReasonInsensitive}
 )
 
 // reasons collects what speaks against head.
@@ -21,13 +22,13 @@ type reasons map[string]bool
 
 // verdict gives a regression with its causes first, and then the doubts.
 func (r reasons) verdict() (model.Verdict, []string) {
-	list := slices.DeleteFunc(slices.Concat(regressionReasons, doubtReasons), func(reason string) bool { return !r[reason] })
+	list := slices.DeleteFunc(slices.Concat(regressionReasons, inconclusiveReasons), func(reason string) bool { return !r[reason] })
 	switch {
 	case len(list) == 0:
 		return model.Pass, list
 	case slices.Contains(regressionReasons, list[0]):
 		return model.Regression, slices.DeleteFunc(list, func(reason string) bool {
-			return reason != model.ReasonMissing && slices.Contains(doubtReasons, reason)
+			return reason != model.ReasonMissing && slices.Contains(inconclusiveReasons, reason)
 		})
 	}
 	return model.Inconclusive, list
@@ -40,7 +41,7 @@ func severity(verdict model.Verdict) int {
 // conclude corrects each series for all of them, and gives the verdict.
 func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 	var all outcome
-	used := map[*side]bool{}
+	used := map[string]bool{}
 	for _, out := range outcomes {
 		all.trials, all.presences = append(all.trials, out.trials...), append(all.presences, out.presences...)
 		all.missing, all.fresh = append(all.missing, out.missing...), append(all.fresh, out.fresh...)
@@ -51,10 +52,10 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 	}
 	slices.Sort(all.notes)
 	result := &model.Comparison{
-		ThresholdPct: q.threshold(), Alpha: q.alpha(), Base: q.describeBase(used), Head: q.head.shown.String(),
+		ThresholdPct: q.threshold(), Alpha: q.alpha(), Base: q.describeBase(used), Head: q.head.Shown.String(),
 		Series: make([]model.SeriesComparison, 0, len(all.trials)), Notes: append([]string{}, slices.Compact(all.notes)...),
 	}
-	correct := newCorrection(all.trials, q.comparisons, q.alpha())
+	correct := newCorrection(all.trials, q.alpha())
 	against := reasons{}
 	for _, t := range all.trials {
 		own := q.settleTrial(t, correct)
@@ -91,8 +92,8 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 	for _, found := range bands {
 		band := bandOf(t.grid, found, correct.p(found))
 		band.Provisional = !found.Tested || *band.P > q.alpha()
-		inDoubt := correct.p(found) <= q.doubt()
-		if !inDoubt && found.P > q.alpha() {
+		suspect := correct.p(found) <= q.suspectLevel()
+		if !suspect && found.P > q.alpha() {
 			continue
 		}
 		t.Bands = append(t.Bands, band)
@@ -100,7 +101,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		case band.Kind != model.Worse:
 		case !band.Provisional:
 			against[model.ReasonSlower] = true
-		case inDoubt:
+		case suspect:
 			against[model.ReasonTooFewLaunches], suspected = true, max(suspected, found.Change)
 		default:
 			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", correct.tests))
@@ -114,7 +115,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		t.DetectablePct = new(grid.SlowdownPercent(max(t.threshold, t.found.Power.Detectable(level))))
 		if required := q.RequireSensitivityPct; required > 0 && *t.DetectablePct > required && !against[model.ReasonSlower] {
 			against[model.ReasonInsensitive], wanted = true, math.Log1p(required/100)
-			t.note(fmt.Sprintf("These launches would probably show a slowdown of %s, and %g%% is required.", model.FormatValue(*t.DetectablePct, "%"), required))
+			t.note(fmt.Sprintf("These launches would probably show a slowdown of %s, and %g%% is required.", words.Value(*t.DetectablePct, "%"), required))
 			if wanted < t.threshold {
 				t.note("No number of launches shows a slowdown below the threshold: lower it.")
 				return against
@@ -137,30 +138,23 @@ func (t *trial) note(text string) {
 	}
 }
 
-// worstSlowdown is the largest slowdown among firm bands, or 1 if there is none.
-func worstSlowdown(better model.Better, bands []model.Band) float64 {
-	worst := 1.0
-	for _, band := range bands {
-		if !band.Provisional {
-			worst = max(worst, band.Slowdown(better))
-		}
-	}
-	return worst
-}
-
 // sortSeries puts the worst first, and the rest in the order of their names.
 func sortSeries(all []model.SeriesComparison) {
 	type entry struct {
 		model.SeriesComparison
-		slowdown float64
-		name     string
+		slower []model.Band
+		name   string
 	}
 	entries := make([]*entry, len(all))
 	for i, s := range all {
-		entries[i] = &entry{s, worstSlowdown(s.Better, s.Bands), s.System + "\x00" + s.Title() + "\x00" + model.DescribeStack(s.HeadStack)}
+		entries[i] = &entry{s, model.FirmBands(model.Worse, s.Bands), s.System + "\x00" + s.Title() + "\x00" + words.Stack(s.HeadStack)}
 	}
 	slices.SortStableFunc(entries, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(severity(b.Verdict), severity(a.Verdict)), cmp.Compare(b.slowdown, a.slowdown), cmp.Compare(a.name, b.name))
+		return cmp.Or(
+			cmp.Compare(severity(b.Verdict), severity(a.Verdict)),
+			model.CompareLeads(a.Better, a.slower, b.Better, b.slower),
+			cmp.Compare(a.name, b.name),
+		)
 	})
 	for i, e := range entries {
 		all[i] = e.SeriesComparison

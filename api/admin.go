@@ -67,7 +67,7 @@ func removeWebhook(c *call) error { return c.done(c.Site.Notifier.Remove(c.ctx, 
 
 func testWebhook(c *call) error { return c.done(c.Site.Notifier.Test(c.ctx, c.Param("id"))) }
 
-func showRules(c *call) error { return c.answer(c.Site.Query.Rules(c.ctx)) }
+func showRules(c *call) error { return c.answer(c.view.Rules(c.ctx)) }
 
 func putRules(c *call) error {
 	body, err := c.readBody()

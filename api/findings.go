@@ -46,7 +46,7 @@ func showFinding(c *call) error {
 	if err != nil {
 		return err
 	}
-	notes, err := c.Site.Notes.Between(c.ctx, finding.Versions)
+	notes, err := c.view.NotesBetween(c.ctx, finding.Versions)
 	return c.answer(findingReply{finding, append([]model.ReleaseNote{}, notes...)}, err)
 }
 
@@ -59,7 +59,7 @@ func triageFinding(c *call) error {
 }
 
 func listNotes(c *call) error {
-	notes, err := c.Site.Notes.List(c.ctx, c.query.Get("component"))
+	notes, err := c.view.Notes(c.ctx, c.query.Get("component"))
 	return answerAll(c, "notes", notes, err)
 }
 
@@ -68,10 +68,7 @@ func putNote(c *call) error {
 	if err != nil {
 		return err
 	}
-	text, err := model.DecodeText(body)
-	if err != nil {
-		return err
-	}
+	text := model.DecodeText(body)
 	note := model.ReleaseNote{Component: model.CanonicalComponent(c.query.Get("component")), Version: c.query.Get("version"), Text: text}
 	return c.answer(note, c.Site.Notes.Put(c.ctx, note))
 }

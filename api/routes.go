@@ -80,7 +80,7 @@ func routes() []route {
 		{get, root + "/systems", auth.Read, listSystems, "List the systems", paged(), nil, ok(list{"systems", model.SystemSummary{}})},
 		{get, root + "/series", auth.Read, listSeries, "List series", paged("system", "benchmark", "metric", "label.KEY", "headline"), nil, ok(list{"series", model.SeriesSummary{}})},
 		{get, root + "/series/{id}", auth.Read, showSeries, "Show a series", nil, nil, ok(model.SeriesSummary{})},
-		{get, root + "/series/{id}/trend", auth.Read, showTrend, "Lay out a series' history by version or by time", []string{"by", "where", "sizes", "max_launches"}, nil, ok(query.Trend{})},
+		{get, root + "/series/{id}/trend", auth.Read, showTrend, "Lay out a series' history by version or by time", []string{"by", "where", "branch", "sizes", "max_launches"}, nil, ok(query.Trend{})},
 		{get, root + "/series/{id}/changes", auth.Read, listChanges, "List a series' change points", paged(), nil, ok(list{"changes", model.ChangePoint{}})},
 		{get, root + "/compare", auth.Read, compare, "Compare head with base, under the site's rules", comparing, nil, ok(model.Comparison{})},
 		{post, root + "/compare", auth.Read, compare, "Compare head with base, under the rules file in the body", comparing, plainText, ok(model.Comparison{})},

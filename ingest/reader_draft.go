@@ -10,15 +10,11 @@ import (
 	"benchline/ingest/internal/clean"
 	"benchline/ingest/internal/versions"
 	"benchline/internal/model"
+	"benchline/internal/words"
 	"benchline/plugins"
 )
 
-const (
-	mostWarnings = 200
-	// nothingToMeasure starts a parser's warning about output that it knows and
-	// that has no figures by its nature, such as a server's side of a test.
-	nothingToMeasure = "no measurement: "
-)
+const mostWarnings = 200
 
 // draft is a run while its parsers' outputs are being merged.
 type draft struct {
@@ -109,9 +105,9 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	}
 	for i, warning := range output.Warnings {
 		output.Warnings[i].Line = original(warning.Line)
-		if strings.HasPrefix(warning.Text, nothingToMeasure) {
-			found, d.empty = true, true
-		}
+	}
+	if output.NothingToMeasure {
+		found, d.empty = true, true
 	}
 	if found && parser.Name == generalParser {
 		d.pending = nil
@@ -219,7 +215,7 @@ func (d *draft) findStack() {
 			d.run.Stack[component] = found[component]
 		case rival != component || strings.TrimPrefix(version, "v") != found[component]:
 			d.warn(0, fmt.Sprintf("the text names %s %s, but %s %s is stated, which is kept; check which one ran",
-				model.ComponentTitle(component), found[component], model.ComponentTitle(rival), stated[rival]))
+				words.Component(component), found[component], words.Component(rival), stated[rival]))
 		}
 	}
 }

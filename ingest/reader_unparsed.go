@@ -42,7 +42,7 @@ func whyUnparsed(raw, text []byte, stated model.Metadata) string {
 	case len(trimmed) == 0:
 		return "the output is empty; check that the benchmark ran, and capture its standard error too (2>&1)"
 	case bytes.Count(text[:min(len(text), 1<<10)], []byte("\ufffd")) > 8:
-		return "this is binary data, not benchmark output; unpack it if it is an archive"
+		return "this is binary data, not benchmark output; unpack it if it is an archive, or save it as UTF-8"
 	case oneLine && !bytes.ContainsAny(trimmed, " \t,") && bytes.ContainsAny(trimmed, "./") && !isNumber(trimmed):
 		return "this looks like the name of a file, not its content; with curl, write --data-binary @FILE"
 	case oneLine && len(trimmed) > 80 && !bytes.Contains(raw, []byte{'\n'}):

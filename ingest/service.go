@@ -23,8 +23,6 @@ import (
 const (
 	rememberedSeries = 8192
 	maxNotes         = 5
-	// clockSkew is how far ahead of the server a run's time may be without remark.
-	clockSkew = 24 * time.Hour
 )
 
 // ServiceOptions configure a Service.
@@ -106,8 +104,8 @@ func (s *Service) Preview(ctx context.Context, raw []byte, stated model.Metadata
 
 func (s *Service) notes(ctx context.Context, run *model.Run) ([]string, error) {
 	notes := []string{}
-	if run.Time.After(run.Received.Add(clockSkew)) {
-		notes = append(notes, fmt.Sprintf("the run's time, %s, is in the future; check the clock of the machine that stated it", run.Time.Format(time.RFC3339)))
+	if run.Timing().IsAhead() {
+		notes = append(notes, fmt.Sprintf("the run's time, %s, is in the future, so it counts as run when it was uploaded; check the clock of the machine that stated it", run.Time.Format(time.RFC3339)))
 	}
 	for _, component := range slices.Sorted(maps.Keys(run.Stated.Stack)) {
 		// In a query, the + of 1.8.1+git reads as a space.

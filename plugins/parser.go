@@ -30,6 +30,8 @@ type Output struct {
 	Failures []model.Failure
 	// FailureLines gives, for each failure, the line of the table that it ended, or 0.
 	FailureLines []int
+	// NothingToMeasure is set for output that the parser knows and that has no figures, such as a server's side of a test.
+	NothingToMeasure bool
 	// Stderr is the start and the end of the parser's standard error.
 	Stderr string
 }
@@ -67,6 +69,6 @@ func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]strin
 	}
 	return &Output{
 		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings,
-		Failures: result.Failures, FailureLines: result.FailureLines, Stderr: stderr,
+		Failures: result.Failures, FailureLines: result.FailureLines, NothingToMeasure: result.NothingToMeasure, Stderr: stderr,
 	}, nil
 }

@@ -24,6 +24,14 @@ type CurveFilter struct {
 // Curves returns a series' curves by time, run and table: none for an unknown
 // series. It reads no runs. Equal contexts are one value, which must not be changed.
 func (s *Store) Curves(ctx context.Context, seriesID string, filter CurveFilter) ([]model.Curve, error) {
+	list, err := s.curveList(ctx, seriesID, filter)
+	if err != nil {
+		return nil, err
+	}
+	return list.Curves, nil
+}
+
+func (s *Store) curveList(ctx context.Context, seriesID string, filter CurveFilter) (*backend.CurveList, error) {
 	list := backend.CurveList{Outline: filter.Outline, Curves: []model.Curve{}}
 	if id, ok := backend.ParseSeriesID(seriesID); ok {
 		since, until := bounds(filter.Since, filter.Until)
@@ -38,7 +46,7 @@ func (s *Store) Curves(ctx context.Context, seriesID string, filter CurveFilter)
 	for i, id := range list.Contexts {
 		list.Curves[i].Context = contexts[id]
 	}
-	return list.Curves, nil
+	return &list, nil
 }
 
 // FailureFilter picks failures. The zero value picks all.

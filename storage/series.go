@@ -38,10 +38,32 @@ func (s *Store) Series(ctx context.Context, id string) (*model.SeriesSummary, er
 			return nil, err
 		}
 		if summary != nil {
-			return summary.Series()
+			return s.seriesOf(ctx, summary)
 		}
 	}
 	return nil, model.Errorf(model.ErrNotFound, "there is no series %.80q; look it up in the list of series, as re-parsing or correcting runs can change its id", id)
+}
+
+// seriesOf lets only the main line vote where curves differ in their traits, so that no branch can turn a series over.
+func (s *Store) seriesOf(ctx context.Context, summary *backend.Summary) (*model.SeriesSummary, error) {
+	series, err := summary.Series()
+	if err != nil || !summary.IsMixed() {
+		return series, err
+	}
+	list, err := s.curveList(ctx, series.ID, CurveFilter{Outline: true})
+	if err != nil {
+		return nil, err
+	}
+	var votes []backend.Traits
+	for i, curve := range list.Curves {
+		if s.mainLine.Has(curve.Branch) {
+			votes = append(votes, list.Traits[i])
+		}
+	}
+	if len(votes) > 0 {
+		backend.Vote(&series.Series, votes)
+	}
+	return series, nil
 }
 
 // ListSeries lists series by system, benchmark and id.
@@ -67,7 +89,7 @@ func (s *Store) ListSeries(ctx context.Context, filter SeriesFilter, page Page) 
 		}
 		var series *model.SeriesSummary
 		for _, summary := range summaries {
-			if series, err = summary.Series(); err != nil {
+			if series, err = s.seriesOf(ctx, summary); err != nil {
 				return nil, "", err
 			}
 			if !filter.matches(&series.Series) {

@@ -21,6 +21,8 @@ type Options struct {
 	URL string
 	// MustExist makes a place without a site an error, where Open would start a new one.
 	MustExist bool
+	// MainLine names the branches whose curves decide a series' direction, scale and headline.
+	MainLine model.MainLine
 }
 
 // Store is an open site.
@@ -28,6 +30,7 @@ type Store struct {
 	db       backend.Backend
 	writer   *writer
 	contexts *contextCache
+	mainLine model.MainLine
 	close    func() error
 }
 
@@ -38,7 +41,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, writer: startWriter(db), contexts: newContextCache(db)}
+	s := &Store{db: db, writer: startWriter(db), contexts: newContextCache(db), mainLine: options.MainLine}
 	s.close = sync.OnceValue(func() error {
 		s.writer.stop()
 		return db.Close()

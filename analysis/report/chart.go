@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // The plot area within the template's 520 × 290 view box.
@@ -77,7 +78,7 @@ func chartOf(s *model.SeriesComparison) *chart {
 	x := sizeScale(s)
 	c := &chart{
 		Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom, Height: plotBottom - plotTop,
-		YTitle: qualified(s.Metric, model.UnitTitle(s.Unit)) + ", " + string(s.Better) + " is better",
+		YTitle: qualified(s.Metric, words.Unit(s.Unit)) + ", " + string(s.Better) + " is better",
 		YTicks: valueTicks(y),
 	}
 	if s.Points[len(s.Points)-1].Size >= 0 {
@@ -89,10 +90,10 @@ func chartOf(s *model.SeriesComparison) *chart {
 	}
 	for _, band := range s.Bands {
 		from, to := x.at(float64(band.From))-margin, x.at(float64(band.To))+margin
-		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), model.DescribeBand(&s.Series, band)})
+		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), words.Band(&s.Series, band)})
 	}
 	for _, floor := range s.MissedFloors {
-		c.Floors = append(c.Floors, dot{x.at(float64(floor.Size)), y.at(floor.Limit), "floor: " + model.FormatValue(floor.Limit, s.Unit)})
+		c.Floors = append(c.Floors, dot{x.at(float64(floor.Size)), y.at(floor.Limit), "floor: " + words.Value(floor.Limit, s.Unit)})
 	}
 	c.Lines = []line{
 		lineOf(s, "base", x, y, func(p model.ComparedPoint) (*float64, *[2]float64) { return p.Base, p.BaseSpread }),
@@ -135,7 +136,7 @@ func lineOf(s *model.SeriesComparison, side string, x, y scale, pick func(model.
 			}
 		}
 		if len(s.Points) <= mostDots {
-			title := join(" ", side+":", model.FormatValue(*value, s.Unit), model.DescribeSizes(s.Axis, point.Size, point.Size))
+			title := words.Join(" ", side+":", words.Value(*value, s.Unit), words.Sizes(s.Axis, point.Size, point.Size))
 			l.Dots = append(l.Dots, dot{at, y.at(*value), title})
 		}
 	}
@@ -233,11 +234,11 @@ func valueTicks(y scale) []tick {
 func tickLabel(value float64) string {
 	switch size := math.Abs(value); {
 	case size >= 1e9 && size < 1e12:
-		return model.FormatValue(value/1e9, "") + "G"
+		return words.Value(value/1e9, "") + "G"
 	case size >= 1e6 && size < 1e9:
-		return model.FormatValue(value/1e6, "") + "M"
+		return words.Value(value/1e6, "") + "M"
 	case size >= 1e12:
 		return fmt.Sprintf("%.2g", value)
 	}
-	return model.FormatValue(value, "")
+	return words.Value(value, "")
 }

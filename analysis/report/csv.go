@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 var csvColumns = []string{
@@ -37,7 +38,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			}
 			for _, floor := range s.MissedFloors {
 				if floor.Size == point.Size {
-					reason = model.DescribeFloor(&s.Series, floor)
+					reason = words.Floor(&s.Series, floor)
 				}
 			}
 			add([]string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(s.Verdict), kind, reason},
@@ -74,7 +75,7 @@ func digits(value *float64) string {
 
 // inert keeps a spreadsheet from reading text as a formula, even one that splits cells at semicolons.
 func inert(text string) string {
-	parts := strings.Split(model.Printable(text), ";")
+	parts := strings.Split(words.Printable(text), ";")
 	for i, part := range parts {
 		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
 			parts[i] = "'" + part

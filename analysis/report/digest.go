@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // tone is how a line should feel. Its values are the HTML report's classes.
@@ -75,7 +76,7 @@ func digestOf(c *model.Comparison) *digest {
 		d.ranked = append(d.ranked, &c.Series[i])
 	}
 	slices.SortStableFunc(d.ranked, func(a, b *model.SeriesComparison) int {
-		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), cmp.Compare(largestChange(b), largestChange(a)))
+		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), model.CompareLeads(a.Better, a.Bands, b.Better, b.Bands))
 	})
 	sections := []section{
 		d.bands("Slower", bad, 15, model.Worse, false),
@@ -104,18 +105,6 @@ func urgency(s *model.SeriesComparison) int {
 	return 0
 }
 
-// largestChange ranks any slowdown above every speed-up.
-func largestChange(s *model.SeriesComparison) (largest float64) {
-	for _, band := range s.Bands {
-		if slowdown := band.Slowdown(s.Better); slowdown > 1 {
-			largest = max(largest, slowdown)
-		} else {
-			largest = max(largest, 1-slowdown)
-		}
-	}
-	return largest
-}
-
 func (d *digest) bands(title string, tone tone, brief int, kind model.BandKind, provisional bool) section {
 	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"Series", "Change", "Sizes", "Medians, where furthest apart", "Interval"}}
 	for _, series := range d.ranked {
@@ -124,10 +113,10 @@ func (d *digest) bands(title string, tone tone, brief int, kind model.BandKind, 
 				continue
 			}
 			cells := []string{
-				d.names.series(series), model.DescribeChange(&series.Series, band),
-				model.DescribeSizes(series.Axis, band.From, band.To), peak(series, band), model.DescribeEvidence(band),
+				d.names.series(series), words.Change(&series.Series, band),
+				words.Sizes(series.Axis, band.From, band.To), peak(series, band), words.Evidence(band),
 			}
-			s.Rows = append(s.Rows, row{cells, series, math.Abs(math.Log(band.Slowdown(series.Better)))})
+			s.Rows = append(s.Rows, row{cells, series, band.Weight(series.Better)})
 		}
 	}
 	return s.sorted()
@@ -138,7 +127,7 @@ func (d *digest) floors() section {
 	for _, series := range d.ranked {
 		for _, floor := range series.MissedFloors {
 			gap := math.Abs(floor.Value-floor.Limit) / (math.Abs(floor.Value) + math.Abs(floor.Limit))
-			s.Rows = append(s.Rows, row{[]string{d.names.series(series), model.DescribeFloor(&series.Series, floor)}, series, gap})
+			s.Rows = append(s.Rows, row{[]string{d.names.series(series), words.Floor(&series.Series, floor)}, series, gap})
 		}
 	}
 	return s.sorted()
@@ -162,7 +151,7 @@ func (d *digest) cells(title string, tone tone, brief int, cells []model.Cell) s
 	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"What", "Why"}}
 	for _, g := range order {
 		named := slices.DeleteFunc(benchmarks[g], func(name string) bool { return name == "" })
-		s.Rows = append(s.Rows, row{cells: []string{cmp.Or(qualified(some(named, 2), g.setting), "a launch"), g.reason}})
+		s.Rows = append(s.Rows, row{cells: []string{cmp.Or(qualified(words.Some(named, 2), g.setting), "a launch"), g.reason}})
 	}
 	return s
 }
@@ -177,9 +166,9 @@ func (d *digest) cellReason(cell model.Cell) string {
 	}
 	sizes := span(axis.Format(cell.Sizes[0]), axis.Format(cell.Sizes[len(cell.Sizes)-1]))
 	if len(cell.Sizes) > 1 {
-		sizes = qualified(sizes, number(len(cell.Sizes))+" in all")
+		sizes = qualified(sizes, words.Number(len(cell.Sizes))+" in all")
 	}
-	return join(": ", cell.Reason, sizes)
+	return words.Join(": ", cell.Reason, sizes)
 }
 
 // sorted also drops the columns that no row fills.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const (
@@ -52,7 +53,7 @@ type card struct {
 
 func writeHTML(out io.Writer, d *digest, options Options) error {
 	// Parsed here, so that the other formats do not pay for it.
-	layout, err := template.New("report").Funcs(template.FuncMap{"text": model.Printable, "number": number}).Parse(pageTemplate)
+	layout, err := template.New("report").Funcs(template.FuncMap{"text": words.Printable, "number": words.Number}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func writeHTML(out io.Writer, d *digest, options Options) error {
 		anchors[s] = "series-" + strconv.Itoa(i+1)
 		c := card{
 			Anchor: anchors[s], Name: d.names.series(s), Verdict: verdictTitle(s.Verdict), Tone: verdictTone(s.Verdict),
-			Axis: s.Axis.Title(), Unit: model.UnitTitle(s.Unit), Results: seriesResults(s), Facts: seriesFacts(s), Chart: chartOf(s),
+			Axis: s.Axis.Title(), Unit: words.Unit(s.Unit), Results: seriesResults(s), Facts: seriesFacts(s), Chart: chartOf(s),
 		}
 		c.Points, c.MorePoints = first(pointRows(s), briefTableRows, options.All)
 		p.Cards = append(p.Cards, c)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 type junitCounts struct {
@@ -42,12 +43,12 @@ func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 	suite := junitSuite{junitCounts: junitCounts{Name: "benchline"}}
 	taken := map[string]int{}
 	add := func(class, name string, verdict model.Verdict, message, detail string) {
-		test := junitCase{Class: model.Printable(join(".", "benchline", class)), Name: model.Printable(name)}
+		test := junitCase{Class: words.Printable(words.Join(".", "benchline", class)), Name: words.Printable(name)}
 		// Test tabs show only one of the tests that share a name.
 		if taken[test.Name]++; taken[test.Name] > 1 {
-			test.Name += " #" + number(taken[test.Name])
+			test.Name += " #" + words.Number(taken[test.Name])
 		}
-		problem := &junitProblem{string(verdict), model.Printable(cmp.Or(message, string(verdict))), detail}
+		problem := &junitProblem{string(verdict), words.Printable(cmp.Or(message, string(verdict))), detail}
 		switch verdict {
 		case model.Regression:
 			test.Failure = problem
@@ -68,19 +69,19 @@ func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 		results := seriesResults(s)
 		lines := make([]string, 0, len(results))
 		for _, result := range results {
-			lines = append(lines, model.Printable(result.Text))
+			lines = append(lines, words.Printable(result.Text))
 		}
 		message := cmp.Or(strings.Join(lines, "; "), strings.Join(s.Notes, " "))
 		for _, f := range seriesFacts(s) {
-			lines = append(lines, f.Name+": "+model.Printable(f.Value))
+			lines = append(lines, f.Name+": "+words.Printable(f.Value))
 		}
 		add(s.Benchmark, titled(s, settingOf(s)), s.Verdict, message, strings.Join(lines, "\n"))
 	}
 	for _, cell := range d.Failed {
-		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Regression, join(": ", "fails in head", cell.Reason), "")
+		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Regression, words.Join(": ", "fails in head", cell.Reason), "")
 	}
 	for _, cell := range d.Missing {
-		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Inconclusive, join(": ", "missing from head", d.cellReason(cell)), "")
+		add(cell.Benchmark, cmp.Or(qualified(cell.Benchmark, cellSetting(cell).String()), "launch"), model.Inconclusive, words.Join(": ", "missing from head", d.cellReason(cell)), "")
 	}
 	out.WriteString(xml.Header)
 	encoder := xml.NewEncoder(out)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const (
@@ -34,7 +35,7 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 	for i, s := range changed {
 		curve := markdownCurve(d, s, options.All)
 		if !options.All && (i == briefCurves || out.Len()+len(curve) > commentBytes) {
-			fmt.Fprintf(out, "\nThe curves of %s more series are left out, to fit a comment.\n", number(len(changed)-i))
+			fmt.Fprintf(out, "\nThe curves of %s more series are left out, to fit a comment.\n", words.Number(len(changed)-i))
 			return
 		}
 		out.WriteString(curve)
@@ -49,14 +50,14 @@ func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) 
 		rows, rest := first(s.Rows, 2*s.brief>>halvings, options.All)
 		for _, r := range rows {
 			// In a table, GitHub splits at pipes before it looks for code.
-			out.WriteString("| " + strings.ReplaceAll(code(clip(r.cells[0], 2*cellWidth)), "|", `\|`))
+			out.WriteString("| " + strings.ReplaceAll(code(words.Clip(r.cells[0], 2*cellWidth)), "|", `\|`))
 			for _, cell := range r.cells[1:] {
-				out.WriteString(" | " + prose(clip(cell, cellWidth)))
+				out.WriteString(" | " + prose(words.Clip(cell, cellWidth)))
 			}
 			out.WriteString(" |\n")
 		}
 		if rest > 0 {
-			fmt.Fprintf(out, "\nAnd %s more.\n", number(rest))
+			fmt.Fprintf(out, "\nAnd %s more.\n", words.Number(rest))
 		}
 	}
 	out.WriteByte('\n')
@@ -64,26 +65,26 @@ func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) 
 		if f.Name == "Test" {
 			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, f.Value)
 		} else {
-			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, code(clip(f.Value, noteLength)))
+			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, code(words.Clip(f.Value, noteLength)))
 		}
 	}
 	notes, rest := first(d.notes, briefNotes>>halvings, options.All)
 	for _, note := range notes {
-		fmt.Fprintf(out, "- **Note:** %s\n", prose(clip(note, noteLength)))
+		fmt.Fprintf(out, "- **Note:** %s\n", prose(words.Clip(note, noteLength)))
 	}
 	if rest > 0 {
-		fmt.Fprintf(out, "- And %s more notes.\n", number(rest))
+		fmt.Fprintf(out, "- And %s more notes.\n", words.Number(rest))
 	}
-	if link := linkEscaper.Replace(model.Printable(options.Link)); link != "" && len(link) < commentBytes/10 {
+	if link := linkEscaper.Replace(words.Printable(options.Link)); link != "" && len(link) < commentBytes/10 {
 		fmt.Fprintf(out, "\n[See the charts](%s)\n", link)
 	}
 }
 
 func markdownCurve(d *digest, s *model.SeriesComparison, all bool) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "\n<details><summary><code>%s</code>: curves and launches</summary>\n\n", html.EscapeString(clip(d.names.series(s), cellWidth)))
+	fmt.Fprintf(&out, "\n<details><summary><code>%s</code>: curves and launches</summary>\n\n", html.EscapeString(words.Clip(d.names.series(s), cellWidth)))
 	for _, f := range seriesFacts(s) {
-		value := clip(f.Value, 4*noteLength)
+		value := words.Clip(f.Value, 4*noteLength)
 		if f.Name == "Setting" || f.Name == "Command" || f.Name == "Differs" {
 			value = code(value)
 		} else {
@@ -91,8 +92,8 @@ func markdownCurve(d *digest, s *model.SeriesComparison, all bool) string {
 		}
 		fmt.Fprintf(&out, "- **%s:** %s\n", f.Name, value)
 	}
-	unit := prose(clip(model.UnitTitle(s.Unit), 20))
-	fmt.Fprintf(&out, "\n| %s | %s | %s | change |\n| ---: | ---: | ---: | ---: |\n", prose(clip(s.Axis.Title(), 40)), qualified("base", unit), qualified("head", unit))
+	unit := prose(words.Clip(words.Unit(s.Unit), 20))
+	fmt.Fprintf(&out, "\n| %s | %s | %s | change |\n| ---: | ---: | ---: | ---: |\n", prose(words.Clip(s.Axis.Title(), 40)), qualified("base", unit), qualified("head", unit))
 	rows := pointRows(s)
 	step := 1
 	if !all {
@@ -103,10 +104,10 @@ func markdownCurve(d *digest, s *model.SeriesComparison, all bool) string {
 		if r.Tone != "" && r.Change != "" {
 			r.Change = "**" + r.Change + "**"
 		}
-		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", prose(clip(r.Size, 40)), r.Base, r.Head, r.Change)
+		fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", prose(words.Clip(r.Size, 40)), r.Base, r.Head, r.Change)
 	}
 	if step > 1 {
-		fmt.Fprintf(&out, "\nOne size in %s is shown.\n", number(step))
+		fmt.Fprintf(&out, "\nOne size in %s is shown.\n", words.Number(step))
 	}
 	out.WriteString("\n</details>\n")
 	return out.String()
@@ -126,7 +127,7 @@ var (
 // prose escapes text for the middle of a line. An underscore within a word is harmless.
 func prose(text string) string {
 	// No tag starts with a space, and "p < 0.001" should read well unrendered.
-	text = strings.ReplaceAll(proseEscaper.Replace(model.Printable(text)), "&lt; ", "< ")
+	text = strings.ReplaceAll(proseEscaper.Replace(words.Printable(text)), "&lt; ", "< ")
 	return underscores.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "_" {
 			return `\_`

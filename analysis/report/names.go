@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // setting is where and how a benchmark ran.
@@ -39,8 +40,8 @@ func (s setting) String() string {
 	if s.system != "" && s.system != model.DefaultSystem {
 		parts = append(parts, "system="+s.system)
 	}
-	parts = append(parts, model.DescribeSettings(s.params, s.labels), model.DescribeStack(s.stack))
-	return join(", ", parts...)
+	parts = append(parts, model.DescribeSettings(s.params, s.labels), words.Stack(s.stack))
+	return words.Join(", ", parts...)
 }
 
 // without leaves out what a reader has already been told.
@@ -107,7 +108,7 @@ func (n namer) cell(c model.Cell) string {
 func titled(s *model.SeriesComparison, where setting) string {
 	name := s.Benchmark
 	if !s.Headline {
-		name = join(" ", name, s.Metric)
+		name = words.Join(" ", name, s.Metric)
 	}
 	return qualified(name, where.String())
 }
@@ -117,9 +118,4 @@ func qualified(name, detail string) string {
 		return name + detail
 	}
 	return name + " (" + detail + ")"
-}
-
-// join leaves out the empty parts.
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func (d *digest) seriesWhere(test func(*model.SeriesComparison) bool) (n int) {
@@ -22,13 +23,13 @@ func (d *digest) seriesWhere(test func(*model.SeriesComparison) bool) (n int) {
 func (d *digest) share(n int) string {
 	switch total := len(d.Series); {
 	case total == 1:
-		return clip(titled(&d.Series[0], setting{}), 60)
+		return words.Clip(titled(&d.Series[0], setting{}), 60)
 	case n == total && n == 2:
 		return "both series"
 	case n == total:
-		return "all " + number(n) + " series"
+		return "all " + words.Number(n) + " series"
 	default:
-		return number(n) + " of " + number(total) + " series"
+		return words.Number(n) + " of " + words.Number(total) + " series"
 	}
 }
 
@@ -51,15 +52,15 @@ func (d *digest) summarize() string {
 	}
 	say(d.seriesWhere(hasBand(model.Worse, false)), "%s got slower")
 	if short := d.seriesWhere(func(s *model.SeriesComparison) bool { return len(s.MissedFloors) > 0 }); short > 0 && len(parts) > 0 && len(d.Series) > 1 {
-		parts = append(parts, number(short)+" missed a floor")
+		parts = append(parts, words.Number(short)+" missed a floor")
 	} else {
 		say(short, "%s missed a floor")
 	}
 	if len(d.Failed) > 0 {
-		parts = append(parts, count(len(d.Failed), "benchmark fails", "benchmarks fail")+" in head")
+		parts = append(parts, words.Count(len(d.Failed), "benchmark fails", "benchmarks fail")+" in head")
 	}
 	if absent := slices.DeleteFunc(slices.Clone(d.Missing), func(c model.Cell) bool { return len(c.Sizes) > 0 }); len(absent) > 0 {
-		parts = append(parts, "head lacks "+count(len(absent), "result", "results"))
+		parts = append(parts, "head lacks "+words.Count(len(absent), "result", "results"))
 	} else if len(d.Missing) > 0 {
 		parts = append(parts, "head lacks some sizes")
 	}
@@ -71,12 +72,12 @@ func (d *digest) summarize() string {
 		} else if d.seriesWhere(hasBase) == 0 {
 			parts = append(parts, "no floor is missed, but there is no base to compare with")
 		} else if needed := d.launchesNeeded(); needed > 0 && len(d.Missing) == 0 {
-			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", number(needed)))
+			parts = append(parts, fmt.Sprintf("about %s launches a side would settle it", words.Number(needed)))
 		} else if cleared := d.seriesWhere(func(s *model.SeriesComparison) bool { return s.Verdict == model.Pass && hasBase(s) }); cleared == len(d.Series) && len(parts) > 0 {
-			parts = append(parts, "no slowdown found in the "+number(cleared)+" series that it has")
+			parts = append(parts, "no slowdown found in the "+words.Number(cleared)+" series that it has")
 		}
 	}
-	return sentence(cmp.Or(join("; ", parts...), "these launches cannot clear head"))
+	return words.Sentence(cmp.Or(words.Join("; ", parts...), "these launches cannot clear head"))
 }
 
 func (d *digest) summarizePass() string {
@@ -87,9 +88,9 @@ func (d *digest) summarizePass() string {
 	case len(d.Series) == 1:
 		return "no slowdown found in " + d.share(1) + "."
 	case faster > 0:
-		return fmt.Sprintf("no slowdown found in %s series; %s got faster.", number(compared), number(faster))
+		return fmt.Sprintf("no slowdown found in %s series; %s got faster.", words.Number(compared), words.Number(faster))
 	}
-	return fmt.Sprintf("no slowdown found in %s series.", number(compared))
+	return fmt.Sprintf("no slowdown found in %s series.", words.Number(compared))
 }
 
 // hasBase is false for a series that only its floors judge.
@@ -125,7 +126,7 @@ func (d *digest) context() []fact {
 			if differences[key] == nil {
 				order = append(order, key)
 			}
-			if text := clip(from, 40) + " → " + clip(to, 40); len(differences[key]) < 2 && !slices.Contains(differences[key], text) {
+			if text := words.Clip(from, 40) + " → " + words.Clip(to, 40); len(differences[key]) < 2 && !slices.Contains(differences[key], text) {
 				differences[key] = append(differences[key], text)
 			}
 		}
@@ -134,7 +135,7 @@ func (d *digest) context() []fact {
 		if len(launches) == 0 {
 			return name
 		}
-		text := span(number(slices.Min(launches)), number(slices.Max(launches))) + " launch"
+		text := span(words.Number(slices.Min(launches)), words.Number(slices.Max(launches))) + " launch"
 		if slices.Max(launches) != 1 {
 			text += "es"
 		}
@@ -184,7 +185,7 @@ func (d *digest) gatherNotes() []string {
 		case len(who) == 1:
 			notes = append(notes, d.names.series(who[0])+": "+note)
 		default:
-			notes = append(notes, number(len(who))+" series: "+note)
+			notes = append(notes, words.Number(len(who))+" series: "+note)
 		}
 	}
 	return notes

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/width"
+	"benchline/internal/words"
 
-	"benchline/internal/model"
+	"golang.org/x/text/width"
 )
 
 const (
@@ -29,9 +29,9 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 	}
 	shorten := func(text string, most int) string {
 		if options.All {
-			return model.Printable(text)
+			return words.Printable(text)
 		}
-		return clip(text, most)
+		return words.Clip(text, most)
 	}
 	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), verdictTitle(d.Verdict)), d.headline)
 	for _, s := range d.sections {
@@ -62,13 +62,13 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 		writeWrapped(out, fmt.Sprintf("%-9s", f.Name), shorten(f.Value, noteLength/2))
 	}
 	if options.Link != "" {
-		fmt.Fprintf(out, "%-9s%s\n", "Charts", model.Printable(options.Link))
+		fmt.Fprintf(out, "%-9s%s\n", "Charts", words.Printable(options.Link))
 	}
 }
 
 func writeRest(out *bytes.Buffer, rest int) {
 	if rest > 0 {
-		fmt.Fprintf(out, "  and %s more; --all lists them\n", number(rest))
+		fmt.Fprintf(out, "  and %s more; --all lists them\n", words.Number(rest))
 	}
 }
 
@@ -93,7 +93,7 @@ func writeAligned(out *bytes.Buffer, table [][]string) {
 			line.WriteString("  " + cell + strings.Repeat(" ", widths[i]-columns(cell)))
 		}
 		if text := strings.TrimRight(line.String(), " "); text != "" {
-			fmt.Fprintln(out, model.Printable(text))
+			fmt.Fprintln(out, words.Printable(text))
 		}
 	}
 }
@@ -105,13 +105,13 @@ func writeWrapped(out *bytes.Buffer, lead, text string) {
 		case i == 0:
 			line += word
 		case columns(line)+1+columns(word) > pageWidth:
-			fmt.Fprintln(out, model.Printable(line))
+			fmt.Fprintln(out, words.Printable(line))
 			line = indent + word
 		default:
 			line += " " + word
 		}
 	}
-	fmt.Fprintln(out, model.Printable(line))
+	fmt.Fprintln(out, words.Printable(line))
 }
 
 // columns is how wide a terminal draws the text.

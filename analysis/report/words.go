@@ -1,27 +1,17 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
-func number(n int) string { return model.FormatValue(float64(n), "") }
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return number(n) + " " + many
-}
-
 func percent(pct float64) string {
-	return strings.TrimPrefix(model.FormatPercent(math.Abs(pct)), "+")
+	return strings.TrimPrefix(words.Percent(math.Abs(pct)), "+")
 }
 
 // sensitivity words the range of detectable slowdowns. Past tenfold the figure itself says little.
@@ -39,32 +29,6 @@ func span(low, high string) string {
 		return low
 	}
 	return low + " to " + high
-}
-
-// some lists the first few items, and counts the rest.
-func some(items []string, most int) string {
-	if len(items) <= most+1 {
-		return strings.Join(items, ", ")
-	}
-	return strings.Join(items[:most], ", ") + " and " + number(len(items)-most) + " more"
-}
-
-// clip makes text printable, and cuts out its middle if it is too long: names
-// and paths differ at their ends.
-func clip(text string, most int) string {
-	text = model.Printable(text)
-	if utf8.RuneCountInString(text) <= most {
-		return text
-	}
-	runes := []rune(text)
-	return string(runes[:most*2/3]) + "…" + string(runes[len(runes)-(most-most*2/3-1):])
-}
-
-func sentence(text string) string {
-	if text == "" || strings.HasSuffix(text, ".") {
-		return text
-	}
-	return text + "."
 }
 
 func verdictTitle(v model.Verdict) string {
@@ -94,9 +58,9 @@ func peak(s *model.SeriesComparison, b model.Band) string {
 	if best == nil {
 		return ""
 	}
-	text := model.FormatValue(*best.Base, "") + " → " + model.FormatValue(*best.Head, s.Unit)
+	text := words.Value(*best.Base, "") + " → " + words.Value(*best.Head, s.Unit)
 	if b.From != b.To {
-		text = join(" ", text, model.DescribeSizes(s.Axis, best.Size, best.Size))
+		text = words.Join(" ", text, words.Sizes(s.Axis, best.Size, best.Size))
 	}
 	return text
 }
@@ -106,10 +70,10 @@ func describeDifference(d model.Difference) (key, base, head string) {
 		if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }); len(values) == 0 {
 			return "none"
 		}
-		return some(values, 3)
+		return words.Some(values, 3)
 	}
 	if component, ok := strings.CutPrefix(d.Key, "stack."); ok {
-		return model.ComponentTitle(component), side(d.Base), side(d.Head)
+		return words.Component(component), side(d.Base), side(d.Head)
 	}
 	return strings.TrimPrefix(d.Key, "info."), side(d.Base), side(d.Head)
 }
@@ -144,13 +108,13 @@ func pointRows(s *model.SeriesComparison) []pointRow {
 		if v == nil {
 			return "–"
 		}
-		return model.FormatValue(*v, "")
+		return words.Value(*v, "")
 	}
 	rows := make([]pointRow, len(s.Points))
 	for i, point := range s.Points {
 		rows[i] = pointRow{Size: s.Axis.Format(point.Size), Base: value(point.Base), Head: value(point.Head)}
 		if change := pointChange(point); change != nil {
-			rows[i].Change = model.FormatPercent(*change)
+			rows[i].Change = words.Percent(*change)
 		}
 		if band, ok := bandAt(s, point.Size); ok {
 			rows[i].Tone = bandTone(band)
@@ -163,7 +127,7 @@ func pointRows(s *model.SeriesComparison) []pointRow {
 func seriesFacts(s *model.SeriesComparison) []fact {
 	facts := []fact{
 		{"Setting", settingOf(s).String()},
-		{"Launches", fmt.Sprintf("%s of base, %s of head", number(s.BaseLaunches), number(s.HeadLaunches))},
+		{"Launches", fmt.Sprintf("%s of base, %s of head", words.Number(s.BaseLaunches), words.Number(s.HeadLaunches))},
 	}
 	if s.DetectablePct != nil {
 		facts = append(facts, fact{"Detectable", "a slowdown of " + percent(*s.DetectablePct)})
@@ -188,16 +152,14 @@ type result struct {
 func seriesResults(s *model.SeriesComparison) []result {
 	var results []result
 	for _, floor := range s.MissedFloors {
-		results = append(results, result{bad, model.DescribeFloor(&s.Series, floor)})
+		results = append(results, result{bad, words.Floor(&s.Series, floor)})
 	}
-	bands := slices.Clone(s.Bands)
-	slices.SortStableFunc(bands, func(a, b model.Band) int { return cmp.Compare(b.Slowdown(s.Better), a.Slowdown(s.Better)) })
-	for _, band := range bands {
-		detail := model.DescribeEvidence(band)
+	for _, band := range model.RankBands(s.Better, s.Bands) {
+		detail := words.Evidence(band)
 		if band.Provisional {
-			detail = join(", ", "not confirmed", detail)
+			detail = words.Join(", ", "not confirmed", detail)
 		}
-		results = append(results, result{bandTone(band), qualified(model.DescribeBand(&s.Series, band), detail)})
+		results = append(results, result{bandTone(band), qualified(words.Band(&s.Series, band), detail)})
 	}
 	return results
 }

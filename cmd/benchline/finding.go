@@ -15,6 +15,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, findingCommand) }
@@ -107,22 +108,22 @@ func findingShowCommand(server *remote) *cobra.Command {
 
 func (f shownFinding) write(w io.Writer, serverURL string) error {
 	var text strings.Builder
-	text.WriteString(model.Printable(f.Title) + "\n\n")
+	text.WriteString(words.Printable(f.Title) + "\n\n")
 	for _, fact := range [][2]string{
 		{"Kind", string(f.Kind)}, {"State", string(f.State)}, {"System", f.System}, {"Since", f.Since.Format(time.RFC3339)},
 		{"Base", f.Base}, {"Head", f.Head}, {"Fixed in", f.FixedIn}, {"Bug", f.Link}, {"Page", serverURL + "/findings/" + f.ID},
 	} {
 		if fact[1] != "" {
-			fmt.Fprintf(&text, "%-9s %s\n", fact[0], model.Printable(fact[1]))
+			fmt.Fprintf(&text, "%-9s %s\n", fact[0], words.Printable(fact[1]))
 		}
 	}
 	text.WriteString("\nSeries\n")
 	for _, series := range f.Series {
-		line := series.Describe()
+		line := words.Affected(series)
 		if series.Recovered {
 			line += " (recovered)"
 		}
-		text.WriteString("  " + model.Printable(line) + "\n")
+		text.WriteString("  " + words.Printable(line) + "\n")
 	}
 	if more := f.SeriesCount - len(f.Series); more > 0 {
 		fmt.Fprintf(&text, "  and %d more\n", more)
@@ -143,7 +144,7 @@ func (f shownFinding) write(w io.Writer, serverURL string) error {
 func indented(indent, text string) string {
 	var lines strings.Builder
 	for line := range strings.Lines(text) {
-		lines.WriteString(strings.TrimRight(indent+model.Printable(line), " ") + "\n")
+		lines.WriteString(strings.TrimRight(indent+words.Printable(line), " ") + "\n")
 	}
 	return lines.String()
 }
@@ -173,7 +174,7 @@ Only the runs resolve a finding. The token needs the scope triage.`,
 			if err := server.sendJSON(cmd.Context(), http.MethodPatch, "/findings/"+url.PathEscape(args[0]), change, &finding); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), model.Printable(fmt.Sprintf("%s is %s: %s", finding.ID, finding.State, finding.Title)))
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), words.Printable(fmt.Sprintf("%s is %s: %s", finding.ID, finding.State, finding.Title)))
 			return err
 		},
 	}

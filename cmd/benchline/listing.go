@@ -7,9 +7,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/spf13/cobra"
+	"benchline/internal/words"
 
-	"benchline/internal/model"
+	"github.com/spf13/cobra"
 )
 
 // listing is the --format flag of a command that prints text or JSON.
@@ -49,7 +49,7 @@ func printList[T any](cmd *cobra.Command, format listing, items []T, headings []
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = model.Printable(cell)
+			cells[i] = words.Printable(cell)
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, notesCommand) }
@@ -136,7 +137,7 @@ func printNotes(cmd *cobra.Command, output listing, notes []model.ReleaseNote) e
 }
 
 func noteText(note model.ReleaseNote) string {
-	return indented("", model.ComponentTitle(note.Component)+" "+note.Version) + indented("  ", note.Text)
+	return indented("", words.Component(note.Component)+" "+note.Version) + indented("  ", note.Text)
 }
 
 func readNotesFile(cmd *cobra.Command, path string) ([]byte, error) {

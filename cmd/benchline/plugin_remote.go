@@ -13,7 +13,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/ingest"
-	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func shortModuleHash(sha256 string) string { return sha256[:min(len(sha256), 12)] }
@@ -70,7 +70,7 @@ func installModule(cmd *cobra.Command, server *remote, format listing, request c
 		return json.NewEncoder(out).Encode(done)
 	}
 	for _, p := range done.Parsers {
-		fmt.Fprintln(out, model.Printable(fmt.Sprintf("Installed %s, version %s, from module %s.", p.Name, p.Version, shortModuleHash(done.Module))))
+		fmt.Fprintln(out, words.Printable(fmt.Sprintf("Installed %s, version %s, from module %s.", p.Name, p.Version, shortModuleHash(done.Module))))
 	}
 	fmt.Fprintf(out, "Unparsed runs that could now be read: %d.\n", done.Reparsed)
 	return nil
@@ -131,7 +131,7 @@ are, and the module stays stored for benchline plugin restore.`,
 			for _, p := range before {
 				sharesModule := func(named ingest.Plugin) bool { return named.Name == args[0] && named.Module == p.Module }
 				if p.Active && !p.Builtin && slices.ContainsFunc(before, sharesModule) {
-					fmt.Fprintln(cmd.OutOrStdout(), model.Printable(fmt.Sprintf("Removed %s, version %s. To undo: benchline plugin restore %s", p.Name, p.Version, shortModuleHash(p.Module))))
+					fmt.Fprintln(cmd.OutOrStdout(), words.Printable(fmt.Sprintf("Removed %s, version %s. To undo: benchline plugin restore %s", p.Name, p.Version, shortModuleHash(p.Module))))
 				}
 			}
 			return nil

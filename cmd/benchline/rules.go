@@ -9,6 +9,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, rulesCommand) }
@@ -16,7 +17,12 @@ func init() { commands = append(commands, rulesCommand) }
 func rulesCommand() *cobra.Command {
 	var server remote
 	put := func(cmd *cobra.Command, text []byte) error {
-		return server.call(cmd.Context(), client.Request{Method: http.MethodPut, Path: "/rules", Body: text, ContentType: "text/plain"}, nil)
+		var rules query.Rules
+		err := server.call(cmd.Context(), client.Request{Method: http.MethodPut, Path: "/rules", Body: text, ContentType: "text/plain"}, &rules)
+		for _, warning := range rules.Warnings {
+			cmd.PrintErrln(words.Printable(warning))
+		}
+		return err
 	}
 	cmd := &cobra.Command{
 		Use:   "rules",

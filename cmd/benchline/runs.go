@@ -12,6 +12,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, runsCommand) }
@@ -97,7 +98,7 @@ func runsListCommand(server *remote) *cobra.Command {
 				if len(run.Tables) > 1 {
 					benchmark += fmt.Sprintf(" and %d more", len(run.Tables)-1)
 				}
-				return []string{run.ID, run.Time.Format(time.RFC3339), run.System, status, benchmark, model.DescribeStack(run.Stack)}
+				return []string{run.ID, run.Time.Format(time.RFC3339), run.System, status, benchmark, words.Stack(run.Stack)}
 			})
 		},
 	}

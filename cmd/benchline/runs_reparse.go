@@ -9,7 +9,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/ingest"
-	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const reparsePage = 200
@@ -68,7 +68,7 @@ func (t *reparseTally) report(cmd *cobra.Command, results []ingest.Reparsed, dry
 		switch {
 		case result.Error != "":
 			t.refused++
-			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", result.Run, model.Printable(result.Error))
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", result.Run, words.Printable(result.Error))
 		case result.Change != "":
 			t.changed++
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", result.Run, result.Change)

@@ -14,6 +14,7 @@ import (
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/uploader"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, uploadCommand) }
@@ -119,7 +120,7 @@ func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, 
 		}
 	}
 	if strays > 0 && isOffMainLine(revision) {
-		fmt.Fprintln(cmd.ErrOrStderr(), model.Printable(fmt.Sprintf(
+		fmt.Fprintln(cmd.ErrOrStderr(), words.Printable(fmt.Sprintf(
 			"spooled runs that name no branch, and so join the main line: %d; if they are this job's, give --branch %s --commit %s", strays, revision.Branch, revision.Commit)))
 	}
 	return files, nil
@@ -134,7 +135,7 @@ func (f *uploadFlags) warnOfEmptyValues(messages io.Writer, files []inputs.File)
 	for _, key := range slices.Sorted(maps.Keys(f.metadata.entries)) {
 		statesIt := func(file inputs.File) bool { return file.Stated.Flat()[key] != "" }
 		if strings.TrimSpace(f.metadata.entries[key]) == "" && !slices.ContainsFunc(files, statesIt) {
-			fmt.Fprintln(messages, model.Printable(key+" is empty, and so is left out; check the variable that should fill it"))
+			fmt.Fprintln(messages, words.Printable(key+" is empty, and so is left out; check the variable that should fill it"))
 		}
 	}
 }
@@ -152,7 +153,7 @@ func (f *uploadFlags) manifestFiles(messages io.Writer) ([]inputs.File, error) {
 		return nil, err
 	}
 	if len(manifest.Guessed) > 0 {
-		fmt.Fprintln(messages, model.Printable(fmt.Sprintf(
+		fmt.Fprintln(messages, words.Printable(fmt.Sprintf(
 			"columns kept as info: %s; if one makes numbers incomparable or holds a version, say so with --column HEADING=label.KEY or HEADING=stack.NAME",
 			strings.Join(manifest.Guessed, ", "))))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/internal/site/archive"
+	"benchline/internal/words"
 	"benchline/storage"
 )
 
@@ -92,7 +93,7 @@ func contentsOf(report storage.Report) archive.Contents {
 
 func printProblems(to io.Writer, report storage.Report) {
 	for _, problem := range report.Problems {
-		fmt.Fprintln(to, model.Printable(problem))
+		fmt.Fprintln(to, words.Printable(problem))
 	}
 	if more := report.Lost + report.Stale - len(report.Problems); more > 0 {
 		fmt.Fprintf(to, "and %d more\n", more)

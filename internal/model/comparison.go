@@ -12,29 +12,6 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
-// BandKind says which way a band changed.
-type BandKind string
-
-// The kinds of band.
-const (
-	Worse    BandKind = "regression"
-	Improved BandKind = "improvement"
-)
-
-// Band is a stretch of neighbouring sizes that changed together. Percentages
-// are head against base in the metric's own unit, so lost bandwidth is negative.
-type Band struct {
-	Kind      BandKind `json:"kind"`
-	From      Size     `json:"from"`
-	To        Size     `json:"to"`
-	ChangePct float64  `json:"change_pct"`
-	// LowPct, HighPct and P are null where there are too few launches for a test.
-	LowPct      *float64 `json:"low_pct"`
-	HighPct     *float64 `json:"high_pct"`
-	P           *float64 `json:"p"`
-	Provisional bool     `json:"provisional"`
-}
-
 // Comparison is the result of comparing a head with a base.
 type Comparison struct {
 	Verdict      Verdict  `json:"verdict"`
@@ -121,7 +98,10 @@ type ChangePoint struct {
 	// Cause is "version" where Versions changed at the step, and otherwise "drift".
 	Cause    string          `json:"cause"`
 	Versions []VersionChange `json:"versions"`
-	Bands    []Band          `json:"bands"`
+	// Bands has the leading one first.
+	Bands []Band `json:"bands"`
+	// Stacks are those in which the step shows.
+	Stacks []map[string]string `json:"stacks"`
 }
 
 // VersionChange is one component's move from a version to another.

@@ -14,25 +14,11 @@ var componentAliases = map[string]string{
 	"ofi": "libfabric", "openucc": "ucc",
 }
 
-var componentTitles = map[string]string{
-	"ucx": "UCX", "ucc": "UCC", "openmpi": "Open MPI", "mpich": "MPICH", "intelmpi": "Intel MPI",
-	"mvapich": "MVAPICH", "cray-mpich": "Cray MPICH", "nccl": "NCCL", "rccl": "RCCL", "cuda": "CUDA",
-	"rocm": "ROCm", "hpcx": "HPC-X", "ofed": "OFED", "pmix": "PMIx",
-}
-
 // CanonicalComponent maps each spelling of a component's name to one.
 func CanonicalComponent(name string) string {
 	name = strings.ToLower(strings.TrimSpace(name))
 	if canonical, ok := componentAliases[name]; ok {
 		return canonical
-	}
-	return name
-}
-
-// ComponentTitle spells a canonical component's name as its makers do.
-func ComponentTitle(name string) string {
-	if title, ok := componentTitles[name]; ok {
-		return title
 	}
 	return name
 }

@@ -5,6 +5,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // The kinds of failure that callers tell apart with errors.Is.
@@ -33,3 +34,8 @@ type kindError struct {
 }
 
 func (e *kindError) Unwrap() []error { return []error{e.kind, e.error} }
+
+// Bug makes an error of a recovered panic. Called while the panic unwinds, it holds the stack that raised it.
+func Bug(cause any) error {
+	return fmt.Errorf("a bug in Benchline: panic: %v\n%s", cause, debug.Stack())
+}

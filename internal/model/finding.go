@@ -1,8 +1,6 @@
 package model
 
 import (
-	"cmp"
-	"strings"
 	"time"
 )
 
@@ -71,30 +69,28 @@ type AffectedSeries struct {
 	Recovered bool `json:"recovered,omitempty"`
 }
 
-// Describe names the series and what is wrong with it, as in "osu_bw: 12% slower at 8 B".
-func (a AffectedSeries) Describe() string {
-	var problems []string
-	for _, band := range a.Bands {
-		problems = append(problems, DescribeBand(&a.Series, band))
-	}
-	if a.Reason != "" {
-		problems = append(problems, a.Reason)
-	}
-	a.Benchmark = cmp.Or(a.Benchmark, "an unnamed benchmark")
-	if len(problems) == 0 {
-		return a.Title()
-	}
-	return a.Title() + ": " + strings.Join(problems, "; ")
-}
-
 // FindingEvent is one step in a finding's history. By is empty for the server's own.
 type FindingEvent struct {
 	Time  time.Time    `json:"time"`
 	By    string       `json:"by,omitempty"`
 	State FindingState `json:"state,omitempty"`
-	Note  string       `json:"note,omitempty"`
-	Link  string       `json:"link,omitempty"`
+	// Reason says why the server changed the state.
+	Reason EventReason `json:"reason,omitempty"`
+	Note   string      `json:"note,omitempty"`
+	Link   string      `json:"link,omitempty"`
 }
+
+// EventReason says why the server changed a finding's state.
+type EventReason string
+
+// The reasons.
+const (
+	Raised    EventReason = "raised"
+	Recovered EventReason = "recovered"
+	Withdrawn EventReason = "withdrawn"
+	Merged    EventReason = "merged"
+	Reopened  EventReason = "reopened"
+)
 
 // ReleaseNote is a text attached to one version of a component.
 type ReleaseNote struct {

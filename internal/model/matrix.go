@@ -11,7 +11,7 @@ type Matrix struct {
 	// Rows and Columns are the keys' values, oldest first. "" means that the key is absent.
 	Rows    []string `json:"rows"`
 	Columns []string `json:"columns"`
-	// Base is the selector that the cells are compared with.
+	// Base is the selector that the cells are compared with. An axis that it leaves out has a base for each value.
 	Base         string  `json:"base"`
 	ThresholdPct float64 `json:"threshold_pct"`
 	Alpha        float64 `json:"alpha"`
@@ -39,16 +39,21 @@ type MatrixCell struct {
 	// Base and Head are the selectors of the comparison behind the verdict.
 	Base string `json:"base,omitempty"`
 	Head string `json:"head,omitempty"`
+	// Alpha is that comparison's share of the matrix's.
+	Alpha float64 `json:"alpha,omitempty"`
 	// Worst is the series that lost most or, if none did, gained most. Its most telling band is first.
 	Worst *AffectedSeries `json:"worst,omitempty"`
 }
 
 // Attribution is one regression in a matrix, and what the data say of its cause.
 type Attribution struct {
+	// System is where it was seen. It is empty where the system is an axis.
+	System string `json:"system,omitempty"`
 	// Follows is the row or column key, or "" where the data cannot tell.
 	Follows string `json:"follows"`
 	// Summary says all of this in a few sentences.
-	Summary  string `json:"summary"`
+	Summary string `json:"summary"`
+	// LastGood, FirstBad and FixedIn are set only for a component, whose values have an order.
 	LastGood string `json:"last_good,omitempty"`
 	FirstBad string `json:"first_bad,omitempty"`
 	FixedIn  string `json:"fixed_in,omitempty"`

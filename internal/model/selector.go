@@ -25,6 +25,9 @@ type Subject struct {
 	Origin
 }
 
+// Subject is what a selector sees of one of the series' curves.
+func (s *Series) Subject(origin Origin) Subject { return Subject{s.System, s.Labels, s.Params, origin} }
+
 // ParseSelector reads comma-separated key=value terms.
 func ParseSelector(text string) (Selector, error) {
 	var s Selector
@@ -120,6 +123,16 @@ func (s Selector) Value(key string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// Names reports whether the selector asks for a value under any of the full keys.
+func (s Selector) Names(keys ...string) bool {
+	return slices.ContainsFunc(s.Terms, func(term Term) bool { return term.Value != "" && slices.Contains(keys, term.Key) })
+}
+
+// Versions returns the terms that ask for a version of a component.
+func (s Selector) Versions() []Term {
+	return slices.DeleteFunc(slices.Clone(s.Terms), func(term Term) bool { return !strings.HasPrefix(term.Key, "stack.") || term.Value == "" })
 }
 
 // IsZero reports whether the selector picks everything.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 )
 
 // Series is the identity under which curves can be compared.
@@ -54,13 +54,6 @@ type Context struct {
 	Commit string            `json:"commit,omitempty"`
 	Job    string            `json:"job,omitempty"`
 	Info   map[string]string `json:"info,omitempty"`
-}
-
-// Origin says which run a curve or a failure comes from.
-type Origin struct {
-	Run  string    `json:"run"`
-	Time time.Time `json:"time"`
-	*Context
 }
 
 // Curve is one metric of one table: a single launch's part of a series.
@@ -138,7 +131,9 @@ func (r *Run) origin(tableInfo map[string]string) Origin {
 		info = maps.Clone(tableInfo)
 		maps.Copy(info, r.Info)
 	}
-	return Origin{r.ID, r.Time, &Context{Stack: r.Stack, Branch: r.Branch, Commit: r.Commit, Job: r.Job, Info: info}}
+	origin := r.Timing()
+	origin.Context = &Context{Stack: r.Stack, Branch: r.Branch, Commit: r.Commit, Job: r.Job, Info: info}
+	return origin
 }
 
 // launchNamer numbers a run's launches within each series, so that the nth
@@ -173,4 +168,40 @@ func OrEmpty(entries map[string]string) map[string]string {
 		return map[string]string{}
 	}
 	return entries
+}
+
+// Title names the series within its system, as in "osu_allreduce (ranks=64, mode=Release)".
+func (s *Series) Title() string {
+	name := s.Benchmark
+	if !s.Headline && s.Metric != "" {
+		name += " " + s.Metric
+	}
+	if settings := DescribeSettings(s.Params, s.Labels); settings != "" {
+		return name + " (" + settings + ")"
+	}
+	return name
+}
+
+// DescribeSettings lists each map's entries in order, as "ranks=64, mode=Release".
+func DescribeSettings(settings ...map[string]string) string {
+	var parts []string
+	for _, entries := range settings {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			parts = append(parts, key+"="+entries[key])
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Concerns reports whether a failure, which may not know its benchmark or all its params, could be a series' own.
+func (f RunFailure) Concerns(series *Series) bool {
+	if f.System != series.System || f.Benchmark != "" && f.Benchmark != series.Benchmark {
+		return false
+	}
+	for key, value := range f.Params {
+		if known, has := series.Params[key]; has && known != value {
+			return false
+		}
+	}
+	return maps.Equal(f.Labels, series.Labels)
 }

@@ -1,15 +1,17 @@
 package model
 
 import (
+	"bytes"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// DecodeText reads a file that people wrote: UTF-8, or what its byte order mark says.
-func DecodeText(file []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
-	if err != nil {
-		return "", Errorf(ErrInvalid, "the file is not text (%w); save it as UTF-8", err)
-	}
-	return string(text), nil
+// ToUTF8 decodes a file as its byte order mark says. A file without one is left as it is.
+func ToUTF8(file []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file) // These decoders replace what is malformed.
+	return text
 }
+
+// DecodeText reads a file that people wrote. What is not text in it becomes U+FFFD.
+func DecodeText(file []byte) string { return string(bytes.ToValidUTF8(ToUTF8(file), []byte("\uFFFD"))) }

@@ -80,6 +80,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Storage.MainLine = options.MainLine
 	store, err := storage.Open(ctx, options.Storage)
 	if err != nil {
 		return nil, err

@@ -71,6 +71,14 @@ func (v *View) Trend(ctx context.Context, id string, request query.TrendRequest)
 	return v.site.Query.Trend(ctx, &series.Series, request)
 }
 
+// Curves returns all of a series' curves, in time order.
+func (v *View) Curves(ctx context.Context, id string) ([]model.Curve, error) {
+	if _, err := v.Series(ctx, id); err != nil {
+		return nil, err
+	}
+	return v.site.Store.Curves(ctx, id, storage.CurveFilter{})
+}
+
 // Changes finds a series' change points.
 func (v *View) Changes(ctx context.Context, id string) ([]model.ChangePoint, error) {
 	series, err := v.Series(ctx, id)

@@ -19,7 +19,7 @@ import (
 )
 
 // Site holds a server's services. What concerns no one system (tokens, plugins,
-// webhooks, rules, release notes) is used directly, after a check of the scope.
+// webhooks) is used directly, after a check of the scope.
 type Site struct {
 	Store    *storage.Store
 	Ingest   *ingest.Service

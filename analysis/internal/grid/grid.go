@@ -24,7 +24,7 @@ type Grid struct {
 
 // New makes the grid that holds all the given curves.
 func New(better model.Better, curves []model.Curve) *Grid {
-	g := &Grid{better: better, Sizes: allSizes(curves), lastDigit: lastDigit(curves), zero: math.MaxFloat64}
+	g := &Grid{better: better, Sizes: AllSizes(curves), lastDigit: lastDigit(curves), zero: math.MaxFloat64}
 	g.Signed = make([]bool, len(g.Sizes))
 	for _, curve := range curves {
 		for i, value := range curve.Values {
@@ -43,7 +43,8 @@ func New(better model.Better, curves []model.Curve) *Grid {
 	return g
 }
 
-func allSizes(curves []model.Curve) []model.Size {
+// AllSizes lists the sizes that any of the curves has, in order.
+func AllSizes(curves []model.Curve) []model.Size {
 	var sizes, previous []model.Size
 	for _, curve := range curves {
 		if !slices.Equal(curve.Sizes, previous) {

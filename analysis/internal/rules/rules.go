@@ -2,9 +2,13 @@
 package rules
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Set is the content of a rules file. A nil *Set has no rules.
@@ -61,14 +65,14 @@ func (s *Set) ThresholdsFor(series *model.Series, sizes []model.Size, otherwise 
 	return percents
 }
 
-// FloorsFor returns a series' floors. One that names no metric is about the headline.
+// FloorsFor returns a series' floors.
 func (s *Set) FloorsFor(series *model.Series) []Floor {
 	if s == nil {
 		return nil
 	}
 	var floors []Floor
 	for _, floor := range s.Floors {
-		if floor.covers(series) && (floor.Metric != "" || series.Headline) {
+		if floor.applies(series) {
 			floors = append(floors, floor)
 		}
 	}
@@ -117,4 +121,32 @@ func matches(pattern, text string) bool {
 		}
 	}
 	return found && strings.HasSuffix(text, parts[len(parts)-1])
+}
+
+// Unmatched warns of each rule that covers none of the series.
+func (s *Set) Unmatched(series []*model.Series) (warnings []string) {
+	if s == nil {
+		return nil
+	}
+	warn := func(kind string, scope Scope, covers func(*model.Series) bool) {
+		if !slices.ContainsFunc(series, covers) {
+			warnings = append(warnings, fmt.Sprintf("The %s on line %d of the rules (%s) matches no series, so it is not applied.", kind, scope.Line, scope))
+		}
+	}
+	for _, rule := range s.Thresholds {
+		warn("threshold", rule.Scope, rule.covers)
+	}
+	for _, floor := range s.Floors {
+		warn("floor", floor.Scope, floor.applies)
+	}
+	return warnings
+}
+
+func (s Scope) String() string {
+	return cmp.Or(words.Join(", ", s.System, s.Benchmark, s.Metric, model.DescribeSettings(s.Params, s.Labels)), "all")
+}
+
+// applies takes a floor that names no metric to be about the headline.
+func (f Floor) applies(series *model.Series) bool {
+	return f.covers(series) && (f.Metric != "" || series.Headline)
 }

@@ -5,6 +5,8 @@ package clean
 import (
 	"bytes"
 	"sort"
+
+	"benchline/internal/model"
 )
 
 // Text is a cleaned log.
@@ -17,9 +19,9 @@ type Text struct {
 // jump says where a run of consecutive lines comes from.
 type jump struct{ cleaned, original int32 }
 
-// Clean cleans raw, in time linear in its length. Text that is already clean is not copied.
+// Clean cleans raw, in time linear in its length.
 func Clean(raw []byte) Text {
-	text := decode(raw)
+	text := model.ToUTF8(raw)
 	found := surveyOf(text)
 	if !found.needsRewrite() {
 		return Text{Bytes: text}

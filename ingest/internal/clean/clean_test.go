@@ -56,9 +56,8 @@ func TestEncodingsAndLineEndsGiveTheSameText(t *testing.T) {
 		"CRLF": crlf, "CR": strings.ReplaceAll(table, "\n", "\r"), "through two terminals": strings.ReplaceAll(table, "\n", "\r\r\n"),
 		"BOM": "\ufeff" + table, "Latin-1": strings.ReplaceAll(table, "µ", "\xb5"), "no-break spaces": strings.ReplaceAll(table, " ", "\u00a0"),
 		"UTF-16": encode(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": encode(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 without BOM": encode(unicode.LittleEndian, unicode.IgnoreBOM),
-		"HTML":               "<pre>" + strings.TrimSuffix(table, "\n") + "</pre>\n",
-		"a mail archive":     prefixed(`<span class="quotelev1">&gt; `, strings.ReplaceAll(table, " ", "&nbsp;")), "escaped Markdown": strings.ReplaceAll(table, "#", `\#`),
+		"HTML":           "<pre>" + strings.TrimSuffix(table, "\n") + "</pre>\n",
+		"a mail archive": prefixed(`<span class="quotelev1">&gt; `, strings.ReplaceAll(table, " ", "&nbsp;")), "escaped Markdown": strings.ReplaceAll(table, "#", `\#`),
 	} {
 		if got := Clean([]byte(raw)); string(got.Bytes) != table || got.OriginalLine(3) != 3 {
 			t.Errorf("%s: got %q, with line 3 from %d", name, got.Bytes, got.OriginalLine(3))

@@ -6,43 +6,10 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-	utf16 "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 )
 
 const escape = 0x1b
-
-// decode converts UTF-16 to UTF-8. Other encodings are mended a line at a
-// time, as one log may hold the output of several programs.
-func decode(raw []byte) []byte {
-	var order utf16.Endianness
-	switch {
-	case bytes.HasPrefix(raw, []byte{0xff, 0xfe}), everyOtherByteIsZero(raw, 1):
-		order = utf16.LittleEndian
-	case bytes.HasPrefix(raw, []byte{0xfe, 0xff}), everyOtherByteIsZero(raw, 0):
-		order = utf16.BigEndian
-	default:
-		return raw
-	}
-	text, err := utf16.UTF16(order, utf16.UseBOM).NewDecoder().Bytes(raw[:len(raw)&^1])
-	if err != nil {
-		return raw
-	}
-	return text
-}
-
-func everyOtherByteIsZero(raw []byte, first int) bool {
-	const sample = 8
-	if len(raw) < sample {
-		return false
-	}
-	for i, c := range raw[:sample] {
-		if (c == 0) != (i%2 == first) {
-			return false
-		}
-	}
-	return true
-}
 
 // line is one line without its end, colours or control characters.
 type line struct {

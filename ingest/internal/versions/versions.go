@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // strength ranks evidence by how close it stands to the measured process.
@@ -122,7 +123,7 @@ func (f *findings) settle() (map[string]string, []Doubt) {
 			stack[component] = versions[0]
 		} else {
 			f.doubt(component, "the text names %s %s, so none is recorded; keep one version's launches in a file, or add --stack %s=VERSION",
-				model.ComponentTitle(component), strings.Join(versions, " and "), component)
+				words.Component(component), strings.Join(versions, " and "), component)
 		}
 	}
 	return stack, f.doubts

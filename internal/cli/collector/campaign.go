@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const (
@@ -126,7 +127,7 @@ func (c Campaign) introduce(side *Side) {
 	if side.Name != "" {
 		lead = side.Name + ": "
 	}
-	if stack := model.DescribeStack(m.Stack); stack != "" {
+	if stack := words.Stack(m.Stack); stack != "" {
 		c.say("%s%s with %s", lead, side.Benchmark.Name, stack)
 	} else {
 		c.say("%s%s with no known versions; state them with --stack NAME=VERSION", lead, side.Benchmark.Name)
@@ -140,5 +141,5 @@ func (c Campaign) introduce(side *Side) {
 }
 
 func (c Campaign) say(format string, args ...any) {
-	fmt.Fprintln(c.Progress, model.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.Progress, words.Printable(fmt.Sprintf(format, args...)))
 }

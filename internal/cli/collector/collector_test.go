@@ -12,6 +12,7 @@ import (
 
 	"benchline/internal/cli/cienv"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // install writes shell scripts under a new prefix, and returns it.
@@ -148,7 +149,7 @@ func TestVersionsAreThoseThatTheCommandWouldLoad(t *testing.T) {
 	} {
 		stack := prepare(t, Command{Script: script}, Options{Environ: []string{"PATH=" + usual + "/bin", "OTHER=" + other}}).Metadata.Stack
 		ofed := stack["ofed"]
-		if delete(stack, "ofed"); model.DescribeStack(stack) != want || ofed != "5.8-1.0.1.1" {
+		if delete(stack, "ofed"); words.Stack(stack) != want || ofed != "5.8-1.0.1.1" {
 			t.Errorf("%s: got %v and OFED %s, want %s", script, stack, ofed, want)
 		}
 	}

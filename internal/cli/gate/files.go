@@ -18,6 +18,7 @@ import (
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Files is a comparison of two files or folders.
@@ -154,10 +155,10 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 	}
 	switch {
 	case len(runs) == 0:
-		return nil, nil, model.Errorf(model.ErrInvalid, "%s: %s", side, model.Printable(unparsed[0]))
+		return nil, nil, model.Errorf(model.ErrInvalid, "%s: %s", side, words.Printable(unparsed[0]))
 	case len(unparsed) > 0 && !f.SkipUnparsed:
 		return nil, nil, model.Errorf(model.ErrInvalid, "%s: %s\n%d of its %d files cannot be read; move them away, or give --skip-unparsed if they are not launches",
-			side, model.Printable(unparsed[0]), len(unparsed), len(files))
+			side, words.Printable(unparsed[0]), len(unparsed), len(files))
 	case len(unparsed) > 0:
 		first := files[slices.IndexFunc(all, func(run *model.Run) bool { return run.Status == model.Unparsed })].Name
 		notes = append(notes, fmt.Sprintf("No parser knows %d of %s's files, such as %s; they were left out.", len(unparsed), side, first))

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // swapNotes warns where head looks like the older side, which would turn a slowdown into a pass.
@@ -23,7 +24,7 @@ func swapNotes(c *model.Comparison) []string {
 			case order < 0:
 				return nil
 			case order > 0 && older == "":
-				older = fmt.Sprintf("Head has an older %s than base (%s, against %s); ", model.ComponentTitle(component), head, base)
+				older = fmt.Sprintf("Head has an older %s than base (%s, against %s); ", words.Component(component), head, base)
 			}
 		}
 	}

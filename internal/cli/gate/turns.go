@@ -11,6 +11,7 @@ import (
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Turns is a comparison of two commands, launched in shuffled turns.
@@ -75,7 +76,7 @@ func readLaunch(ctx context.Context, reader *offline.Reader, label string, recor
 	}
 	run, err := parse(ctx, reader, record.Raw, record.Stated)
 	if err == nil && run.Status == model.Unparsed {
-		return nil, model.Errorf(model.ErrInvalid, "the output of %s: %s (--show-output prints it)", label, model.Printable(whyUnparsed(run)))
+		return nil, model.Errorf(model.ErrInvalid, "the output of %s: %s (--show-output prints it)", label, words.Printable(whyUnparsed(run)))
 	}
 	return run, err
 }

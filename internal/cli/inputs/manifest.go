@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // ManifestOptions settles what a table leaves open.
@@ -58,7 +59,7 @@ func meaning(heading string) string {
 	}
 	plain := plainHeading(heading)
 	component := model.CanonicalComponent(strings.TrimSuffix(plain, "_version"))
-	if model.ComponentTitle(component) != component || model.IsMPI(component) || component == "libfabric" {
+	if words.Component(component) != component || model.IsMPI(component) || component == "libfabric" {
 		return "stack." + component
 	}
 	return headings[plain]

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // DescribeSkipped tells a user what Scan left out.
@@ -14,7 +15,7 @@ func DescribeSkipped(skipped []string) string {
 	if len(skipped) > 3 {
 		names += fmt.Sprintf(" and %d more", len(skipped)-3)
 	}
-	return model.Printable("skipped, as not benchmark output: " + names)
+	return words.Printable("skipped, as not benchmark output: " + names)
 }
 
 // mostWarnings is how many different warnings are shown before they are only counted.
@@ -42,7 +43,7 @@ func (w *Warnings) Write(out io.Writer, name string, warnings []model.Warning) {
 		if warning.Line > 0 {
 			place += fmt.Sprint(":", warning.Line)
 		}
-		fmt.Fprintln(out, model.Printable(place+": "+warning.Text))
+		fmt.Fprintln(out, words.Printable(place+": "+warning.Text))
 	}
 }
 

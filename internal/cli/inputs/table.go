@@ -24,10 +24,7 @@ func readTable(file []byte, isHeader func(cells []string) bool) (header record, 
 	if bytes.HasPrefix(file, []byte("PK\x03\x04")) || bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")) {
 		return header, nil, model.Errorf(model.ErrInvalid, "it is a workbook; save the sheet as CSV UTF-8")
 	}
-	text, err := model.DecodeText(file)
-	if err != nil {
-		return header, nil, err
-	}
+	text := model.DecodeText(file)
 	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(text)
 	for _, delimiter := range "\t,;|" {
 		records, splitErr := split(text, delimiter)

@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // WriteText writes a run's status, failures and tables for a terminal.
@@ -22,11 +23,11 @@ func WriteText(w io.Writer, file string, run *model.Run) {
 		summary = append(summary, strconv.Itoa(n)+" tables")
 	}
 	if len(run.Stack) > 0 {
-		summary = append(summary, model.DescribeStack(run.Stack))
+		summary = append(summary, words.Stack(run.Stack))
 	}
-	fmt.Fprintln(w, model.Printable(file+": "+strings.Join(summary, ", ")))
+	fmt.Fprintln(w, words.Printable(file+": "+strings.Join(summary, ", ")))
 	for _, failure := range run.Failures {
-		fmt.Fprintln(w, model.Printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" failed: "+failure.Reason))
+		fmt.Fprintln(w, words.Printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" failed: "+failure.Reason))
 	}
 	for _, table := range run.Tables {
 		writeTable(w, table)
@@ -40,7 +41,7 @@ func WriteWarnings(w io.Writer, file string, run *model.Run) {
 		if warning.Line > 0 {
 			place += ":" + strconv.Itoa(warning.Line)
 		}
-		fmt.Fprintln(w, model.Printable(place+": "+warning.Text))
+		fmt.Fprintln(w, words.Printable(place+": "+warning.Text))
 	}
 }
 
@@ -49,10 +50,10 @@ func writeTable(w io.Writer, table model.Table) {
 	if table.Line > 0 {
 		heading += ", line " + strconv.Itoa(table.Line)
 	}
-	fmt.Fprintf(w, "\n%s\n", model.Printable(heading))
+	fmt.Fprintf(w, "\n%s\n", words.Printable(heading))
 
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprint(columns, model.Printable(table.Axis.Title()), "\t")
+	fmt.Fprint(columns, words.Printable(table.Axis.Title()), "\t")
 	rows := map[model.Size][]string{}
 	for i, metric := range table.Metrics {
 		label := metric.Name
@@ -62,7 +63,7 @@ func writeTable(w io.Writer, table model.Table) {
 		if metric.Headline && len(table.Metrics) > 1 {
 			label = "*" + label
 		}
-		fmt.Fprint(columns, model.Printable(label), "\t")
+		fmt.Fprint(columns, words.Printable(label), "\t")
 		for _, point := range metric.Points {
 			if rows[point.Size] == nil {
 				rows[point.Size] = slices.Repeat([]string{"-"}, len(table.Metrics))
@@ -72,7 +73,7 @@ func writeTable(w io.Writer, table model.Table) {
 	}
 	fmt.Fprintln(columns)
 	for _, size := range slices.Sorted(maps.Keys(rows)) {
-		fmt.Fprintf(columns, "%s\t%s\t\n", model.Printable(table.Axis.Format(size)), strings.Join(rows[size], "\t"))
+		fmt.Fprintf(columns, "%s\t%s\t\n", words.Printable(table.Axis.Format(size)), strings.Join(rows[size], "\t"))
 	}
 	columns.Flush()
 }

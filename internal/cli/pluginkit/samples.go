@@ -15,6 +15,7 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
+	"benchline/internal/words"
 	"benchline/plugins"
 )
 
@@ -141,7 +142,7 @@ func showInput(notes io.Writer, input string) {
 	number := 0
 	for line := range strings.Lines(input) {
 		number++
-		fmt.Fprintf(notes, "%4d | %s\n", number, model.Printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintf(notes, "%4d | %s\n", number, words.Printable(strings.TrimSuffix(line, "\n")))
 	}
 }
 
@@ -191,10 +192,7 @@ func readText(path string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	text, err := model.DecodeText(file)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
+	text := model.DecodeText(file)
 	var clean strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		clean.WriteString(strings.TrimRight(line, " \t\r\n") + "\n")

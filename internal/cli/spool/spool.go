@@ -87,11 +87,7 @@ func Metadata(path string) (stated model.Metadata, found bool, err error) {
 		return stated, false, err
 	}
 	var entry sidecar
-	decoded, err := model.DecodeText(text)
-	if err == nil {
-		err = json.Unmarshal([]byte(decoded), &entry)
-	}
-	if err != nil {
+	if err := json.Unmarshal([]byte(model.DecodeText(text)), &entry); err != nil {
 		return stated, false, model.Errorf(model.ErrInvalid, "%s: the metadata is damaged (%v); copy the file again, or remove it and state the metadata with flags", name, err)
 	}
 	if entry.Format != format {

@@ -18,6 +18,7 @@ import (
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // batchSize is how many files are in flight, so that the server can commit them together.
@@ -128,7 +129,7 @@ type teller struct {
 }
 
 func (t *teller) say(format string, args ...any) {
-	fmt.Fprintln(t.out, model.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(t.out, words.Printable(fmt.Sprintf(format, args...)))
 }
 
 func (t *teller) relay(name string, receipt *client.Receipt) {
@@ -184,7 +185,7 @@ func (s *session) report(o outcome) error {
 			Created bool         `json:"created"`
 		}{name, receipt.ID, receipt.Status, receipt.Created})
 	}
-	_, err := fmt.Fprintln(s.Results, model.Printable(fmt.Sprintf("%s  %-8s  %s", receipt.ID, receipt.Status, name)))
+	_, err := fmt.Fprintln(s.Results, words.Printable(fmt.Sprintf("%s  %-8s  %s", receipt.ID, receipt.Status, name)))
 	return err
 }
 
@@ -198,7 +199,7 @@ func List(w io.Writer, files []inputs.File, asJSON bool) error {
 				model.Metadata
 			}{file.Name, file.Stated})
 		} else {
-			_, err = fmt.Fprintln(w, model.Printable(file.Name+"  "+model.DescribeSettings(file.Stated.Flat())))
+			_, err = fmt.Fprintln(w, words.Printable(file.Name+"  "+model.DescribeSettings(file.Stated.Flat())))
 		}
 		if err != nil {
 			return err

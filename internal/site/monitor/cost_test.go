@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"benchline/internal/model"
 	"benchline/internal/test/storetest"
 	"benchline/storage"
 )
@@ -32,7 +33,7 @@ func BenchmarkExamine(b *testing.B) {
 			for b.Loop() {
 				b.StopTimer()
 				run := l.launch(1, 1, latest)[0]
-				r := &round{Monitor: l.Monitor, now: l.clock, failing: map[string][]*claim{}}
+				r := &round{Monitor: l.Monitor, now: l.clock, failing: map[string][]*model.Evidence{}}
 				b.StartTimer()
 				l.check(r.do(b.Context(), storage.Task{Key: task}))
 				b.StopTimer()

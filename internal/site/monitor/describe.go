@@ -5,48 +5,48 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const longestReason = 160
 
-// describe fills in what a finding says, from its claims, the leading one first.
-func describe(finding *model.Finding, claims []claim, over bool) {
-	lead := claims[0]
-	finding.System, finding.Kind, finding.Since = lead.Series.System, lead.kind(), lead.Since
+// describe fills in what a finding says, from its evidence, the leading piece first.
+func describe(finding *model.Finding, evidence []*model.Evidence, over bool) {
+	lead := evidence[0]
+	finding.System, finding.Kind, finding.Since = lead.Series.System, lead.Kind(), lead.Since
 	finding.Versions, finding.Bands = append([]model.VersionChange{}, lead.Versions...), lead.Series.Bands
 	finding.Base, finding.Head = lead.Base.Selector, lead.Head.Selector
 	finding.Series, finding.SeriesCount, finding.Severity, finding.FixedIn = nil, 0, 1, ""
 	listed := map[string]bool{}
-	for _, c := range claims {
-		finding.Since = earlier(finding.Since, c.Since)
-		if over || c.Fix == nil {
-			finding.Severity = max(finding.Severity, min(c.Factor, worstFactor))
+	for _, e := range evidence {
+		finding.Since = model.Earlier(finding.Since, e.Since)
+		if over || e.Fix == nil {
+			finding.Severity = max(finding.Severity, min(e.Factor, model.WorstFactor))
 		}
-		key := c.Series.ID + settingKey(c.Series.Benchmark, c.Series.Params, c.Series.Labels)
+		key := e.Series.Hash()
 		if listed[key] {
 			continue
 		}
 		listed[key] = true
 		if finding.SeriesCount++; finding.SeriesCount <= listedSeries {
-			c.Series.Recovered = c.Fix != nil
-			finding.Series = append(finding.Series, c.Series)
+			e.Series.Recovered = e.Fix != nil
+			finding.Series = append(finding.Series, e.Series)
 		}
 	}
-	if lead.Symptom == failure {
-		finding.Severity = worstFactor + 1
+	if lead.Symptom == model.Failing {
+		finding.Severity = model.WorstFactor + 1
 	}
 	if over {
-		finding.FixedIn = lead.Fix.In
+		finding.FixedIn = words.NewVersions(lead.Fix.Versions)
 	}
-	alike := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return (c.Fix == nil) != (lead.Fix == nil) })
+	alike := slices.DeleteFunc(slices.Clone(evidence), func(e *model.Evidence) bool { return (e.Fix == nil) != (lead.Fix == nil) })
 	finding.Title = title(lead, alike, over)
 }
 
-// title words the leading claim as one sentence, in the past tense once it is over.
-func title(lead claim, alike []claim, over bool) string {
+// title words the leading evidence as one sentence, in the past tense once it is over.
+func title(lead *model.Evidence, alike []*model.Evidence, over bool) string {
 	tense := func(present, past string) string {
 		if over {
 			return past
@@ -54,28 +54,35 @@ func title(lead claim, alike []claim, over bool) string {
 		return present
 	}
 	name := seriesName(lead.Series.Series)
-	since := tense("since ", "after ") + date(lead.Since)
+	since := tense("since ", "after ") + words.Date(lead.Since)
 	if len(lead.Versions) > 0 {
-		since = tense("since ", "in ") + describeTargets(lead.Versions)
+		since = tense("since ", "in ") + words.NewVersions(lead.Versions)
+	}
+	if lead.Together {
+		since += " together"
 	}
 	switch lead.Symptom {
-	case silence:
+	case model.Silent:
 		return fmt.Sprintf("%s %s %s; it %s", silentParty(alike), tense("has sent nothing", "sent nothing for a while"), since, lead.Series.Reason)
-	case failure:
+	case model.Failing:
 		reason := strings.Join(strings.Fields(lead.Series.Reason), " ")
 		if runes := []rune(reason); len(runes) > longestReason {
 			reason = string(runes[:longestReason]) + "…"
 		}
 		return strings.TrimSuffix(fmt.Sprintf("%s %s %s: %s", name, tense("fails", "failed"), since, reason), ": ")
-	case floor:
-		return fmt.Sprintf("%s %s, %s", name, strings.Replace(lead.Series.Reason, "misses", tense("misses", "missed"), 1), since)
+	case model.FloorMissed:
+		floor := "a floor"
+		if lead.Floor != nil {
+			floor = words.FloorMissed(&lead.Series.Series, *lead.Floor)
+		}
+		return fmt.Sprintf("%s %s %s, %s", name, tense("misses", "missed"), floor, since)
 	}
-	change := model.DescribeBand(&lead.Series.Series, lead.Series.Bands[0])
+	change := words.Band(&lead.Series.Series, lead.Series.Bands[0])
 	switch {
-	case lead.Symptom == creep && len(lead.Versions) > 0:
-		return fmt.Sprintf("%s %s %s, little by little, up to %s", name, tense("has become", "became"), change, describeTargets(lead.Versions))
-	case lead.Symptom == creep:
-		return fmt.Sprintf("%s %s %s, little by little, since %s", name, tense("has become", "became"), change, date(lead.Onset.From))
+	case lead.Symptom == model.Creep && len(lead.Versions) > 0:
+		return fmt.Sprintf("%s %s %s, little by little, up to %s", name, tense("has become", "became"), change, words.NewVersions(lead.Versions))
+	case lead.Symptom == model.Creep:
+		return fmt.Sprintf("%s %s %s, little by little, since %s", name, tense("has become", "became"), change, words.Date(lead.Onset.From))
 	case len(lead.Versions) == 0 && lead.Commit != "":
 		since += fmt.Sprintf(", when commit %.12s first ran", lead.Commit)
 	case len(lead.Versions) == 0:
@@ -97,33 +104,31 @@ func seriesName(series model.Series) string {
 }
 
 // silentParty names several silent series by the labels that they share.
-func silentParty(claims []claim) string {
-	if len(claims) == 1 {
-		return seriesName(claims[0].Series.Series)
+func silentParty(evidence []*model.Evidence) string {
+	if len(evidence) == 1 {
+		return seriesName(evidence[0].Series.Series)
 	}
-	shared := maps.Clone(claims[0].Series.Labels)
-	for _, c := range claims {
-		maps.DeleteFunc(shared, func(key, value string) bool { return c.Series.Labels[key] != value })
+	shared := maps.Clone(evidence[0].Series.Labels)
+	for _, e := range evidence {
+		maps.DeleteFunc(shared, func(key, value string) bool { return e.Series.Labels[key] != value })
 	}
-	party := fmt.Sprintf("The runner of %d series", len(claims))
+	party := fmt.Sprintf("The runner of %d series", len(evidence))
 	if len(shared) > 0 {
 		party += " (" + model.DescribeSettings(shared) + ")"
 	}
 	return party
 }
 
-func recoveryNote(lead claim) string {
+func recoveryNote(lead *model.Evidence) string {
 	what := "Recovered"
 	switch lead.Symptom {
-	case silence:
+	case model.Silent:
 		what = "Reporting again"
-	case failure:
+	case model.Failing:
 		what = "Working again"
 	}
-	if lead.Fix.In != "" {
-		return what + " in " + lead.Fix.In + "."
+	if len(lead.Fix.Versions) > 0 {
+		return what + " in " + words.NewVersions(lead.Fix.Versions) + "."
 	}
-	return what + " since " + date(lead.Fix.Time) + "."
+	return what + " since " + words.Date(lead.Fix.Time) + "."
 }
-
-func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }

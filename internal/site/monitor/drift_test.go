@@ -92,7 +92,7 @@ func TestADriftOutlivesTheSearchWindow(t *testing.T) {
 	l.launch(20, 1, "")
 	l.launch(20, 1.5, "")
 	id := l.expect("open drift: *")[0].ID
-	l.launch(recentLaunches+50, 1.5, "")
+	l.launch(500, 1.5, "")
 	l.expect("open drift: *")
 	l.launch(20, 1, "")
 	if got := l.expect("resolved drift: *")[0].ID; got != id {

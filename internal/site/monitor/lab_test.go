@@ -66,7 +66,7 @@ func (l *lab) newRun(metadata string) *model.Run {
 		l.clock = l.clock.Add(l.pace)
 		stated.Time = l.clock
 	}
-	return &model.Run{Metadata: stated, Stated: stated, Status: model.Complete}
+	return &model.Run{Metadata: stated, Stated: stated, Status: model.Complete, Received: l.clock}
 }
 
 func (l *lab) add(run *model.Run) *model.Run {

@@ -1,25 +1,21 @@
 // Package monitor raises findings unasked, and closes them again.
 //
-// Each upload queues its series. Examining a series yields its claims, the
-// evidence of a slowdown or a silence; a system's failures yield claims too. A
-// claim is assigned to the finding of its cause, and a finding is settled from
-// all its claims. Every stage is a durable task that can be repeated, so any
-// number of servers can share the work, and any of them can be killed.
+// Each upload queues its series, and the analysis traces the evidence in it.
+// The monitor adds silences, gives each piece of evidence the finding of its cause, and settles the finding.
+// Every stage is a durable task that can be repeated.
+// So any number of servers can share the work, and any of them can be killed.
 package monitor
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/internal/site/notify"
 	"benchline/internal/site/query"
@@ -27,7 +23,7 @@ import (
 )
 
 const (
-	// settleQueue holds the ids of findings whose claims have changed.
+	// settleQueue holds the ids of findings whose evidence has changed.
 	settleQueue = "findings"
 	// wakeQueue holds the analysis tasks of series that will then be overdue.
 	wakeQueue = "overdue"
@@ -67,12 +63,10 @@ type Monitor struct {
 	working     sync.Mutex
 	peers       map[string]peerCount
 	lastApplied string
-	outcomes    *cache
 }
 
 // New makes a Monitor. It does nothing until Run or Drain is called.
 func New(options Options) *Monitor {
-	outcomes, _ := lru.New[[sha256.Size]byte, outcome](cacheSize)
 	return &Monitor{
 		store: options.Store, query: options.Query, notifier: options.Notifier,
 		log:     cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
@@ -81,7 +75,7 @@ func New(options Options) *Monitor {
 		causes:  storage.RecordsOf[[]cause](options.Store, "monitor/causes"),
 		applied: storage.RecordsOf[string](options.Store, "monitor/settings"),
 		now:     time.Now, lease: 10 * time.Second,
-		peers: map[string]peerCount{}, outcomes: outcomes,
+		peers: map[string]peerCount{},
 	}
 }
 
@@ -113,13 +107,13 @@ func (m *Monitor) Drain(ctx context.Context) error {
 // round is the work on one batch of tasks.
 type round struct {
 	*Monitor
-	settings settings
-	now      time.Time
+	options analysis.Options
+	now     time.Time
 	// grace is how long a series must stay overdue, with no upload, to count as silent.
 	grace time.Duration
 	// followUps are queued before the batch is finished.
 	followUps []storage.Task
-	failing   map[string][]*claim
+	failing   map[string][]*model.Evidence
 }
 
 // work does a batch of a queue's tasks, and returns how many it claimed.
@@ -131,8 +125,8 @@ func (m *Monitor) work(ctx context.Context, queue string, grace time.Duration) (
 	if err != nil || len(tasks) == 0 {
 		return 0, err
 	}
-	r := &round{Monitor: m, now: m.now().UTC().Truncate(time.Microsecond), grace: grace, failing: map[string][]*claim{}}
-	if r.settings, err = m.loadSettings(ctx); err != nil {
+	r := &round{Monitor: m, now: m.now().UTC().Truncate(time.Microsecond), grace: grace, failing: map[string][]*model.Evidence{}}
+	if r.options, err = m.query.Options(ctx); err != nil {
 		return 0, err
 	}
 	var done []storage.Task
@@ -165,7 +159,7 @@ func (r *round) do(ctx context.Context, task storage.Task) (err error) {
 	// One odd series must not stop the server, which would meet it again on each start.
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
+			err = model.Bug(fault)
 		}
 	}()
 	if task.Queue == settleQueue {
@@ -174,7 +168,7 @@ func (r *round) do(ctx context.Context, task storage.Task) (err error) {
 	return r.examine(ctx, task.Key)
 }
 
-// wake queues the series that time alone, or a change of settings, may have given a claim.
+// wake queues the series that time alone, or a change of settings, may have given evidence.
 func (m *Monitor) wake(ctx context.Context) error {
 	for {
 		alarms, err := m.store.Claim(ctx, wakeQueue, 16*batchSize, m.lease)

@@ -1,8 +1,6 @@
 package monitor
 
 import (
-	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"math"
@@ -14,8 +12,7 @@ import (
 	"testing"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/internal/server/demo/measured"
 )
@@ -89,24 +86,17 @@ type scenario struct {
 
 // raises replays the step with a look after every upload, and reports whether any look raised a finding.
 func (s scenario) raises(tb testing.TB, random *rand.Rand) bool {
-	outcomes, _ := lru.New[[sha256.Size]byte, outcome](64)
-	// all holds every claim that was ever made, which can only raise a finding sooner.
-	var all []claim
+	// all holds all the evidence that there ever was, which can only raise a finding sooner.
+	var all []*model.Evidence
 	for number := range s.series {
 		series, launches := s.draw(random, number)
-		j := &judge{ctx: context.Background(), series: &series, cache: outcomes}
-		j.peers = func() (int, error) { return s.series, nil }
-		j.inherited = func(*claim) (bool, error) { return false, nil }
-		var held []*claim
+		watch := analysis.Watch{Peers: func() (int, error) { return s.series, nil }}
 		for uploaded := range launches {
 			var err error
-			if held, err = assess(j, launches[:uploaded+1], held); err != nil {
+			if watch.Known, err = analysis.Trace(tb.Context(), &series, launches[:uploaded+1], analysis.Options{}, watch); err != nil {
 				tb.Fatal(err)
 			}
-			for _, c := range held {
-				all = append(all, *c)
-			}
-			if isBeyondLuck(all) {
+			if all = append(all, watch.Known...); analysis.Confirms(all) {
 				return true
 			}
 		}
@@ -136,7 +126,7 @@ func (s scenario) draw(random *rand.Rand, number int) (model.Series, []model.Cur
 				launch.Values[at] *= factor
 			}
 		}
-		launch.Origin = model.Origin{Run: strconv.Itoa(i), Time: epoch.Add(time.Duration(i) * day), Context: &model.Context{Stack: stack{"ucx": version}}}
+		launch.Origin = model.Origin{Run: strconv.Itoa(i), Time: epoch.Add(time.Duration(i) * day), Context: &model.Context{Stack: map[string]string{"ucx": version}}}
 		launches = append(launches, launch)
 	}
 	return series, launches

@@ -8,37 +8,19 @@ import (
 	"slices"
 	"time"
 
-	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/storage"
 )
 
 const pageSize = 1000
 
-// settings are what an outcome depends on, beside the launches.
-type settings struct {
-	options analysis.Options
-	// fingerprint differs between settings that differ.
-	fingerprint string
-}
+// revision is raised when the analysis would conclude otherwise, so that an upgrade looks at every series again.
+const revision = 2
 
+// fingerprint covers all that evidence depends on, beside the runs.
 func (m *Monitor) fingerprint(ctx context.Context) (string, error) {
 	rules, err := m.query.Rules(ctx)
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", rules.Text, []string(m.query.MainLine())))), err
-}
-
-func (m *Monitor) loadSettings(ctx context.Context) (s settings, err error) {
-	if s.fingerprint, err = m.fingerprint(ctx); err != nil {
-		return s, err
-	}
-	if s.options, err = m.query.Options(ctx); err != nil {
-		return s, err
-	}
-	// Outcomes under new rules must not be remembered as those of the old.
-	if after, err := m.fingerprint(ctx); err != nil || after == s.fingerprint {
-		return s, err
-	}
-	return m.loadSettings(ctx)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q", revision, rules.Text, []string(m.query.MainLine())))), err
 }
 
 // applySettings queues every series once the rules or the main line have changed.
@@ -78,7 +60,7 @@ func (m *Monitor) queueEverything(ctx context.Context) error {
 			tasks = append(tasks, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + system.Name})
 		}
 	}
-	err = m.eachSeries(ctx, storage.SeriesFilter{HeadlineOnly: true}, func(series *model.Series) {
+	err = m.query.EachSeries(ctx, storage.SeriesFilter{HeadlineOnly: true}, func(series *model.Series) {
 		tasks = append(tasks, storage.Task{Queue: storage.AnalysisQueue, Key: seriesTask + series.ID})
 	})
 	for chunk := range slices.Chunk(tasks, pageSize) {
@@ -87,18 +69,6 @@ func (m *Monitor) queueEverything(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-func (m *Monitor) eachSeries(ctx context.Context, filter storage.SeriesFilter, visit func(*model.Series)) error {
-	for page := (storage.Page{Limit: pageSize}); ; {
-		summaries, next, err := m.store.ListSeries(ctx, filter, page)
-		for _, summary := range summaries {
-			visit(&summary.Series)
-		}
-		if page.Cursor = next; err != nil || next == "" {
-			return err
-		}
-	}
 }
 
 // peerCount is the number of a system's series, among which its false alarms are shared out.
@@ -115,7 +85,7 @@ func (m *Monitor) countPeers(ctx context.Context, system string) (int, error) {
 		return known.size, nil
 	}
 	size := 0
-	if err := m.eachSeries(ctx, storage.SeriesFilter{System: system, HeadlineOnly: true}, func(*model.Series) { size++ }); err != nil {
+	if err := m.query.EachSeries(ctx, storage.SeriesFilter{System: system, HeadlineOnly: true}, func(*model.Series) { size++ }); err != nil {
 		return 0, err
 	}
 	m.peers[system] = peerCount{size, time.Now()}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"benchline/analysis"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/storage"
 )
@@ -14,29 +16,25 @@ import (
 const (
 	listedSeries = 100
 	mostEvents   = 200
-	// worstFactor bounds the severity of a slowdown, so that failures come first.
-	worstFactor = 999
-	// A series that has not run for retiredAfter, while its system has, cannot hold a finding open.
-	retiredAfter = 2 * week
 	// A withdrawal that is undone within forgetWithin, as in the middle of a re-parse, leaves no trace.
 	forgetWithin = time.Hour
 
 	withdrawnNote = "The runs no longer show this: they were excluded, deleted or corrected, the rules changed, or more launches did not bear it out."
 )
 
-// settle makes a finding agree with its claims.
+// settle makes a finding agree with its evidence.
 func (r *round) settle(ctx context.Context, id string) error {
 	parts, err := r.parts.All(ctx, id+"/")
 	if err != nil {
 		return err
 	}
-	var claims []claim
+	var evidence []*model.Evidence
 	for _, p := range parts {
-		claims = append(claims, p.Claims...)
+		evidence = append(evidence, p.Evidence...)
 	}
 	old, err := r.store.Finding(ctx, id)
 	switch {
-	case errors.Is(err, model.ErrNotFound) && !isBeyondLuck(claims):
+	case errors.Is(err, model.ErrNotFound) && !analysis.Confirms(evidence):
 		return nil
 	case errors.Is(err, model.ErrNotFound):
 		old = &model.Finding{ID: id, Raised: r.now}
@@ -44,10 +42,13 @@ func (r *round) settle(ctx context.Context, id string) error {
 		return err
 	}
 	finding := *old
-	finding.History = slices.Clone(old.History)
-	if len(claims) == 0 {
-		r.close(&finding, withdrawnNote)
-	} else if err := r.apply(ctx, &finding, claims); err != nil {
+	finding.History = withReasons(old.History)
+	if len(evidence) == 0 {
+		err = r.withdraw(ctx, &finding)
+	} else {
+		err = r.apply(ctx, &finding, evidence)
+	}
+	if err != nil {
 		return err
 	}
 	if sameJSON(*old, finding) {
@@ -70,20 +71,45 @@ func (r *round) settle(ctx context.Context, id string) error {
 	return nil
 }
 
-func (r *round) apply(ctx context.Context, finding *model.Finding, claims []claim) error {
-	slices.SortStableFunc(claims, worstFirst)
-	over, err := r.isOver(ctx, finding.ID, claims)
+// withReasons copies a history, and types the withdrawals that were stored with only their note.
+func withReasons(history []model.FindingEvent) []model.FindingEvent {
+	history = slices.Clone(history)
+	for i, event := range history {
+		if event.By == "" && event.Reason == "" && event.Note == withdrawnNote {
+			history[i].Reason = model.Withdrawn
+		}
+	}
+	return history
+}
+
+// withdraw closes a finding that has no evidence left.
+func (r *round) withdraw(ctx context.Context, finding *model.Finding) error {
+	causes, err := r.causes.Get(ctx, finding.System)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return err
+	}
+	if i := indexOf(causes, finding.ID); i >= 0 && causes[i].MergedInto != "" {
+		r.close(finding, model.Merged, "This has the same cause as finding "+causes[i].MergedInto+", which goes on.")
+	} else {
+		r.close(finding, model.Withdrawn, withdrawnNote)
+	}
+	return nil
+}
+
+func (r *round) apply(ctx context.Context, finding *model.Finding, evidence []*model.Evidence) error {
+	slices.SortStableFunc(evidence, worstFirst)
+	over, err := r.isOver(ctx, finding.ID, evidence)
 	if err != nil {
 		return err
 	}
 	if over {
 		// What was fixed now leads, ahead of any retired series.
-		firstFixed := slices.IndexFunc(claims, func(c claim) bool { return c.Fix != nil })
-		claims = slices.Concat(claims[firstFixed:], claims[:firstFixed])
+		firstFixed := slices.IndexFunc(evidence, func(e *model.Evidence) bool { return e.Fix != nil })
+		evidence = slices.Concat(evidence[firstFixed:], evidence[:firstFixed])
 	}
-	describe(finding, claims, over)
+	describe(finding, evidence, over)
 	if over {
-		r.close(finding, recoveryNote(claims[0]))
+		r.close(finding, model.Recovered, recoveryNote(evidence[0]))
 	} else {
 		r.open(finding)
 	}
@@ -91,70 +117,72 @@ func (r *round) apply(ctx context.Context, finding *model.Finding, claims []clai
 }
 
 // worstFirst puts what lasts before what is over, and what names its cause before creep.
-func worstFirst(a, b claim) int {
-	rank := func(c claim) (rank int) {
-		if c.Fix != nil {
+func worstFirst(a, b *model.Evidence) int {
+	rank := func(e *model.Evidence) (rank int) {
+		if e.Fix != nil {
 			rank += 2
 		}
-		if c.Symptom == creep {
+		if e.Symptom == model.Creep {
 			rank++
 		}
 		return rank
 	}
-	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.weight(), a.weight()), a.Since.Compare(b.Since))
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Weight(), a.Weight()), a.Since.Compare(b.Since))
 }
 
 // isOver reports whether every series has recovered, but for those that are no longer run.
-func (r *round) isOver(ctx context.Context, id string, claims []claim) (bool, error) {
-	if claims[0].Fix != nil || claims[len(claims)-1].Fix == nil || family(claims[0].Symptom) != step {
-		return claims[0].Fix != nil, nil
+func (r *round) isOver(ctx context.Context, id string, evidence []*model.Evidence) (bool, error) {
+	if evidence[0].Fix != nil || evidence[len(evidence)-1].Fix == nil || family(evidence[0].Symptom) != model.VersionStep {
+		return evidence[0].Fix != nil, nil
 	}
 	var lasting, recovered time.Time
-	for _, c := range claims {
-		series, err := r.store.Series(ctx, c.Series.ID)
+	for _, e := range evidence {
+		curves, err := r.store.Curves(ctx, e.Series.ID, storage.CurveFilter{Outline: true})
+		launches := lineage.Dated(lineage.OnMainLine(curves, r.options.MainLine))
 		switch {
-		case errors.Is(err, model.ErrNotFound):
-		case err != nil:
+		case err != nil && !errors.Is(err, model.ErrNotFound):
 			return false, err
-		case c.Fix == nil:
-			lasting = later(lasting, series.Last)
+		case len(launches) == 0:
+		case e.Fix == nil:
+			lasting = model.Later(lasting, launches[len(launches)-1].Time)
 		default:
-			recovered = later(recovered, series.Last)
+			recovered = model.Later(recovered, launches[len(launches)-1].Time)
 		}
 	}
-	// Runs that change no claim queue nothing, so look again by the clock.
+	// Runs that change no evidence queue nothing, so look again by the clock.
 	r.followUps = append(r.followUps, storage.Task{Queue: settleQueue, Key: id, Due: time.Now().Add(day)})
-	return recovered.Sub(lasting) > retiredAfter, nil
+	return recovered.Sub(lasting) > model.RetiredAfter, nil
 }
 
 func (r *round) open(finding *model.Finding) {
 	last := len(finding.History) - 1
 	switch {
 	case last < 0:
-		r.enter(finding, model.Open, "")
+		r.enter(finding, model.Open, model.Raised, "")
 	case finding.State != model.Resolved:
-	case finding.History[last].Note == withdrawnNote && r.now.Sub(finding.History[last].Time) < forgetWithin:
+	case finding.History[last].Reason == model.Withdrawn && r.now.Sub(finding.History[last].Time) < forgetWithin:
 		finding.State, finding.History = triagedState(finding), finding.History[:last]
 	default:
-		r.enter(finding, triagedState(finding), "The runs show this again.")
+		r.enter(finding, triagedState(finding), model.Reopened, "The runs show this again.")
 	}
 }
 
 // close leaves a false alarm as it is, since nothing was ever there to resolve.
-func (r *round) close(finding *model.Finding, note string) {
-	if finding.State == model.Resolved && wasWithdrawn(finding) && note != withdrawnNote || finding.State != model.Resolved && finding.State != model.FalseAlarm {
-		r.enter(finding, model.Resolved, note)
+func (r *round) close(finding *model.Finding, reason model.EventReason, note string) {
+	isOpen := finding.State != model.Resolved && finding.State != model.FalseAlarm
+	if isOpen || finding.State == model.Resolved && wasWithdrawn(finding) && reason == model.Recovered {
+		r.enter(finding, model.Resolved, reason, note)
 	}
 }
 
-func (r *round) enter(finding *model.Finding, state model.FindingState, note string) {
+func (r *round) enter(finding *model.Finding, state model.FindingState, reason model.EventReason, note string) {
 	if len(finding.History) >= mostEvents {
 		// A fault that comes and goes loses its oldest turns. What people wrote stays.
 		if i := slices.IndexFunc(finding.History[2:], func(e model.FindingEvent) bool { return e.By == "" }); i >= 0 {
 			finding.History = slices.Delete(finding.History, i+2, i+3)
 		}
 	}
-	finding.State, finding.History = state, append(finding.History, model.FindingEvent{Time: r.now, State: state, Note: note})
+	finding.State, finding.History = state, append(finding.History, model.FindingEvent{Time: r.now, State: state, Reason: reason, Note: note})
 }
 
 // triagedState is the state that a person last gave the finding.
@@ -168,14 +196,17 @@ func triagedState(finding *model.Finding) model.FindingState {
 }
 
 // wasRaised is false for a finding that was over before it was first seen.
+// One stored before events had reasons counts as raised, so that an upgrade announces nothing old.
 func wasRaised(finding *model.Finding) bool {
-	return slices.ContainsFunc(finding.History, func(e model.FindingEvent) bool { return e.By == "" && e.State != model.Resolved })
+	return slices.ContainsFunc(finding.History, func(e model.FindingEvent) bool {
+		return e.By == "" && (e.State != model.Resolved || e.Reason == "")
+	})
 }
 
 func wasWithdrawn(finding *model.Finding) bool {
-	for _, event := range slices.Backward(finding.History) {
+	for _, event := range slices.Backward(withReasons(finding.History)) {
 		if event.By == "" {
-			return event.Note == withdrawnNote
+			return event.Reason == model.Withdrawn || event.Reason == model.Merged
 		}
 	}
 	return false

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/storage"
 )
@@ -105,37 +106,38 @@ type overdue struct {
 	Noticed time.Time `json:"noticed"`
 }
 
-// checkSilence returns a series' claims of silence, and when to look again.
-func (r *round) checkSilence(ctx context.Context, series *model.Series, launches []model.Curve, held []*claim, w *watch) (claims []*claim, again time.Time, err error) {
+// checkSilence returns a series' evidence of silence, and when to look again.
+func (r *round) checkSilence(ctx context.Context, series *model.Series, launches []model.Curve, held []*model.Evidence, w *watch) (evidence []*model.Evidence, again time.Time, err error) {
+	launches = lineage.Dated(launches)
 	beat, regular := rhythmOf(launches)
 	due := beat.last.Add(beat.patience)
 	isOverdue := regular && !r.now.Before(due)
-	var silent *claim
+	var silent *model.Evidence
 	for _, old := range held {
-		c := *old
-		next := slices.IndexFunc(launches, func(launch model.Curve) bool { return launch.Time.After(c.Since) })
+		e := *old
+		next := slices.IndexFunc(launches, func(launch model.Curve) bool { return launch.Time.After(e.Since) })
 		switch {
 		// Old runs that arrive late move the start of a silence, and do not end it.
-		case next < 0 || isOverdue && c.Fix == nil:
-			silent = &c
+		case next < 0 || isOverdue && e.Fix == nil:
+			silent = &e
 		case next > 0:
-			c.Fix = &fix{Time: launches[next].Time}
-			claims = append(claims, &c)
+			e.Fix = &model.Fix{Time: launches[next].Time}
+			evidence = append(evidence, &e)
 		}
 	}
 	late := w.Overdue
 	w.Overdue = nil
 	if !regular {
-		return claims, time.Time{}, nil
+		return evidence, time.Time{}, nil
 	}
 	if !isOverdue {
-		return claims, due, nil
+		return evidence, due, nil
 	}
 	if silent == nil {
 		// A benchmark that fails is not silent, and has a finding of its own.
 		failed, err := r.lastFailure(ctx, series, beat.last)
 		if due := failed.Add(beat.patience); err != nil || r.now.Before(due) {
-			return claims, due, err
+			return evidence, due, err
 		}
 		// Old runs that are being uploaded look like silence until the last has arrived.
 		if late == nil || !late.Last.Equal(beat.last) {
@@ -143,21 +145,21 @@ func (r *round) checkSilence(ctx context.Context, series *model.Series, launches
 		}
 		if due := late.Noticed.Add(r.grace); r.now.Before(due) {
 			w.Overdue = late
-			return claims, due, nil
+			return evidence, due, nil
 		}
-		silent = &claim{Symptom: silence}
+		silent = &model.Evidence{Symptom: model.Silent}
 	}
 	latest := launches[len(launches)-1]
 	silent.Series = model.AffectedSeries{Series: *series, Stack: latest.Stack, Bands: []model.Band{}, Run: latest.Run, Reason: "used to report " + beat.String()}
-	silent.Since, silent.Onset, silent.Fix = beat.last, window{beat.last, beat.last.Add(beat.usual)}, nil
-	return append(claims, silent), time.Time{}, nil
+	silent.Since, silent.Onset, silent.Fix = beat.last, model.Window{From: beat.last, To: beat.last.Add(beat.usual)}, nil
+	return append(evidence, silent), time.Time{}, nil
 }
 
 func (r *round) lastFailure(ctx context.Context, series *model.Series, since time.Time) (last time.Time, err error) {
 	failures, err := r.store.Failures(ctx, storage.FailureFilter{System: series.System, Since: since})
 	for _, f := range failures {
-		if r.settings.options.MainLine.Has(f.Branch) && concerns(f, series) {
-			last = later(last, f.Time)
+		if r.options.MainLine.Has(f.Branch) && f.Concerns(series) {
+			last = model.Later(last, f.Time)
 		}
 	}
 	return last, err

@@ -55,7 +55,7 @@ func TestABorderlineFindingSurvivesAReparse(t *testing.T) {
 	runs := append(l.launch(4, 1, "ucx=1.15.0"), l.launch(4, 1.15, "ucx=1.16.0")...)
 	finding := l.expect("open regression: *")[0]
 	// So many series would make the same evidence too weak to raise a finding now.
-	l.peers["lab"] = peerCount{size: int(2*stepLevel / *finding.Bands[0].P) + 1000, counted: time.Now()}
+	l.peers["lab"] = peerCount{size: int(0.01 / *finding.Bands[0].P) + 1000, counted: time.Now()}
 	l.edit(runs, func(run *model.Run) { run.Tables[0].Benchmark = "renamed" })
 	l.expect("open regression: renamed *")
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"benchline/analysis"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/storage"
 )
@@ -20,19 +21,19 @@ const mostOldFailures = 200
 
 // watch is what an analysis task remembers. A series with nothing amiss has none.
 type watch struct {
-	Claims  []*claim `json:"claims,omitempty"`
-	Overdue *overdue `json:"overdue,omitempty"`
-	// Unpublished lists the findings whose parts may lag behind Claims. It is
+	Evidence []*model.Evidence `json:"claims,omitempty"`
+	Overdue  *overdue          `json:"overdue,omitempty"`
+	// Unpublished lists the findings whose parts may lag behind Evidence. It is
 	// written first and cleared last, so that a crash in between loses nothing.
 	Unpublished []string `json:"unpublished,omitempty"`
 }
 
-// part holds the claims of one watch for one finding, under the key "FINDING/TASK".
+// part holds the evidence of one watch for one finding, under the key "FINDING/TASK".
 type part struct {
-	Claims []claim `json:"claims"`
+	Evidence []*model.Evidence `json:"claims"`
 }
 
-// examine brings the claims of a series, or of a system's failures, up to date.
+// examine brings the evidence of a series, or of a system's failures, up to date.
 func (r *round) examine(ctx context.Context, task string) error {
 	old, err := r.watches.Get(ctx, task)
 	exists := err == nil
@@ -48,9 +49,9 @@ func (r *round) examine(ctx context.Context, task string) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range next.Claims {
-		if c.Finding == "" {
-			if c.Finding, err = r.findingOf(ctx, c); err != nil {
+	for _, e := range next.Evidence {
+		if e.Finding == "" {
+			if e.Finding, err = r.findingOf(ctx, e, next.Evidence); err != nil {
 				return err
 			}
 		}
@@ -74,23 +75,25 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 	if err != nil {
 		return watch{}, err
 	}
-	launches := analysis.Launches(slices.DeleteFunc(curves, func(c model.Curve) bool { return !r.settings.options.MainLine.Has(c.Branch) }))
+	launches := lineage.OnMainLine(curves, r.options.MainLine)
 	if err := r.recheckFailures(ctx, series, launches); err != nil || len(launches) == 0 {
 		return watch{}, err
 	}
 
-	var slow, silent []*claim
-	for _, c := range old.Claims {
-		if c.Symptom == silence {
-			silent = append(silent, c)
+	var slow, silent []*model.Evidence
+	for _, e := range old.Evidence {
+		if e.Symptom == model.Silent {
+			silent = append(silent, e)
 		} else {
-			slow = append(slow, c)
+			slow = append(slow, e)
 		}
 	}
-	j := &judge{ctx: ctx, series: series, settings: r.settings, cache: r.outcomes}
-	j.peers = func() (int, error) { return r.countPeers(ctx, series.System) }
-	j.inherited = func(c *claim) (bool, error) { return r.wasReparsed(ctx, c) }
-	if slow, err = assess(j, launches, slow); err != nil {
+	slow, err = analysis.Trace(ctx, series, launches, r.options, analysis.Watch{
+		Known:  slow,
+		Peers:  func() (int, error) { return r.countPeers(ctx, series.System) },
+		Raised: func(e *model.Evidence) (bool, error) { return r.wasReparsed(ctx, e) },
+	})
+	if err != nil {
 		return watch{}, err
 	}
 	next := watch{Overdue: old.Overdue}
@@ -98,23 +101,23 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 	if !again.IsZero() {
 		r.followUps = append(r.followUps, storage.Task{Queue: wakeQueue, Key: seriesTask + id, Due: time.Now().Add(min(again.Sub(r.now), 52*week))})
 	}
-	next.Claims = slices.Concat(slow, silent)
+	next.Evidence = slices.Concat(slow, silent)
 	return next, err
 }
 
 // recheckFailures queues a system's failures if the series may have cleared one, or lost the run that did.
 func (r *round) recheckFailures(ctx context.Context, series *model.Series, launches []model.Curve) error {
-	claims, known := r.failing[series.System]
+	evidence, known := r.failing[series.System]
 	if !known {
 		w, err := r.watches.Get(ctx, failuresTask+series.System)
 		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
-		claims, r.failing[series.System] = w.Claims, w.Claims
+		evidence, r.failing[series.System] = w.Evidence, w.Evidence
 	}
-	for _, c := range claims {
-		mayClear := c.Fix == nil && (c.Series.Benchmark == "" || c.Series.Benchmark == series.Benchmark) && maps.Equal(c.Series.Labels, series.Labels)
-		lostFix := c.Fix != nil && c.Series.ID == series.ID && !slices.ContainsFunc(launches, func(l model.Curve) bool { return l.Time.Equal(c.Fix.Time) })
+	for _, e := range evidence {
+		mayClear := e.Fix == nil && (e.Series.Benchmark == "" || e.Series.Benchmark == series.Benchmark) && maps.Equal(e.Series.Labels, series.Labels)
+		lostFix := e.Fix != nil && e.Series.ID == series.ID && !slices.ContainsFunc(launches, func(l model.Curve) bool { return l.Time.Equal(e.Fix.Time) })
 		if mayClear || lostFix {
 			r.followUps = append(r.followUps, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + series.System})
 			break
@@ -124,18 +127,22 @@ func (r *round) recheckFailures(ctx context.Context, series *model.Series, launc
 }
 
 func (r *round) examineFailures(ctx context.Context, system string, old watch) (watch, error) {
-	claims, err := r.findFailures(ctx, system, old.Claims)
-	slices.SortStableFunc(claims, func(a, b *claim) int { return b.Since.Compare(a.Since) })
+	source, err := r.query.Source(ctx, storage.SeriesFilter{System: system, HeadlineOnly: true})
+	if err != nil {
+		return watch{}, err
+	}
+	evidence, err := analysis.TraceFailures(ctx, source, r.options, old.Evidence)
+	slices.SortStableFunc(evidence, func(a, b *model.Evidence) int { return b.Since.Compare(a.Since) })
 	cleared := 0
-	claims = slices.DeleteFunc(claims, func(c *claim) bool {
-		if c.Fix != nil {
+	evidence = slices.DeleteFunc(evidence, func(e *model.Evidence) bool {
+		if e.Fix != nil {
 			cleared++
 		}
-		return c.Fix != nil && cleared > mostOldFailures
+		return e.Fix != nil && cleared > mostOldFailures
 	})
-	next := watch{Claims: claims}
-	if slices.ContainsFunc(claims, func(c *claim) bool { return c.Fix == nil }) && !sameJSON(old.Claims, claims) {
-		// A run that clears a new claim may have been examined while the claim was not yet stored.
+	next := watch{Evidence: evidence}
+	if slices.ContainsFunc(evidence, func(e *model.Evidence) bool { return e.Fix == nil }) && !sameJSON(old.Evidence, evidence) {
+		// A run that clears new evidence may have been examined while that was not yet stored.
 		r.followUps = append(r.followUps, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + system})
 		delete(r.failing, system)
 	}
@@ -144,10 +151,10 @@ func (r *round) examineFailures(ctx context.Context, system string, old watch) (
 
 // publish stores a watch, hands each finding its part of it, and queues those that changed.
 func (r *round) publish(ctx context.Context, task string, old, next watch, exists bool) error {
-	before, after := partsOf(old.Claims), partsOf(next.Claims)
-	for _, c := range slices.Concat(old.Claims, next.Claims) {
-		if !slices.Contains(next.Unpublished, c.Finding) && !sameJSON(before[c.Finding], after[c.Finding]) {
-			next.Unpublished = append(next.Unpublished, c.Finding)
+	before, after := partsOf(old.Evidence), partsOf(next.Evidence)
+	for _, e := range slices.Concat(old.Evidence, next.Evidence) {
+		if !slices.Contains(next.Unpublished, e.Finding) && !sameJSON(before[e.Finding], after[e.Finding]) {
+			next.Unpublished = append(next.Unpublished, e.Finding)
 		}
 	}
 	if err := r.replaceWatch(ctx, task, old, next, exists); err != nil {
@@ -169,10 +176,10 @@ func (r *round) publish(ctx context.Context, task string, old, next watch, exist
 	if err := r.store.Enqueue(ctx, tasks...); err != nil {
 		return err
 	}
-	if len(next.Claims) == 0 && next.Overdue == nil {
+	if len(next.Evidence) == 0 && next.Overdue == nil {
 		return r.watches.Delete(ctx, task)
 	}
-	return r.replaceWatch(ctx, task, next, watch{Claims: next.Claims, Overdue: next.Overdue}, true)
+	return r.replaceWatch(ctx, task, next, watch{Evidence: next.Evidence, Overdue: next.Overdue}, true)
 }
 
 // replaceWatch fails with ErrConflict if another server took the task over meanwhile.
@@ -190,12 +197,10 @@ func (r *round) replaceWatch(ctx context.Context, task string, old, next watch, 
 	return err
 }
 
-func partsOf(claims []*claim) map[string]part {
+func partsOf(evidence []*model.Evidence) map[string]part {
 	parts := map[string]part{}
-	for _, c := range claims {
-		brief := *c
-		brief.Base.Launches, brief.Head.Launches = nil, nil
-		parts[c.Finding] = part{append(parts[c.Finding].Claims, brief)}
+	for _, e := range evidence {
+		parts[e.Finding] = part{append(parts[e.Finding].Evidence, e)}
 	}
 	return parts
 }

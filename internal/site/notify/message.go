@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 const (
@@ -73,7 +74,7 @@ func seriesList(finding *model.Finding) string {
 	}
 	var lines []string
 	for _, series := range finding.Series[:min(len(finding.Series), slackSeries)] {
-		lines = append(lines, "• "+series.Describe())
+		lines = append(lines, "• "+words.Affected(series))
 	}
 	if more := count - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))

@@ -117,30 +117,44 @@ func (s *Service) prepare(ctx context.Context, request *analysis.Request) (analy
 		}
 		return s.sourceOf(ctx, series.System, []*model.Series{&series.Series})
 	}
-	source, err := s.source(ctx, storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark})
-	if err == nil && len(source.Series) == 0 && len(source.Failures) == 0 {
-		// With all series at hand, the analysis can say what exists instead.
-		return s.source(ctx, storage.SeriesFilter{})
+	source, err := s.Source(ctx, storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark})
+	if err != nil || request.System == "" && request.Benchmark == "" {
+		return source, err
+	}
+	// With all series at hand, the analysis can say what exists instead, and which rules match nothing.
+	if len(source.Series)+len(source.Failures) == 0 || request.Rules != nil && len(request.Rules.Unmatched(source.Series)) > 0 {
+		source.Series, err = s.series(ctx, storage.SeriesFilter{})
 	}
 	return source, err
 }
 
-// source gives the analysis the series that pass a filter.
-func (s *Service) source(ctx context.Context, filter storage.SeriesFilter) (analysis.Source, error) {
-	var series []*model.Series
+// Source gives the analysis the series that pass a filter.
+func (s *Service) Source(ctx context.Context, filter storage.SeriesFilter) (analysis.Source, error) {
+	series, err := s.series(ctx, filter)
+	if err != nil {
+		return analysis.Source{}, err
+	}
+	return s.sourceOf(ctx, filter.System, series)
+}
+
+func (s *Service) series(ctx context.Context, filter storage.SeriesFilter) (series []*model.Series, err error) {
+	err = s.EachSeries(ctx, filter, func(one *model.Series) { series = append(series, one) })
+	return series, err
+}
+
+// EachSeries visits the series that pass a filter.
+func (s *Service) EachSeries(ctx context.Context, filter storage.SeriesFilter, visit func(*model.Series)) error {
 	for page := (storage.Page{Limit: pageSize}); ; {
 		summaries, next, err := s.store.ListSeries(ctx, filter, page)
-		if err != nil {
-			return analysis.Source{}, err
-		}
 		for _, summary := range summaries {
 			if !s.hides(summary.System) {
-				series = append(series, &summary.Series)
+				visit(&summary.Series)
 			}
 		}
-		if page.Cursor = next; next == "" {
-			return s.sourceOf(ctx, filter.System, series)
+		if err != nil || next == "" {
+			return err
 		}
+		page.Cursor = next
 	}
 }
 

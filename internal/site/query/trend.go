@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"benchline/analysis"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/storage"
 )
@@ -30,8 +31,10 @@ type TrendRequest struct {
 	// By is a component or ByTime. Empty means the component with the most
 	// versions, or time if no component has two.
 	By string
-	// Where narrows the launches. They are the main line's unless it names a branch, commit or run.
+	// Where picks the launches, as it would in a comparison.
 	Where model.Selector
+	// Branch, if set, is shown with all its commits, in place of the main line.
+	Branch string
 	// Sizes are those at which single launches are wanted. If there are none,
 	// Pick of them are spread over the curve, or all if Pick is 0.
 	Sizes []model.Size
@@ -88,10 +91,10 @@ type Mark struct {
 	Versions []model.VersionChange `json:"versions"`
 }
 
-// ParseTrend reads a trend's layout from the parameters by, where, sizes and max_launches.
+// ParseTrend reads a trend's layout from the parameters by, where, branch, sizes and max_launches.
 func ParseTrend(values url.Values) (TrendRequest, error) {
 	p := parameters{values: values}
-	request := TrendRequest{By: model.CanonicalComponent(strings.TrimPrefix(values.Get("by"), "stack.")), Where: p.selector("where")}
+	request := TrendRequest{By: model.CanonicalComponent(strings.TrimPrefix(values.Get("by"), "stack.")), Where: p.selector("where"), Branch: values.Get("branch")}
 	for _, text := range model.SplitList(strings.Join(values["sizes"], ",")) {
 		size, err := model.ParseSize(text)
 		p.check("sizes", err)
@@ -113,13 +116,12 @@ func (s *Service) Trend(ctx context.Context, series *model.Series, request Trend
 		if err != nil {
 			return nil, err
 		}
-		anyBranch := slices.ContainsFunc(request.Where.Terms, func(t model.Term) bool {
-			return t.Key == "branch" || t.Key == "commit" || t.Key == "run"
-		})
-		curves = slices.DeleteFunc(curves, func(c model.Curve) bool {
-			subject := model.Subject{System: series.System, Labels: series.Labels, Params: series.Params, Origin: c.Origin}
-			return !anyBranch && !s.mainLine.Has(c.Branch) || !request.Where.Matches(subject)
-		})
+		mainLine := s.mainLine
+		if request.Branch != "" && !mainLine.Has(request.Branch) {
+			curves = slices.DeleteFunc(curves, func(c model.Curve) bool { return c.Branch != request.Branch })
+			mainLine = model.MainLine{request.Branch}
+		}
+		curves = lineage.Select(series, curves, request.Where, mainLine)
 		return layOut(series, analysis.Launches(curves), request)
 	})
 }
@@ -179,23 +181,22 @@ func keepOneMPI(launches []model.Curve, by string) (mpi string, kept []model.Cur
 }
 
 // versionHistory returns when each version of each component first ran.
-func versionHistory(launches []model.Curve) (map[string]map[string]time.Time, []Mark) {
-	firstRuns, marks := map[string]map[string]time.Time{}, []Mark{}
+func versionHistory(launches []model.Curve) (lineage.FirstRuns, []Mark) {
+	firstRuns, marks := lineage.FirstRuns{}, []Mark{}
 	latest := map[string]string{}
-	for _, launch := range launches {
+	for i, launch := range launches {
+		if i > 0 && launch.Context == launches[i-1].Context {
+			continue
+		}
 		var changes []model.VersionChange
 		for component, version := range launch.Stack {
-			if firstRuns[component] == nil {
-				firstRuns[component] = map[string]time.Time{}
-			}
-			if _, seen := firstRuns[component][version]; !seen {
-				firstRuns[component][version] = launch.Time
-				if latest[component] != "" {
-					changes = append(changes, model.VersionChange{Component: component, From: latest[component], To: version})
-				}
+			version = model.TrimTag(version)
+			if _, seen := firstRuns[component][version]; !seen && latest[component] != "" {
+				changes = append(changes, model.VersionChange{Component: component, From: latest[component], To: version})
 			}
 			latest[component] = version
 		}
+		firstRuns.Add(launch.Stack, launch.Time)
 		if changes != nil {
 			slices.SortFunc(changes, func(a, b model.VersionChange) int { return strings.Compare(a.Component, b.Component) })
 			marks = append(marks, Mark{launch.Time, changes})
@@ -204,7 +205,7 @@ func versionHistory(launches []model.Curve) (map[string]map[string]time.Time, []
 	return firstRuns, marks
 }
 
-func busiestComponent(components []string, firstRuns map[string]map[string]time.Time) string {
+func busiestComponent(components []string, firstRuns lineage.FirstRuns) string {
 	busiest, most := ByTime, 1
 	for _, component := range components {
 		if count := len(firstRuns[component]); count > most {
@@ -217,7 +218,8 @@ func busiestComponent(components []string, firstRuns map[string]map[string]time.
 func groupByVersion(launches []model.Curve, component string, firstRuns map[string]time.Time) ([]string, [][]model.Curve) {
 	byVersion := map[string][]model.Curve{}
 	for _, launch := range launches {
-		byVersion[launch.Stack[component]] = append(byVersion[launch.Stack[component]], launch)
+		version := model.TrimTag(launch.Stack[component])
+		byVersion[version] = append(byVersion[version], launch)
 	}
 	versions := model.OrderVersions(firstRuns)
 	groups := make([][]model.Curve, len(versions))

@@ -31,10 +31,7 @@ var (
 // readChanges gives a note for each announced version, in the file's order. A
 // note runs from its announcement to the next, or to the end of the entry.
 func readChanges(component string, file []byte) ([]model.ReleaseNote, error) {
-	text, err := decode(file)
-	if err != nil {
-		return nil, err
-	}
+	text := decode(file)
 	var notes []model.ReleaseNote
 	var texts [][]string
 	places := map[string]int{}

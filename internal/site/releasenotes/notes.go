@@ -145,10 +145,7 @@ func tidy(note model.ReleaseNote) (model.ReleaseNote, error) {
 		return note, err
 	}
 	note.Component, note.Version = model.CanonicalComponent(note.Component), plain(note.Version)
-	text, err := decode([]byte(note.Text))
-	if err != nil {
-		return note, err
-	}
+	text := decode([]byte(note.Text))
 	note.Text = strings.TrimRightFunc(strings.TrimLeft(text, "\n"), unicode.IsSpace)
 	switch name := note.Component + " " + note.Version; {
 	case note.Text == "":
@@ -176,7 +173,6 @@ var (
 	colours  = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 )
 
-func decode(file []byte) (string, error) {
-	text, err := model.DecodeText(file)
-	return colours.ReplaceAllString(lineEnds.Replace(text), ""), err
+func decode(file []byte) string {
+	return colours.ReplaceAllString(lineEnds.Replace(model.DecodeText(file)), "")
 }

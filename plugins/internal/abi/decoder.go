@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -25,6 +26,8 @@ type Result struct {
 	Failures []model.Failure
 	// FailureLines gives, for each failure, the line of its table.
 	FailureLines []int
+	// NothingToMeasure is set for known output that holds no figures by its nature.
+	NothingToMeasure bool
 }
 
 // Decoder is the writer for the output of "parse".
@@ -131,6 +134,8 @@ func (d *Decoder) warning(fields [][]byte) error {
 	line, err := lineNumber(fields[1])
 	if err == nil {
 		d.warn(line, "%s", prose(fields[2], maxProseBytes))
+		// ABI 1 spells this status as a warning's prefix.
+		d.result.NothingToMeasure = d.result.NothingToMeasure || bytes.HasPrefix(fields[2], []byte("no measurement: "))
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 // that it calls, would give other rows for a stored run: stores then rebuild.
 const (
 	Format      = 1
-	IndexFormat = 1
+	IndexFormat = 2
 )
 
 // Backend is a database. A read of something absent returns nil and no error.

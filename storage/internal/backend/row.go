@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"benchline/internal/model"
 	"benchline/storage/internal/codec"
@@ -40,6 +41,10 @@ type Entry struct {
 	Value   []byte
 }
 
+func (e Entry) origin(delay int64) model.Origin {
+	return model.Origin{Run: e.Run.String(), Time: Time(e.Time), Delay: time.Duration(delay) * time.Microsecond}
+}
+
 // Curve is an entry of a series.
 type Curve struct {
 	Entry
@@ -73,13 +78,14 @@ func Derive(stored Stored, run *model.Run) (*Row, error) {
 		Time: run.Time.UnixMicro(), Received: run.Received.UnixMicro(), Signature: signatureOf(run),
 	}}
 	contexts := contextNamer{row: row}
+	timing := run.Timing()
 	entry := func(ordinal int, value []byte) Entry {
 		row.Size += len(value)
-		return Entry{Position{row.Time, row.ID}, int32(ordinal), value}
+		return Entry{Position{timing.Time.UnixMicro(), row.ID}, int32(ordinal), value}
 	}
 	labelBytes := len(run.System) + len(mustJSON(run.Labels))
 	for i, curve := range run.Curves() {
-		value := codec.AppendInts(contexts.id(curve.Context), int64(curve.Table))
+		value := codec.AppendInts(contexts.id(curve.Context), timing.Delay.Microseconds(), int64(TraitsOf(curve.Series)), int64(curve.Table))
 		value = codec.AppendField(value, curve.Launch)
 		value = codec.AppendField(value, codec.AppendNumbers(nil, curve.Sizes))
 		id, _ := ParseSeriesID(curve.Series.ID)
@@ -89,7 +95,7 @@ func Derive(stored Stored, run *model.Run) (*Row, error) {
 		}
 	}
 	for i, failure := range run.RunFailures() {
-		id := contexts.id(failure.Context)
+		id := codec.AppendInts(contexts.id(failure.Context), timing.Delay.Microseconds())
 		failure.Origin, failure.Labels = model.Origin{}, model.OrEmpty(failure.Labels)
 		row.Failures = append(row.Failures, entry(i, append(id, mustJSON(failure)...)))
 		if row.Size > mostDerivedBytes {
@@ -142,6 +148,7 @@ type CurveList struct {
 	// Curves lack their contexts, whose ids are in Contexts.
 	Curves   []model.Curve
 	Contexts []ContextID
+	Traits   []Traits
 
 	packedSizes string
 	sizes       []model.Size
@@ -150,6 +157,7 @@ type CurveList struct {
 // Reserve makes room for that many more curves.
 func (l *CurveList) Reserve(count int) {
 	l.Curves, l.Contexts = slices.Grow(l.Curves, count), slices.Grow(l.Contexts, count)
+	l.Traits = slices.Grow(l.Traits, count)
 }
 
 // Add appends a curve, and keeps no part of the entry.
@@ -157,7 +165,9 @@ func (l *CurveList) Add(entry Entry) error {
 	r := codec.NewReader(entry.Value)
 	var context ContextID
 	copy(context[:], r.Take(int64(len(context))))
-	curve := model.Curve{Origin: model.Origin{Run: entry.Run.String(), Time: Time(entry.Time)}, Table: int(r.Int()), Launch: string(r.Field())}
+	origin := entry.origin(r.Int())
+	l.Traits = append(l.Traits, Traits(r.Int()))
+	curve := model.Curve{Origin: origin, Table: int(r.Int()), Launch: string(r.Field())}
 	if !l.Outline {
 		if packed := r.Field(); string(packed) != l.packedSizes {
 			l.packedSizes, l.sizes = string(packed), codec.Numbers[model.Size](codec.NewReader(packed))
@@ -175,9 +185,10 @@ func (l *CurveList) Add(entry Entry) error {
 func DecodeFailure(entry Entry) (failure model.RunFailure, context ContextID, err error) {
 	r := codec.NewReader(entry.Value)
 	copy(context[:], r.Take(int64(len(context))))
+	origin := entry.origin(r.Int())
 	if json.Unmarshal(r.Rest(), &failure) != nil {
 		err = Damaged("a failure of run %s is malformed", entry.Run)
 	}
-	failure.Run, failure.Time = entry.Run.String(), Time(entry.Time)
+	failure.Origin = origin
 	return failure, context, err
 }

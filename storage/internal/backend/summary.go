@@ -51,23 +51,58 @@ func (s Span) With(other Span) Span {
 	return Span{min(s.First, other.First), max(s.Last, other.Last), max(s.Received, other.Received)}
 }
 
-// Series returns the series that the summary is of. It is a headline if any of
-// its curves is one, and has the direction and scale that most of them have.
+// Traits are what a curve says of its series beyond the id, with a bit for each mark.
+type Traits uint8
+
+// TraitsOf returns the traits that a curve gives its series.
+func TraitsOf(series *model.Series) (traits Traits) {
+	linear := series.Axis != nil && series.Axis.Scale == "linear"
+	for mark, has := range [...]bool{MarkHeadline: series.Headline, MarkHigher: series.Better == model.Higher, MarkLinear: linear} {
+		if has {
+			traits |= 1 << mark
+		}
+	}
+	return traits
+}
+
+func (t Traits) has(mark int) bool { return t&(1<<mark) != 0 }
+
+// IsMixed reports whether a series' curves differ in a trait.
+func (s *Summary) IsMixed() bool {
+	return slices.ContainsFunc(s.Marks[:], func(count int64) bool { return count != 0 && count != s.Count })
+}
+
+// Series returns the series that the summary is of, with the traits of all its curves.
 func (s *Summary) Series() (*model.SeriesSummary, error) {
 	series := &model.SeriesSummary{Curves: int(s.Count), First: Time(s.First), Last: Time(s.Last)}
 	if json.Unmarshal(s.Doc, &series.Series) != nil {
 		return nil, Damaged("the summary of a series is malformed")
 	}
+	s.vote(&series.Series)
+	return series, nil
+}
+
+// Vote gives a series the traits of some of its curves.
+func Vote(series *model.Series, curves []Traits) {
+	var votes Step
+	for _, traits := range curves {
+		votes.countCurve(+1, NoSpan, traits)
+	}
+	votes.vote(series)
+}
+
+// vote makes a series a headline if any curve is one, and gives it the direction and scale of most.
+func (s *Summary) vote(series *model.Series) {
 	series.Headline, series.Better = s.Marks[MarkHeadline] > 0, model.Lower
 	if 2*s.Marks[MarkHigher] > s.Count {
 		series.Better = model.Higher
 	}
 	if series.Axis != nil {
-		if series.Axis.Scale = "log"; 2*s.Marks[MarkLinear] > s.Count {
+		series.Axis.Scale = "log"
+		if 2*s.Marks[MarkLinear] > s.Count {
 			series.Axis.Scale = "linear"
 		}
 	}
-	return series, nil
 }
 
 // seriesDoc is the part of a series that its id fixes.
@@ -108,6 +143,10 @@ func (s *Step) count(sign int64, span Span, marks ...bool) {
 	} else {
 		s.Lost = s.Lost.With(span)
 	}
+}
+
+func (s *Step) countCurve(sign int64, span Span, traits Traits) {
+	s.count(sign, span, traits.has(MarkHeadline), traits.has(MarkHigher), traits.has(MarkLinear))
 }
 
 // Narrows reports whether the step may leave a summary with a smaller span,
@@ -169,9 +208,9 @@ func (d *Delta) Add(row *Row) {
 func (d *Delta) Sum(row *Row, sign int64) {
 	span := Span{row.Time, row.Time, NoSpan.Received}
 	for _, curve := range row.Curves {
-		step, series := stepOf(d.Series, curve.SeriesID), curve.Series
-		step.Series = series
-		step.count(sign, span, series.Headline, series.Better == model.Higher, series.Axis != nil && series.Axis.Scale == "linear")
+		step := stepOf(d.Series, curve.SeriesID)
+		step.Series = curve.Series
+		step.countCurve(sign, Span{curve.Time, curve.Time, NoSpan.Received}, TraitsOf(curve.Series))
 	}
 	if row.Stack != nil {
 		step := stepOf(d.Stacks, StackKey{row.System, row.StackID})

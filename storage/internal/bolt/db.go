@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -100,21 +99,6 @@ func (db *DB) transact(ctx context.Context, writable bool, do func(*tx)) error {
 		_ = db.watch.check() // It notes whether the file was cut.
 	}
 	return cmp.Or(db.watch.errIfCut(), db.folder.explain(err))
-}
-
-// guard turns panics, and faults in the mapped file, into errors.
-func guard(do func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.error
-		default:
-			err = backend.Damaged("a page cannot be read (%v)", cause)
-		}
-	}()
-	return do()
 }
 
 // explain gives the errors of the file system their kind and cure.

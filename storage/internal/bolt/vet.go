@@ -25,14 +25,16 @@ func (t *tx) mapped() []byte {
 
 // page returns a page, which must start with firstKey if that is known.
 func (t *tx) page(name bucket, id uint64, firstKey []byte) page {
-	p := page(t.mapped()[int(id)*t.pageSize:])
+	file := t.mapped()
+	if id >= uint64(len(file)/t.pageSize) {
+		check(backend.Damaged("bucket %q points to page %d, beyond the file", name, id))
+	}
+	p := page(file[int(id)*t.pageSize:])
 	size := (1 + int(p.overflow())) * t.pageSize
 	sound := p.id() == id && size <= len(p)
-	if sound && p.isLeaf() {
+	if sound {
 		end, ok := p[:size].end()
-		sound = ok && end > size-t.pageSize
-	} else if sound {
-		sound = p.flags() == branchPage
+		sound = ok && (!p.isLeaf() || end > size-t.pageSize)
 	}
 	if !sound || firstKey != nil && (p.count() == 0 || !bytes.Equal(p.element(0).key, firstKey)) {
 		check(backend.Damaged("page %d of bucket %q is malformed", id, name))

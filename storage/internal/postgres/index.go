@@ -21,19 +21,19 @@ func queueEntries(batch *pgx.Batch, delta *backend.Delta) {
 	var oldCurves, oldFailures, curves, failures, contexts columns
 	for _, row := range delta.Removed {
 		for _, curve := range row.Curves {
-			oldCurves.add(curve.SeriesID[:], moment(row.Time), row.ID[:], int64(curve.Ordinal))
+			oldCurves.add(curve.SeriesID[:], moment(curve.Time), row.ID[:], int64(curve.Ordinal))
 		}
 		if len(row.Failures) > 0 {
-			oldFailures.add(backend.Name(row.System), moment(row.Time), row.ID[:])
+			oldFailures.add(backend.Name(row.System), moment(row.Failures[0].Time), row.ID[:])
 		}
 	}
 	for _, row := range delta.Added {
 		for _, curve := range row.Curves {
-			curves.add(curve.SeriesID[:], moment(row.Time), row.ID[:], int64(curve.Ordinal), codec.Seal(entryKey(curve.SeriesID[:], curve.Entry), curve.Value))
+			curves.add(curve.SeriesID[:], moment(curve.Time), row.ID[:], int64(curve.Ordinal), codec.Seal(entryKey(curve.SeriesID[:], curve.Entry), curve.Value))
 		}
 		for _, entry := range row.Failures {
 			system := backend.Name(row.System)
-			failures.add(system, moment(row.Time), row.ID[:], int64(entry.Ordinal), codec.Seal(entryKey([]byte(system), entry), entry.Value))
+			failures.add(system, moment(entry.Time), row.ID[:], int64(entry.Ordinal), codec.Seal(entryKey([]byte(system), entry), entry.Value))
 		}
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(delta.Contexts), func(a, b backend.ContextID) int { return slices.Compare(a[:], b[:]) }) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // leastRatio gives a fall to zero a place on a log scale.
@@ -26,7 +27,7 @@ func Curves(result *model.SeriesComparison) *Plot {
 	if len(plot.Steps) == 1 {
 		// With one size there are no curves, and the sides are easier to tell apart next to each other.
 		plot.Steps, plot.Shades = []Step{{At: 0, Label: "base"}, {At: 1, Label: "head"}}, nil
-		plot.X = stepAxis(model.DescribeSizes(result.Axis, result.Points[0].Size, result.Points[0].Size), plot.Steps)
+		plot.X = stepAxis(words.Sizes(result.Axis, result.Points[0].Size, result.Points[0].Size), plot.Steps)
 		base.add(nil, nil, nil)
 		head = Line{Name: head.Name, Tone: head.Tone}
 		head.add(nil, nil, nil)

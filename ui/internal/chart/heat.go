@@ -9,6 +9,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 )
 
 const (
@@ -110,12 +111,12 @@ func (h History) cell(size, step, reference int, crowded bool) HeatCell {
 	if now.Median[size] == nil {
 		return HeatCell{Class: "gap", Title: "not measured"}
 	}
-	value := model.FormatValue(*now.Median[size], h.Series.Unit)
+	value := words.Value(*now.Median[size], h.Series.Unit)
 	cell := HeatCell{Text: value, Title: value}
 	if reference >= 0 && *h.Steps[reference].Median[size] > 0 {
 		before := h.Steps[reference]
 		band := model.Band{ChangePct: (*now.Median[size] / *before.Median[size] - 1) * 100}
-		cell.Text = model.FormatPercent(band.ChangePct)
+		cell.Text = words.Percent(band.ChangePct)
 		cell.Title = fmt.Sprintf("%s, %s against %s", value, cell.Text, h.columnLabel(before))
 		cell.Class = heatClass(band.Slowdown(h.Series.Better))
 		if cell.Class != "" && *now.Low[size] <= *before.High[size] && *now.High[size] >= *before.Low[size] {

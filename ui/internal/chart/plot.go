@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Plot is a chart as ui/src/plot.ts reads it.
@@ -98,7 +99,7 @@ func (l *Line) positive() bool {
 func valueAxis(series *model.Series, lines []Line, log bool) YAxis {
 	axis := YAxis{Title: strings.ReplaceAll(series.Metric, "_", " "), Scale: "linear"}
 	if series.Unit != "" && series.Unit != "-" {
-		axis.Unit = model.UnitTitle(series.Unit)
+		axis.Unit = words.Unit(series.Unit)
 		axis.Title += " (" + axis.Unit + ")"
 	}
 	if log && !slices.ContainsFunc(lines, func(l Line) bool { return !l.positive() }) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // The drawing area of a sparkline, within the view box that its template declares.
@@ -67,7 +68,7 @@ func (h History) Spark(size model.Size, since, until time.Time, kind model.Findi
 	plot.Shades = []Shade{{From: min(max(seconds(since), plot.X.Min), plot.X.Max), To: plot.X.Max, Kind: model.BandKind(kind)}}
 	spark := shrink(plot)
 	spark.Left, spark.Right = first.UTC().Format("2 Jan"), last.UTC().Format("2 Jan")
-	spark.Middle = model.DescribeSizes(h.Series.Axis, size, size)
+	spark.Middle = words.Sizes(h.Series.Axis, size, size)
 	return spark
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 )
 
 // MaxLines is the number of sizes that a trend has colours and markers for.
@@ -35,7 +36,7 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 	plot.X = h.axis(plot.Steps)
 	places := h.launchPlaces()
 	for _, launch := range h.Launches {
-		caption := strings.TrimSuffix(launch.Time.UTC().Format("2006-01-02 15:04")+" · "+model.DescribeStack(launch.Stack), " · ")
+		caption := strings.TrimSuffix(launch.Time.UTC().Format("2006-01-02 15:04")+" · "+words.Stack(launch.Stack), " · ")
 		plot.Runs = append(plot.Runs, Run{runLink(launch.Run), caption})
 	}
 	for n, size := range h.LaunchSizes {
@@ -92,7 +93,7 @@ func (h History) steps() []Step {
 
 func (h History) axis(steps []Step) XAxis {
 	if !h.byTime() {
-		return stepAxis(model.ComponentTitle(h.By)+" version", steps)
+		return stepAxis(words.Component(h.By)+" version", steps)
 	}
 	first, last := seconds(h.Steps[0].First), seconds(h.Steps[len(h.Steps)-1].Last)
 	margin := max((last-first)/50, 5)
@@ -123,16 +124,16 @@ func (h History) marks() []Mark {
 		if step < 0 || len(change.Bands) == 0 {
 			continue
 		}
-		band := MainBand(&h.Series, change.Bands)
-		mark := Mark{float64(step) - 0.5, model.DescribeBand(&h.Series, band), string(band.Kind)}
+		band := model.RankBands(h.Series.Better, change.Bands)[0]
+		mark := Mark{float64(step) - 0.5, words.Band(&h.Series, band), string(band.Kind)}
 		if h.byTime() {
-			mark.At, mark.Label = seconds(change.Time), model.DescribeChange(&h.Series, band)+" · "+Cause(change)
+			mark.At, mark.Label = seconds(change.Time), words.Change(&h.Series, band)+" · "+Cause(change)
 		}
 		marks = append(marks, mark)
 	}
 	if h.byTime() {
 		for _, mark := range h.Marks {
-			marks = append(marks, Mark{seconds(mark.Time), newVersions(mark.Versions), "version"})
+			marks = append(marks, Mark{seconds(mark.Time), words.NewVersions(mark.Versions), "version"})
 		}
 	}
 	return marks
@@ -165,36 +166,7 @@ func Cause(change model.ChangePoint) string {
 	if len(change.Versions) == 0 {
 		return "no version changed"
 	}
-	return newVersions(change.Versions)
-}
-
-// MainBand is the worst of some bands, or the largest gain if none is a loss.
-// Provisional bands count only if there are no others.
-func MainBand(series *model.Series, bands []model.Band) model.Band {
-	if confirmed := slices.DeleteFunc(slices.Clone(bands), func(b model.Band) bool { return b.Provisional }); len(confirmed) > 0 {
-		bands = confirmed
-	}
-	worst, best := bands[0], bands[0]
-	for _, band := range bands {
-		if band.Slowdown(series.Better) > worst.Slowdown(series.Better) {
-			worst = band
-		}
-		if band.Slowdown(series.Better) < best.Slowdown(series.Better) {
-			best = band
-		}
-	}
-	if worst.Kind == model.Worse {
-		return worst
-	}
-	return best
-}
-
-func newVersions(changes []model.VersionChange) string {
-	stack := map[string]string{}
-	for _, change := range changes {
-		stack[change.Component] = change.To
-	}
-	return model.DescribeStack(stack)
+	return words.NewVersions(change.Versions)
 }
 
 func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }

@@ -10,6 +10,7 @@ import (
 	"benchline/internal/model"
 	"benchline/internal/site/auth"
 	"benchline/internal/site/notify"
+	"benchline/internal/words"
 )
 
 const (
@@ -87,7 +88,7 @@ func (v *visit) installed(installation *ingest.Installation, err error) error {
 	for _, parser := range installation.Parsers {
 		names = append(names, parser.Name+" "+parser.Version)
 	}
-	v.notice = "Installed " + strings.Join(names, ", ") + ", which read " + plural(installation.Reparsed, "waiting run", "waiting runs") + "."
+	v.notice = "Installed " + strings.Join(names, ", ") + ", which read " + words.Count(installation.Reparsed, "waiting run", "waiting runs") + "."
 	return v.plugins()
 }
 

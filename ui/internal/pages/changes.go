@@ -73,7 +73,7 @@ func (s *searches) start(key uint64, find func() ([]model.ChangePoint, error)) *
 		defer close(started.done)
 		defer func() {
 			if cause := recover(); cause != nil {
-				started.err = fmt.Errorf("panic: %v", cause)
+				started.err = model.Bug(cause)
 			}
 			if started.err != nil {
 				s.known.Remove(key)
@@ -106,39 +106,11 @@ func (v *visit) changePoints(seriesID string, curves []model.Curve) (changes []m
 	return search.changes, ""
 }
 
-// withFindings adds the steps that comparing versions found and the search through
-// time did not, as happens where versions took turns.
-func withFindings(changes []model.ChangePoint, findings []*model.Finding, seriesID string, curves []model.Curve) []model.ChangePoint {
-	changes = slices.Clone(changes)
-	for _, finding := range findings {
-		if finding.Kind != model.RegressionFinding || finding.State == model.FalseAlarm || len(finding.Versions) == 0 {
-			continue
-		}
-		known := slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return slices.Equal(c.Versions, finding.Versions) })
-		affected := finding.Series[slices.IndexFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == seriesID })]
-		if first := curveOf(curves, affected.Run); !known && first != nil && len(affected.Bands) > 0 {
-			changes = append(changes, model.ChangePoint{Time: first.Time, Run: affected.Run, Versions: finding.Versions, Bands: affected.Bands})
-		}
-	}
-	slices.SortStableFunc(changes, func(a, b model.ChangePoint) int { return a.Time.Compare(b.Time) })
-	return changes
-}
-
 // ofKeptMPI leaves out the change points of the implementations that a trend leaves out.
-func ofKeptMPI(changes []model.ChangePoint, curves []model.Curve, where model.Selector) []model.ChangePoint {
-	return slices.DeleteFunc(slices.Clone(changes), func(change model.ChangePoint) bool {
-		first := curveOf(curves, change.Run)
-		if first == nil {
-			return false
-		}
-		version, named := where.Value("stack." + model.MPIOf(first.Stack))
-		return named && version == ""
-	})
-}
-
-func curveOf(curves []model.Curve, run string) *model.Curve {
-	if i := slices.IndexFunc(curves, func(c model.Curve) bool { return c.Run == run }); i >= 0 {
-		return &curves[i]
+func ofKeptMPI(changes []model.ChangePoint, where model.Selector) []model.ChangePoint {
+	isKept := func(stack map[string]string) bool {
+		version, named := where.Value("stack." + model.MPIOf(stack))
+		return !named || version != ""
 	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(changes), func(change model.ChangePoint) bool { return !slices.ContainsFunc(change.Stacks, isKept) })
 }

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"benchline/analysis/report"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 	"benchline/ui/internal/chart"
 )
 
@@ -137,22 +139,15 @@ func (v *visit) describeComparison(page *comparePage) (err error) {
 		page.Results = append(page.Results, one)
 	}
 	changes := versionChanges(page.Series)
-	if page.ReleaseNotes, err = v.Site.Notes.Between(v.ctx, changes); err != nil {
+	if page.ReleaseNotes, err = v.view.NotesBetween(v.ctx, changes); err != nil {
 		return err
 	}
 	related, err := v.related(v.query.Get("system"), func(finding *model.Finding) bool {
 		return slices.ContainsFunc(shown, func(s *model.SeriesComparison) bool { return s.System == finding.System }) &&
-			slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool { return within(step, changes) })
+			len(lineage.Order{}.Intersect(finding.Versions, changes)) > 0
 	})
 	page.Findings = relatedCards(related)
 	return err
-}
-
-// within reports whether a step lies on the way from the base to the head of one of the changes.
-func within(step model.VersionChange, changes []model.VersionChange) bool {
-	return slices.ContainsFunc(changes, func(c model.VersionChange) bool {
-		return c == step || c.Component == step.Component && model.CompareVersions(c.From, step.To) < 0 && model.CompareVersions(step.To, c.To) <= 0
-	})
 }
 
 func firstOf[T any](items []T, most int) (first []T, more int) {
@@ -164,7 +159,7 @@ func (v *visit) narrowing() []string {
 	for _, key := range sortedKeys(v.query) {
 		switch value := v.query.Get(key); {
 		case strings.HasPrefix(key, "label."):
-			parts = append(parts, keyTitle(key)+"="+valueTitle(value))
+			parts = append(parts, words.Key(key)+"="+valueTitle(value))
 		case value == "":
 		case key == "series":
 			parts = append(parts, "one series")
@@ -178,9 +173,8 @@ func (v *visit) narrowing() []string {
 func versionChanges(results []model.SeriesComparison) []model.VersionChange {
 	var changes []model.VersionChange
 	for _, result := range results {
-		for _, component := range sortedKeys(result.HeadStack) {
-			change := model.VersionChange{Component: component, From: result.BaseStack[component], To: result.HeadStack[component]}
-			if change.From != "" && change.From != change.To && !slices.Contains(changes, change) {
+		for _, change := range lineage.Changes(result.BaseStack, result.HeadStack) {
+			if !slices.Contains(changes, change) {
 				changes = append(changes, change)
 			}
 		}
@@ -216,7 +210,7 @@ func summarise(series *model.SeriesComparison) string {
 	case len(series.MissedFloors) > 0:
 		return "misses a floor"
 	case series.Verdict == model.Inconclusive && len(provisional) > 0:
-		return "perhaps " + model.DescribeBand(&series.Series, chart.MainBand(&series.Series, provisional))
+		return "perhaps " + words.Band(&series.Series, model.RankBands(series.Series.Better, provisional)[0])
 	case series.Verdict == model.Inconclusive:
 		return "these launches cannot clear head"
 	case series.Verdict == model.Regression:
@@ -224,11 +218,11 @@ func summarise(series *model.SeriesComparison) string {
 	case slices.ContainsFunc(provisional, func(b model.Band) bool { return b.Kind == model.Worse }):
 		return "no slowdown confirmed"
 	case len(confirmed) == 0 && series.DetectablePct != nil:
-		return "no slowdown found; sensitive to " + model.FormatValue(math.Ceil(*series.DetectablePct), "%")
+		return "no slowdown found; sensitive to " + words.Value(math.Ceil(*series.DetectablePct), "%")
 	case len(confirmed) == 0:
 		return "no slowdown found"
 	}
-	return model.DescribeBand(&series.Series, chart.MainBand(&series.Series, confirmed))
+	return words.Band(&series.Series, model.RankBands(series.Series.Better, confirmed)[0])
 }
 
 func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {
@@ -249,10 +243,10 @@ func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {
 		Base: value(point.Base), BaseSpread: spread(point.BaseSpread), Head: value(point.Head), HeadSpread: spread(point.HeadSpread),
 	}
 	if point.ChangePct != nil {
-		row.Change = model.FormatPercent(*point.ChangePct)
+		row.Change = words.Percent(*point.ChangePct)
 	}
 	if point.LowPct != nil && point.HighPct != nil {
-		row.Interval = model.FormatPercent(*point.LowPct) + " to " + model.FormatPercent(*point.HighPct)
+		row.Interval = words.Percent(*point.LowPct) + " to " + words.Percent(*point.HighPct)
 	}
 	for _, band := range series.Bands {
 		if band.From <= point.Size && point.Size <= band.To {

@@ -69,7 +69,7 @@ func (v *visit) findingHistory(finding *model.Finding, launches int) (chart.Hist
 	worst := finding.Series[0]
 	request := query.TrendRequest{By: query.ByTime, Pick: 1, MaxLaunches: launches}
 	if len(worst.Bands) > 0 {
-		request.Sizes = []model.Size{chart.MainBand(&worst.Series, worst.Bands).From}
+		request.Sizes = []model.Size{model.RankBands(worst.Series.Better, worst.Bands)[0].From}
 	}
 	if model.MPIOf(worst.Stack) != "" {
 		stacks, err := v.view.Stacks(v.ctx, finding.System)

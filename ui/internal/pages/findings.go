@@ -84,7 +84,7 @@ func (v *visit) finding() error {
 		return err
 	}
 	page := findingPage{findingCard: cardOf(finding), States: v.stateChoices(finding), BugLink: v.changed("link", finding.Link)}
-	if page.ReleaseNotes, err = v.Site.Notes.Between(v.ctx, finding.Versions); err != nil {
+	if page.ReleaseNotes, err = v.view.NotesBetween(v.ctx, finding.Versions); err != nil {
 		return err
 	}
 	if finding.Head != "" {

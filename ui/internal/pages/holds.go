@@ -5,10 +5,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 )
 
 // What a trend's stack.NAME parameter can say, besides a version.
@@ -28,16 +29,16 @@ type stacksRun struct {
 	// stacks are in time order, and may repeat.
 	stacks []map[string]string
 	// versions holds when each version of each component first ran.
-	versions map[string]map[string]time.Time
+	versions lineage.FirstRuns
 }
 
 // stacksRun looks at the branch that the address asks for, and offers the others.
-func (v *visit) stacksRun(page *trendPage, curves []model.Curve, where *model.Selector) stacksRun {
-	mainLine, branch := v.Site.Query.MainLine(), v.query.Get("branch")
+func (v *visit) stacksRun(page *trendPage, curves []model.Curve, request *query.TrendRequest) stacksRun {
+	mainLine, branch := v.view.MainLine(), v.query.Get("branch")
 	if branch == "" && len(curves) > 0 && !slices.ContainsFunc(curves, func(c model.Curve) bool { return mainLine.Has(c.Branch) }) {
 		branch = curves[len(curves)-1].Branch
 	}
-	ran, branches := stacksRun{versions: map[string]map[string]time.Time{}}, map[string]bool{}
+	ran, branches := stacksRun{versions: lineage.FirstRuns{}}, map[string]bool{}
 	var last *model.Context
 	for _, curve := range curves {
 		if curve.Context == last {
@@ -49,27 +50,14 @@ func (v *visit) stacksRun(page *trendPage, curves []model.Curve, where *model.Se
 		}
 		if curve.Branch == branch || branch == "" && mainLine.Has(curve.Branch) {
 			ran.stacks = append(ran.stacks, curve.Stack)
-			for component, version := range curve.Stack {
-				recordFirst(ran.versions, component, version, curve.Time)
-			}
+			ran.versions.Add(curve.Stack, curve.Time)
 		}
 	}
-	if branch != "" {
-		*where = where.With("branch", branch)
-	}
+	request.Branch = branch
 	if len(branches) > 0 {
 		page.Branches = choices("Main line", sortedKeys(branches), branch)
 	}
 	return ran
-}
-
-func recordFirst(firsts map[string]map[string]time.Time, key, value string, ran time.Time) {
-	if firsts[key] == nil {
-		firsts[key] = map[string]time.Time{}
-	}
-	if first, known := firsts[key][value]; !known || ran.Before(first) {
-		firsts[key][value] = ran
-	}
 }
 
 // usualLayout is by the component with the most versions, or by time where only that shows a
@@ -105,7 +93,7 @@ func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (ho
 		if component == by || chosen == "" && everywhere && len(r.versions[component]) == 1 {
 			continue
 		}
-		versions := model.OrderVersions(r.versions[component])
+		versions := r.versions.Versions(component)
 		slices.Reverse(versions)
 		if chosen == "" {
 			chosen = spanningVersion(stacks, by, component, versions)
@@ -124,7 +112,7 @@ func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (ho
 	}
 	for _, held := range holds {
 		if by != query.ByTime && mixes(stacks, by, held.Component) {
-			pooled = append(pooled, model.ComponentTitle(held.Component))
+			pooled = append(pooled, words.Component(held.Component))
 		}
 	}
 	return holds, pooled
@@ -148,7 +136,7 @@ func (r *stacksRun) keepOneMPI(asked, by string, where *model.Selector) []choice
 	}
 	var offered []choice
 	for _, other := range implementations {
-		offered = append(offered, choice{other, model.ComponentTitle(other), other == kept})
+		offered = append(offered, choice{other, words.Component(other), other == kept})
 		if !slices.ContainsFunc(r.stacks, func(stack map[string]string) bool { return stack[other] != "" && stack[kept] != "" }) {
 			*where = where.With("stack."+other, "")
 			r.stacks = slices.DeleteFunc(r.stacks, func(stack map[string]string) bool { return stack[other] != "" })
@@ -184,11 +172,11 @@ func mixes(stacks []map[string]string, by, component string) bool {
 func partners(stacks []map[string]string, by, component string) []map[string]bool {
 	with := map[string]map[string]bool{}
 	for _, stack := range stacks {
-		if step := stack[by]; step != "" {
+		if step := model.TrimTag(stack[by]); step != "" {
 			if with[step] == nil {
 				with[step] = map[string]bool{}
 			}
-			with[step][stack[component]] = true
+			with[step][model.TrimTag(stack[component])] = true
 		}
 	}
 	return slices.Collect(maps.Values(with))

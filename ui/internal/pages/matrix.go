@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 )
 
 const maxAxisCandidates = 16
@@ -76,7 +78,7 @@ func (v *visit) matrix() error {
 		return err
 	}
 	page.Findings = relatedCards(related)
-	return v.render("matrix", keyTitle(page.RowKey)+" × "+keyTitle(page.ColumnKey), page)
+	return v.render("matrix", words.Key(page.RowKey)+" × "+words.Key(page.ColumnKey), page)
 }
 
 // usualAxes fills in what the address leaves open, with the keys that ran in the most combinations.
@@ -129,18 +131,18 @@ func shortKey(key string) string {
 func keyChoices(keys []string, chosen string) []choice {
 	var offered []choice
 	for _, key := range keys {
-		offered = append(offered, choice{shortKey(key), keyTitle(key), sameKey(key, chosen)})
+		offered = append(offered, choice{shortKey(key), words.Key(key), sameKey(key, chosen)})
 	}
 	if chosen != "" && !slices.ContainsFunc(offered, func(c choice) bool { return c.Chosen }) {
-		offered = append(offered, choice{chosen, keyTitle(chosen), true})
+		offered = append(offered, choice{chosen, words.Key(chosen), true})
 	}
 	return offered
 }
 
 func (v *visit) layOutMatrix(page *matrixPage) {
 	narrowing := edited(v.query, []string{"rows", "", "columns", ""})
-	comparison := func(base, head string) string {
-		return v.link("/compare") + queryString(edited(narrowing, []string{"base", base, "head", head}))
+	comparison := func(base, head string, more ...string) string {
+		return v.link("/compare") + queryString(edited(narrowing, append([]string{"base", base, "head", head}, more...)))
 	}
 	for i, cell := range page.Cells {
 		if i%len(page.Columns) == 0 {
@@ -148,19 +150,19 @@ func (v *visit) layOutMatrix(page *matrixPage) {
 		}
 		shown, row := cellOf(cell), &page.Grid[len(page.Grid)-1]
 		if cell.Head != "" {
-			shown.Link = comparison(cell.Base, cell.Head)
+			shown.Link = comparison(cell.Base, cell.Head, "alpha", strconv.FormatFloat(cell.Alpha, 'g', -1, 64))
 		}
 		row.Cells = append(row.Cells, shown)
 		if cell.Launches > 0 {
 			place := model.Selector{}.With(page.RowKey, cell.Row).With(page.ColumnKey, cell.Column).String()
-			page.Bases = append(page.Bases, choice{place, selectorTitle(place), cell.IsBase})
+			page.Bases = append(page.Bases, choice{place, selectorTitle(place), place == page.Base})
 		}
 	}
 	if !slices.ContainsFunc(page.Bases, func(c choice) bool { return c.Chosen }) {
 		page.Bases = slices.Insert(page.Bases, 0, choice{page.Base, selectorTitle(page.Base), true})
 	}
 	for _, attribution := range page.Attributions {
-		page.Causes = append(page.Causes, cause{attribution.Summary, comparison(attribution.Base, attribution.Head)})
+		page.Causes = append(page.Causes, cause{attribution.Summary, comparison(attribution.Base, attribution.Head, "system", cmp.Or(attribution.System, v.query.Get("system")))})
 	}
 }
 
@@ -173,7 +175,7 @@ var reasonTitles = map[string]string{
 }
 
 func cellOf(cell model.MatrixCell) matrixCell {
-	launches := plural(cell.Launches, "launch", "launches")
+	launches := words.Count(cell.Launches, "launch", "launches")
 	switch {
 	case cell.IsBase:
 		return matrixCell{Class: "origin", Word: "Base", Where: launches}
@@ -190,8 +192,8 @@ func cellOf(cell model.MatrixCell) matrixCell {
 	}
 	if worst := cell.Worst; worst != nil && len(worst.Bands) > 0 && !worst.Bands[0].Provisional &&
 		(cell.Verdict == model.Pass || worst.Bands[0].Kind == model.Worse) {
-		shown.Detail = clip(40, worst.Benchmark) + " " + model.DescribeChange(&worst.Series, worst.Bands[0])
-		shown.Where = cmp.Or(model.DescribeSizes(worst.Axis, worst.Bands[0].From, worst.Bands[0].To), launches)
+		shown.Detail = clip(40, worst.Benchmark) + " " + words.Change(&worst.Series, worst.Bands[0])
+		shown.Where = cmp.Or(words.Sizes(worst.Axis, worst.Bands[0].From, worst.Bands[0].To), launches)
 	}
 	return shown
 }

@@ -1,13 +1,13 @@
 package pages
 
 import (
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/words"
 	"benchline/storage"
 )
 
@@ -51,20 +51,18 @@ func (v *visit) catalogue() (*catalogue, error) {
 		return v.query.Get("benchmark") != "" && s.Benchmark != v.query.Get("benchmark")
 	})
 
-	versions, branches := map[string]map[string]time.Time{}, map[string]bool{}
+	versions, branches := lineage.FirstRuns{}, map[string]bool{}
 	for _, stack := range slices.SortedFunc(slices.Values(stacks), func(a, b model.StackSummary) int { return b.Last.Compare(a.Last) }) {
-		for component, version := range stack.Stack {
-			recordFirst(versions, "stack."+component, version, stack.First)
-		}
-		if !v.Site.Query.MainLine().Has(stack.Branch) && !branches[stack.Branch] {
+		versions.Add(stack.Stack, stack.First)
+		if !v.view.MainLine().Has(stack.Branch) && !branches[stack.Branch] {
 			branches[stack.Branch], c.values["branch"] = true, append(c.values["branch"], stack.Branch)
 		}
 	}
-	for key, firsts := range versions {
-		c.values[key] = model.OrderVersions(firsts)
+	for _, component := range sortedKeys(versions) {
+		key := "stack." + component
+		c.keys, c.values[key] = append(c.keys, key), versions.Versions(component)
 		slices.Reverse(c.values[key])
 	}
-	c.keys = sortedKeys(versions)
 	if len(branches) > 0 {
 		c.keys = append(c.keys, "branch")
 	}
@@ -74,16 +72,16 @@ func (v *visit) catalogue() (*catalogue, error) {
 
 // addSettings adds the labels or params that have more than one value, counting absence as one.
 func (c *catalogue) addSettings(prefix string, of func(*model.SeriesSummary) map[string]string) {
-	values, holders := map[string]map[string]time.Time{}, map[string]int{}
+	values := map[string][]string{}
 	for _, series := range c.series {
 		for name, value := range of(series) {
-			recordFirst(values, prefix+name, value, series.First)
-			holders[prefix+name]++
+			values[prefix+name] = append(values[prefix+name], value)
 		}
 	}
 	for _, key := range sortedKeys(values) {
-		listed := slices.SortedFunc(maps.Keys(values[key]), model.CompareVersions)
-		if holders[key] < len(c.series) {
+		listed := slices.Compact(slices.Sorted(slices.Values(values[key])))
+		slices.SortStableFunc(listed, model.CompareVersions)
+		if len(values[key]) < len(c.series) {
 			listed = append(listed, "")
 		}
 		if len(listed) > 1 {
@@ -176,7 +174,7 @@ func (v *visit) suggestions(c *catalogue) []choice {
 			case key == "branch":
 				suggested = append(suggested, choice{Value: v.with("base", "", "head", side(age)), Label: "branch " + values[age] + " against the main line"})
 			case strings.HasPrefix(key, "stack.") && age+1 < len(values):
-				label := keyTitle(key) + " " + values[age] + " against " + values[age+1]
+				label := words.Key(key) + " " + values[age] + " against " + values[age+1]
 				suggested = append(suggested, choice{Value: v.with("base", side(age+1), "head", side(age)), Label: label})
 			}
 		}

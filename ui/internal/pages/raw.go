@@ -33,9 +33,7 @@ type rawLine struct {
 // excerpt returns the page that holds a line. It counts lines as warnings do: by LF, or by CR if there is no LF.
 func excerpt(raw []byte, warnings []model.Warning, line int) rawText {
 	if bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff}) {
-		if text, err := model.DecodeText(raw); err == nil {
-			raw = []byte(text)
-		}
+		raw = []byte(model.DecodeText(raw))
 	}
 	end := []byte("\n")
 	if !bytes.Contains(raw, end) {

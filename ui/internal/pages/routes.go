@@ -5,11 +5,9 @@ package pages
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"regexp"
-	"runtime/debug"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -148,7 +146,7 @@ func (s *server) handler(route Route) echo.HandlerFunc {
 		defer v.release()
 		defer func() {
 			if cause := recover(); cause != nil {
-				v.fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+				v.fail(model.Bug(cause))
 			}
 		}()
 		err := v.admit(route)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
 )
@@ -85,7 +86,7 @@ func runTitle(run *model.Run) string {
 	first, more := firstOf(names, namedBenchmarks)
 	switch {
 	case more > 0:
-		return strings.Join(first, ", ") + " and " + count(more) + " more"
+		return strings.Join(first, ", ") + " and " + words.Number(more) + " more"
 	case len(first) > 0:
 		return strings.Join(first, ", ")
 	case run.Status == model.Unparsed:

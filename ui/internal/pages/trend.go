@@ -8,6 +8,7 @@ import (
 
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
 )
@@ -64,7 +65,7 @@ func (v *visit) trend() error {
 	if err != nil {
 		return err
 	}
-	curves, err := v.Site.Store.Curves(v.ctx, series.ID, storage.CurveFilter{})
+	curves, err := v.view.Curves(v.ctx, series.ID)
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (v *visit) trend() error {
 	if err != nil {
 		return err
 	}
-	page.Findings, changes = relatedCards(related), withFindings(changes, related, series.ID, curves)
+	page.Findings = relatedCards(related)
 	request, err := v.trendRequest(&page, curves, changes)
 	if err != nil {
 		return err
@@ -93,8 +94,10 @@ func (v *visit) trend() error {
 	}
 
 	history := chart.History{Trend: page.Trend}
-	if _, onBranch := request.Where.Value("branch"); !onBranch {
-		history.Changes = ofKeptMPI(changes, curves, request.Where)
+	if request.Branch == "" && !request.Where.Names("branch") {
+		history.Changes = ofKeptMPI(changes, request.Where)
+	} else if request.Branch != "" {
+		request.Where = request.Where.With("branch", request.Branch)
 	}
 	page.Plot = history.Plot(v.query.Get("scale") != "linear", v.runLink)
 	page.Heat = v.heatMap(history, request.Where)
@@ -127,13 +130,13 @@ func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []mo
 	if err != nil {
 		return request, err
 	}
-	ran := v.stacksRun(page, curves, &request.Where)
+	ran := v.stacksRun(page, curves, &request)
 	if request.By == "" {
 		request.By = ran.usualLayout(changes)
 	}
 	for _, by := range append(sortedKeys(ran.versions), query.ByTime) {
 		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "sizes", "scale", "against", "branch", "mpi"), []string{"by", by}))
-		page.Layouts = append(page.Layouts, choice{link, model.ComponentTitle(by), by == request.By})
+		page.Layouts = append(page.Layouts, choice{link, words.Component(by), by == request.By})
 	}
 	page.MPIs = ran.keepOneMPI(v.query.Get("mpi"), request.By, &request.Where)
 	page.Holds, page.Pooled = ran.holds(v.query, request.By, &request.Where)
@@ -180,7 +183,7 @@ func tellingSizes(series *model.Series, sizes []model.Size, changes []model.Chan
 	if len(bands) == 0 {
 		return nil
 	}
-	band := chart.MainBand(series, bands)
+	band := model.RankBands(series.Better, bands)[0]
 	inside := slices.DeleteFunc(slices.Clone(sizes), func(size model.Size) bool { return size < band.From || size > band.To })
 	if len(inside) == 0 {
 		return nil

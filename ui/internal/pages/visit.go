@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"benchline/internal/site"
+	"benchline/internal/words"
 	"benchline/storage"
 )
 
@@ -148,7 +149,7 @@ func numberedPage[T any](v *visit, parameter string, items []T, length int) ([]T
 	number, _ := strconv.Atoi(v.query.Get(parameter))
 	number = min(max(number, 1), last)
 	from, to := (number-1)*length, min(number*length, len(items))
-	p := pager{Position: count(from+1) + " to " + count(to) + " of " + count(len(items))}
+	p := pager{Position: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Number(len(items))}
 	if number > 1 {
 		p.Previous = v.with(parameter, strconv.Itoa(number-1))
 	}

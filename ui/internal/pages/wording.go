@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"fmt"
 	"html/template"
 	"maps"
 	"math"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/text/message"
 
 	"benchline/internal/model"
+	"benchline/internal/words"
 	"benchline/ui/internal/assets"
 	"benchline/ui/internal/chart"
 )
@@ -27,9 +27,9 @@ func (s *server) functions() template.FuncMap {
 	return template.FuncMap{
 		"link":       s.link,
 		"asset":      func(name string) string { return s.PathPrefix + assets.Path(name) },
-		"count":      count,
-		"plural":     plural,
-		"sentence":   sentence,
+		"count":      words.Number,
+		"plural":     words.Count,
+		"sentence":   func(text string) string { return words.Sentence(capital(text)) },
 		"capital":    capital,
 		"clipWords":  clipWords,
 		"clip":       clip,
@@ -40,27 +40,18 @@ func (s *server) functions() template.FuncMap {
 		"isWebLink":  isWebLink,
 		"stateTitle": stateTitle,
 		"join":       strings.Join,
-		"stack":      model.DescribeStack,
-		"component":  model.ComponentTitle,
-		"keyTitle":   keyTitle,
-		"unit":       model.UnitTitle,
-		"value":      model.FormatValue,
-		"percent":    model.FormatPercent,
-		"band":       func(s model.Series, b model.Band) string { return model.DescribeBand(&s, b) },
+		"stack":      words.Stack,
+		"component":  words.Component,
+		"keyTitle":   words.Key,
+		"unit":       words.Unit,
+		"value":      words.Value,
+		"percent":    words.Percent,
+		"band":       func(s model.Series, b model.Band) string { return words.Band(&s, b) },
 		"cause":      chart.Cause,
-		"evidence":   model.DescribeEvidence,
-		"floor":      func(s model.Series, f model.MissedFloor) string { return model.DescribeFloor(&s, f) },
+		"evidence":   words.Evidence,
+		"floor":      func(s model.Series, f model.MissedFloor) string { return words.Floor(&s, f) },
 		"selector":   selectorTitle,
 	}
-}
-
-func count(n int) string { return model.FormatValue(float64(n), "") }
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return count(n) + " " + many
 }
 
 // capital starts a text with a capital, unless it starts with a name such as osu_bw.
@@ -72,27 +63,15 @@ func capital(text string) string {
 	return text
 }
 
-func sentence(text string) string {
-	if text = capital(text); text == "" || strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
-}
-
-func clip(length int, text string) string {
-	if utf8.RuneCountInString(text) <= length {
-		return text
-	}
-	return fmt.Sprintf("%.*s…", length, text)
-}
+func clip(length int, text string) string { return words.Clip(text, length) }
 
 // clipWords shortens the long names in a sentence, and keeps the rest of it.
 func clipWords(text string) string {
-	words := strings.Fields(text)
-	for i, word := range words {
-		words[i] = clip(48, word)
+	fields := strings.Fields(text)
+	for i, field := range fields {
+		fields[i] = words.Clip(field, 48)
 	}
-	return clip(400, strings.Join(words, " "))
+	return words.Clip(strings.Join(fields, " "), 400)
 }
 
 func ago(age time.Duration) string {
@@ -102,11 +81,11 @@ func ago(age time.Duration) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return plural(int(age.Minutes()), "minute", "minutes") + " ago"
+		return words.Count(int(age.Minutes()), "minute", "minutes") + " ago"
 	case age < 48*time.Hour:
-		return plural(int(age.Hours()), "hour", "hours") + " ago"
+		return words.Count(int(age.Hours()), "hour", "hours") + " ago"
 	}
-	return plural(int(age.Hours()/24), "day", "days") + " ago"
+	return words.Count(int(age.Hours()/24), "day", "days") + " ago"
 }
 
 func instant(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
@@ -123,17 +102,6 @@ func stateTitle(state model.FindingState) string {
 	return string(state)
 }
 
-// keyTitle names a selector's full key for people.
-func keyTitle(key string) string {
-	switch kind, name, _ := strings.Cut(key, "."); kind {
-	case "stack":
-		return model.ComponentTitle(name)
-	case "label", "param", "info":
-		return name
-	}
-	return key
-}
-
 // valueTitle words a key's value where the key is named nearby.
 func valueTitle(value string) string { return cmp.Or(value, "not set") }
 
@@ -145,20 +113,14 @@ func selectorTitle(text string) string {
 	}
 	stack, parts := map[string]string{}, []string{}
 	for _, term := range selector.Terms {
-		component, isStack := strings.CutPrefix(term.Key, "stack.")
-		switch {
-		case term.Value == "":
-			parts = append(parts, "no "+keyTitle(term.Key))
-		case isStack:
+		if component, isStack := strings.CutPrefix(term.Key, "stack."); isStack && term.Value != "" {
 			stack[component] = term.Value
-		case strings.Contains(term.Key, "."):
-			parts = append(parts, keyTitle(term.Key)+"="+term.Value)
-		default:
-			parts = append(parts, term.Key+" "+term.Value)
+		} else {
+			parts = append(parts, words.Term(term))
 		}
 	}
 	if len(stack) > 0 {
-		parts = slices.Insert(parts, 0, model.DescribeStack(stack))
+		parts = slices.Insert(parts, 0, words.Stack(stack))
 	}
 	moment := func(t time.Time) string { return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04"), " 00:00") }
 	switch since, until := selector.Since, selector.Until; {
