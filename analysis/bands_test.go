@@ -165,10 +165,10 @@ func TestAKnownSecondModeIsNotARegression(t *testing.T) {
 
 func TestJobsThatDifferAreCounted(t *testing.T) {
 	l := newLab(t)
-	for job, luck := range []float64{1, 1.12, 0.92, 1.05, 0.9, 1.1, 0.97, 1} {
-		l.launch(5, fmt.Sprint("ucx=1 job=", job), everywhere(luck))
-		l.launch(3, fmt.Sprint("ucx=1 system=paired job=", job), everywhere(luck))
-		l.launch(3, fmt.Sprint("ucx=2 system=paired job=", job), everywhere(luck*1.06))
+	for job, common := range []float64{1, 1.12, 0.92, 1.05, 0.9, 1.1, 0.97, 1} {
+		l.launch(5, fmt.Sprint("ucx=1 job=", job), everywhere(common))
+		l.launch(3, fmt.Sprint("ucx=1 system=paired job=", job), everywhere(common))
+		l.launch(3, fmt.Sprint("ucx=2 system=paired job=", job), everywhere(common*1.06))
 	}
 	l.launch(10, "ucx=2 job=a", everywhere(1.12))
 	l.launch(10, "ucx=3 job=b", everywhere(0.95))

@@ -31,7 +31,7 @@ type world struct {
 	heavy bool
 	// modes, outliers and headNoise are the chance of a launch twice as slow, that of a value 40 times so, and a factor on head's noise.
 	modes, outliers, headNoise float64
-	// memory is the correlation of each launch's luck with the last one's.
+	// memory is the correlation of each launch's common part with the last one's.
 	memory float64
 }
 
@@ -56,7 +56,7 @@ func (w world) curves(random *rand.Rand, slowdown float64, slowed ...int) []mode
 	curves := make([]model.Curve, w.base+w.head)
 	var context *model.Context
 	var ofJob float64
-	luck := draw()
+	common := draw()
 	for i := range curves {
 		stack, scale := baseStack, 1.0
 		if i >= w.base {
@@ -67,8 +67,8 @@ func (w world) curves(random *rand.Rand, slowdown float64, slowed ...int) []mode
 				context.Job = fmt.Sprint(i)
 			}
 		}
-		luck = w.memory*luck + math.Sqrt(1-w.memory*w.memory)*draw()
-		level, smooth, values := ofJob+scale*w.launch*luck, draw(), make([]float64, w.sizes)
+		common = w.memory*common + math.Sqrt(1-w.memory*w.memory)*draw()
+		level, smooth, values := ofJob+scale*w.launch*common, draw(), make([]float64, w.sizes)
 		if random.Float64() < w.modes {
 			level += math.Ln2
 		}
@@ -169,7 +169,12 @@ func TestCalibrationFor200Series(t *testing.T) {
 		{name: "two modes", sizes: 6, base: 5, head: 5, own: 0.02, modes: 0.5},
 	} {
 		t.Run(w.name, func(t *testing.T) {
-			wantRare(t, *testAlpha, 40, func(random *rand.Rand) bool {
+			if testing.Short() {
+				t.Skip("it is long")
+			}
+			t.Parallel()
+			// At this count, 12% of false alarms would fail about 9 times in 10.
+			wantRare(t, *testAlpha, 200, func(random *rand.Rand) bool {
 				all := make([][]model.Curve, 200)
 				for i := range all {
 					all[i] = w.curves(random, 1)
@@ -186,13 +191,16 @@ func TestCalibrationOfChangePoints(t *testing.T) {
 		{name: "long, with a rare mode", sizes: 6, base: 300, own: 0.05, modes: 0.1, outliers: 0.01},
 		{name: "one size, heavy tails", sizes: 1, base: 100, own: 0.1, heavy: true},
 		{name: "jobs", sizes: 6, base: 80, perJob: 4, own: 0.05, launch: 0.05, job: 0.15},
-		{name: "lingering luck", sizes: 6, base: 100, own: 0.02, launch: 0.06, memory: 0.5},
+		{name: "serial correlation", sizes: 6, base: 100, own: 0.02, launch: 0.06, memory: 0.5},
 	} {
 		t.Run(w.name, func(t *testing.T) {
 			// Alpha is for each direction.
-			wantRare(t, 2**testAlpha, 100, func(random *rand.Rand) bool {
+			wantRare(t, 2**testAlpha, 300, func(random *rand.Rand) bool {
 				found, err := analysis.Changes(t.Context(), &model.Series{}, w.curves(random, 1), analysis.Options{Alpha: *testAlpha})
-				return err != nil || len(found) > 0
+				if err != nil {
+					t.Fatal(err)
+				}
+				return len(found) > 0
 			})
 		})
 	}
@@ -217,4 +225,33 @@ func TestTheDetectableSlowdownIsUsuallyDetected(t *testing.T) {
 	})
 	t.Logf("%.0f%% found", 100*found/of)
 	near(t, "share found", found/of, 0.8, 0.12)
+}
+
+func TestCalibrationOfAMatrix(t *testing.T) {
+	w := world{sizes: 8, base: 5, own: 0.2, launch: 0.1}
+	request := analysis.MatrixRequest{Rows: "stack.ucx", Columns: "stack.openmpi"}
+	request.Alpha = *testAlpha
+	const trials = 200
+	passes := 0
+	wantRare(t, *testAlpha, trials, func(random *rand.Rand) bool {
+		var curves []model.Curve
+		for cell := range 16 {
+			context := &model.Context{Stack: map[string]string{"ucx": fmt.Sprint("1.", cell/4), "openmpi": fmt.Sprint("4.", cell%4)}}
+			for _, curve := range w.curves(random, 1) {
+				curve.Origin = model.Origin{Run: fmt.Sprint(len(curves)), Time: epoch.Add(time.Duration(len(curves)) * time.Hour), Context: context}
+				curves = append(curves, curve)
+			}
+		}
+		matrix, err := analysis.Matrix(t.Context(), sourceOf(curves), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if matrix.Verdict == model.Pass {
+			passes++
+		}
+		return matrix.Verdict == model.Regression
+	})
+	share := float64(passes) / float64(trials**effort)
+	t.Logf("%.1f%% pass", 100*share)
+	want(t, "most pass", share >= 0.8, true)
 }

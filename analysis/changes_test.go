@@ -75,7 +75,7 @@ func TestASlowDriftIsFound(t *testing.T) {
 	}
 }
 
-func TestAnUnluckyJobIsNoStep(t *testing.T) {
+func TestASlowJobIsNoStep(t *testing.T) {
 	l := newLab(t)
 	for job := range 40 {
 		l.launch(5, fmt.Sprint("job=", job), everywhere(math.Exp(0.05*l.random.NormFloat64())), slower(float64(1+job/30), 1, 64))

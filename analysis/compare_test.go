@@ -304,3 +304,50 @@ func TestFilesThatMatchNothingSayWhy(t *testing.T) {
 	l.wantNote(l.files(runs, runs, func(r *analysis.Request) { r.Benchmark = "osu_latncy" }).Notes, "The files hold osu_latency (latency).")
 	l.wantNote(l.files([]*model.Run{l.crash("")}, runs).Notes, "segmentation fault")
 }
+
+func TestExperimentsAndOtherSystemsAreNotAskedOfASetting(t *testing.T) {
+	l := newLab(t)
+	for _, metadata := range []string{"", "label.UCX_RNDV_THRESH=256k", "label.UCX_TLS=tcp", "system=elsewhere", "benchmark=osu_bw"} {
+		l.launch(5, "ucx=1.8 "+metadata)
+	}
+	result := l.compare("label.UCX_RNDV_THRESH=", "label.UCX_RNDV_THRESH=256k")
+	if len(result.Missing) != 1 || result.Missing[0].Benchmark != "osu_bw" {
+		t.Errorf("only osu_bw is missing where head ran, and got %v", result.Missing)
+	}
+}
+
+func TestAOneOffExperimentIsNotAskedOfTheNextVersionButARegularSettingIs(t *testing.T) {
+	l := newLab(t)
+	for _, metadata := range []string{"ucx=1.8", "ucx=1.8 label.UCX_TLS=tcp", "ucx=1.9"} {
+		l.launch(5, metadata)
+	}
+	result := l.compare("", "ucx=1.9")
+	l.wantVerdict(result, model.Pass)
+	l.wantNote(result.Notes, "UCX_TLS=tcp, which base tried only once")
+	l.launch(5, "ucx=1.7 label.UCX_TLS=tcp")
+	l.wantVerdict(l.compare("", "ucx=1.9"), model.Inconclusive, "missing")
+}
+
+func TestADriftBeforeAVersionIsNotBlamedOnIt(t *testing.T) {
+	l := newLab(t)
+	l.launch(40, "ucx=1.8")
+	l.launch(10, "ucx=1.8", everywhere(1.5))
+	l.launch(10, "ucx=1.9", everywhere(1.5))
+	l.wantVerdict(l.compare("", "ucx=1.9"), model.Pass)
+}
+
+func TestAWrongClockHidesNeitherACommitNorAMissingBenchmark(t *testing.T) {
+	l := newLab(t)
+	stamp := func(ahead time.Duration, runs []*model.Run) {
+		for _, run := range runs {
+			run.Received, run.Time = run.Time, run.Time.Add(ahead)
+		}
+	}
+	stamp(365*24*time.Hour, l.launch(1, ""))
+	stamp(0, l.launch(8, ""))
+	stamp(0, l.launch(8, "benchmark=osu_bw"))
+	stamp(20*time.Hour, l.launch(5, "branch=fix commit=aaaaaaa"))
+	l.wantVerdict(l.compare("", "branch=fix"), model.Inconclusive, "missing")
+	stamp(0, l.launch(5, "branch=fix commit=bbbbbbb", everywhere(2)))
+	l.wantVerdict(l.compare("", "branch=fix"), model.Regression, "slower", "missing")
+}

@@ -12,13 +12,13 @@ import (
 type correction struct {
 	// tests counts the series that share alpha.
 	tests float64
-	// decoys are those that look worse and those that look better, the most
+	// nullSplits are those that look worse and those that look better, the most
 	// convincing first. Their chances are running totals.
-	decoys map[bool][]shift.Decoy
+	nullSplits map[bool][]shift.NullSplit
 }
 
 func newCorrection(trials []*trial, alpha float64) correction {
-	c := correction{decoys: map[bool][]shift.Decoy{}}
+	c := correction{nullSplits: map[bool][]shift.NullSplit{}}
 	for _, t := range trials {
 		if t.found.Tested > 0 {
 			c.tests++
@@ -26,30 +26,30 @@ func newCorrection(trials []*trial, alpha float64) correction {
 	}
 	c.tests = max(1, c.tests)
 	for _, t := range trials {
-		// In a series that did change, the decoys are near misses of that change.
+		// In a series that did change, the null splits are near misses of that change.
 		if slices.ContainsFunc(t.found.Bands, func(band shift.Band) bool { return band.Tested && band.P <= alpha }) {
 			continue
 		}
-		for _, decoy := range t.found.Decoys {
-			c.decoys[decoy.Worse] = append(c.decoys[decoy.Worse], decoy)
+		for _, split := range t.found.NullSplits {
+			c.nullSplits[split.Worse] = append(c.nullSplits[split.Worse], split)
 		}
 	}
-	for _, decoys := range c.decoys {
-		slices.SortFunc(decoys, func(a, b shift.Decoy) int {
+	for _, nullSplits := range c.nullSplits {
+		slices.SortFunc(nullSplits, func(a, b shift.NullSplit) int {
 			return cmp.Or(cmp.Compare(a.Uncorrected, b.Uncorrected), cmp.Compare(a.Chance, b.Chance))
 		})
-		for i := 1; i < len(decoys); i++ {
-			decoys[i].Chance += decoys[i-1].Chance
+		for i := 1; i < len(nullSplits); i++ {
+			nullSplits[i].Chance += nullSplits[i-1].Chance
 		}
 	}
 	return c
 }
 
-// p is Bonferroni's or, if that is more, the chance of a decoy as convincing as the band.
+// p is Bonferroni's or, if that is more, the chance of a null split as convincing as the band.
 func (c correction) p(band shift.Band) float64 {
-	p, decoys := band.P*c.tests, c.decoys[band.Change > 0]
-	if rivals := sort.Search(len(decoys), func(i int) bool { return decoys[i].Uncorrected >= band.Uncorrected }); rivals > 0 {
-		p = max(p, decoys[rivals-1].Chance)
+	p, nullSplits := band.P*c.tests, c.nullSplits[band.Change > 0]
+	if rivals := sort.Search(len(nullSplits), func(i int) bool { return nullSplits[i].Uncorrected >= band.Uncorrected }); rivals > 0 {
+		p = max(p, nullSplits[rivals-1].Chance)
 	}
 	return min(1, p)
 }

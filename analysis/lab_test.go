@@ -79,10 +79,10 @@ func (l *lab) launch(count int, metadata string, effects ...effect) (runs []*mod
 		if run.Benchmark == "osu_bw" {
 			metric = model.Metric{Name: "bandwidth", Unit: "MB/s", Better: model.Higher, Headline: true}
 		}
-		luck := l.random.NormFloat64()
+		common := l.random.NormFloat64()
 		for i := range l.sizes {
 			size := model.Size(int(1) << i)
-			value := (10 + float64(size)/1000) * math.Exp(l.noise*(luck+l.random.NormFloat64()))
+			value := (10 + float64(size)/1000) * math.Exp(l.noise*(common+l.random.NormFloat64()))
 			for _, e := range effects {
 				value *= e(size)
 			}

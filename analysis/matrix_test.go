@@ -103,3 +103,30 @@ func TestAMatrixOfNothingSaysWhatExists(t *testing.T) {
 		want(t, fmt.Sprint("refusal of ", axes), errors.Is(err, model.ErrInvalid), true)
 	}
 }
+
+func TestAnAxisWithNoOrderHasNoFirstBadValue(t *testing.T) {
+	l := newLab(t)
+	for i, ranks := range []string{"2", "16"} {
+		l.launch(8, "ucx=1.8 param.ranks="+ranks, everywhere(float64(1+3*i)))
+		l.launch(8, "ucx=1.9 param.ranks="+ranks, everywhere(float64(1+3*i)))
+	}
+	ask := func(base string) *model.Matrix {
+		request := analysis.MatrixRequest{Request: l.request(base, ""), Rows: "stack.ucx", Columns: "param.ranks"}
+		matrix, err := analysis.Matrix(t.Context(), analysis.SourceOf(l.runs), request)
+		l.encodes(matrix, err)
+		return matrix
+	}
+	want(t, "more ranks are no regression", ask("").Verdict, model.Pass)
+	found := ask("param.ranks=2").Attributions
+	if len(found) != 1 || found[0].Follows != "param.ranks" || found[0].FirstBad != "" || len(found[0].Under) != 2 {
+		t.Errorf("against a named value: got %+v", found)
+	}
+}
+
+func TestWhatStillLooksSlowIsNotFixed(t *testing.T) {
+	l := newLab(t)
+	l.launch(8, "ucx=1.8 openmpi=4.1")
+	l.launch(8, "ucx=1.9 openmpi=4.1", slower(80, 64, 1024))
+	l.launch(8, "ucx=1.10 openmpi=4.1", slower(80, 256, 256))
+	want(t, "fixed in", l.matrix("").Attributions[0].FixedIn, "")
+}

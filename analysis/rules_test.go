@@ -92,3 +92,14 @@ func FuzzRules(f *testing.F) {
 		}
 	})
 }
+
+func TestARuleThatMatchesNothingIsNamed(t *testing.T) {
+	l := newLab(t)
+	base, head := l.launch(5, ""), l.launch(5, "")
+	rules, err := analysis.ParseRules([]byte("thresholds: [{benchmark: osu_*, percent: 3}]\nfloors:\n  - {benchmark: osu_latncy, at_most: 1}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	notes := l.files(base, head, func(r *analysis.Request) { r.Rules = rules }).Notes
+	want(t, "notes", fmt.Sprint(notes), "[The floor on line 3 of the rules (osu_latncy) matches no series, so it is not applied.]")
+}

@@ -113,3 +113,21 @@ func TestATokenForBranchesCannotTouchTheMainLine(t *testing.T) {
 		}
 	})
 }
+
+func TestATokenForSomeSystemsReadsOnlyTheirRulesAndNotes(t *testing.T) {
+	onEachStore(t, nil, func(t *testing.T, s *site) {
+		s.uploadRegression("public")
+		s.want(200, "PUT /rules", "# for secret\nfloors:\n  - {system: secret, benchmark: osu_latency, at_most: 98000}\n  - {benchmark: osu_latency, at_most: 77000}\n")
+		s.want(200, "PUT /notes?component=ucx&version=1.10.0", "known to all")
+		s.want(200, "PUT /notes?component=ucx&version=9.0.0", "for the secret NIC")
+		limited := s.as(`"scopes": ["read"], "systems": ["public"]`)
+		for line, kept := range map[string]string{"GET /rules": "77000", "GET /notes": "known to all", "GET /compare?head=ucx=1.10.0": "regression"} {
+			if all := string(s.want(200, line, "").Body); !strings.Contains(all, "secret") {
+				t.Errorf("%s: the admin does not see it all: %s", line, all)
+			}
+			if seen := string(limited.want(200, line, "").Body); strings.Contains(seen, "secret") || !strings.Contains(seen, kept) {
+				t.Errorf("%s: the token sees %s", line, seen)
+			}
+		}
+	})
+}

@@ -104,6 +104,13 @@ func (o *oracle) oldestFirst() []*model.Run {
 	return slices.SortedFunc(maps.Values(o.runs), func(a, b *model.Run) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
 }
 
+// inCurveOrder counts a run that is dated after its upload as of its upload.
+func (o *oracle) inCurveOrder() []*model.Run {
+	return slices.SortedFunc(maps.Values(o.runs), func(a, b *model.Run) int {
+		return cmp.Or(a.Timing().Time.Compare(b.Timing().Time), cmp.Compare(a.ID, b.ID))
+	})
+}
+
 func (o *oracle) checkRuns(t *testing.T, store *storage.Store) {
 	selector, err := model.ParseSelector(pick(o, "", "", "ucx=1.10.0", "ucx=v1.10.0@7", "ucx=main,branch=fix", "branch=", "commit=abcdef01", "commit=abc",
 		"job=7,label.mode=Release", "param.ranks=4", "info.device=mlx5", "system=B", "since=2026-03-01T10:00:00Z,until=2026-03-02T03:00:00Z"))
@@ -131,7 +138,7 @@ func (o *oracle) checkSeries(t *testing.T, store *storage.Store) {
 	}
 	window := pick(o, storage.CurveFilter{}, storage.CurveFilter{Since: o.moment(), Until: o.moment()})
 	summaries, curves := map[string]*model.SeriesSummary{}, map[string][]model.Curve{}
-	for _, run := range o.oldestFirst() {
+	for _, run := range o.inCurveOrder() {
 		for _, curve := range run.Curves() {
 			s := curve.Series
 			if f.System != "" && f.System != s.System || f.Benchmark != "" && f.Benchmark != s.Benchmark || f.Metric != "" && f.Metric != s.Metric ||
@@ -139,11 +146,11 @@ func (o *oracle) checkSeries(t *testing.T, store *storage.Store) {
 				continue
 			}
 			if summaries[s.ID] == nil {
-				summaries[s.ID] = &model.SeriesSummary{Series: *s, First: run.Time}
+				summaries[s.ID] = &model.SeriesSummary{Series: *s, First: curve.Time}
 			}
 			summaries[s.ID].Curves++
-			summaries[s.ID].Last = run.Time
-			if window.Since.IsZero() || !run.Time.Before(window.Since) && run.Time.Before(window.Until) {
+			summaries[s.ID].Last = curve.Time
+			if window.Since.IsZero() || !curve.Time.Before(window.Since) && curve.Time.Before(window.Until) {
 				curves[s.ID] = append(curves[s.ID], curve.Curve)
 			}
 		}
@@ -178,11 +185,13 @@ func (o *oracle) checkSummaries(t *testing.T, store *storage.Store) {
 		if systems[run.System] = s; system != "" && system != run.System || run.Excluded != nil || run.Status == model.Unparsed {
 			continue
 		}
-		if !run.Time.Before(since) {
-			failures = append(failures, run.RunFailures()...)
-		}
 		key := run.Stack["ucx"] + " " + run.Branch
 		stacks[key] = model.StackSummary{Stack: run.Stack, Branch: run.Branch, Runs: stacks[key].Runs + 1, First: cmp.Or(stacks[key].First, run.Time), Last: run.Time}
+	}
+	for _, run := range o.inCurveOrder() {
+		if (system == "" || system == run.System) && !run.Timing().Time.Before(since) {
+			failures = append(failures, run.RunFailures()...)
+		}
 	}
 	gotSystems, err := store.Systems(ctx)
 	ok(t, err)

@@ -140,13 +140,13 @@ func (f *collectorFlags) collect(ctx context.Context, argv []string, options col
 			return err
 		}
 	}
-	courier, err := uploader.NewCourier(server, cmp.Or(f.spool, defaultSpool), f.campaign.Progress)
+	sink, err := uploader.NewSink(server, cmp.Or(f.spool, defaultSpool), f.campaign.Progress)
 	if err != nil {
 		return err
 	}
 	previewed := server != nil
 	keep := func(label string, run *collector.Run) error {
-		if err := courier.Deliver(ctx, label, run.Raw, run.Stated); err != nil || previewed || run.Failure != "" {
+		if err := sink.Deliver(ctx, label, run.Raw, run.Stated); err != nil || previewed || run.Failure != "" {
 			return err
 		}
 		previewed = true
@@ -158,7 +158,7 @@ func (f *collectorFlags) collect(ctx context.Context, argv []string, options col
 	}
 	f.campaign.Sides = []*collector.Side{{Benchmark: benchmark, Keep: keep}}
 	failures, err := f.campaign.Run(ctx)
-	if err = cmp.Or(err, courier.Finish()); err == nil && failures > 0 {
+	if err = cmp.Or(err, sink.Finish()); err == nil && failures > 0 {
 		err = fmt.Errorf("launches that failed, and are recorded as failures: %d", failures)
 	}
 	return err

@@ -224,10 +224,12 @@ func (s Subject) Value(key string) string {
 	return ""
 }
 
-// MatchesRun reports whether the run, or any one of its tables, meets the selector.
+// MatchesRun reports whether the run, or any one of its tables, meets the selector. Runs are listed by their stated time.
 func (s Selector) MatchesRun(r *Run) bool {
-	return s.Matches(Subject{r.System, r.Labels, r.Params, r.origin(nil)}) ||
-		slices.ContainsFunc(r.Tables, func(t Table) bool {
-			return s.Matches(Subject{r.System, r.Labels, t.Params, r.origin(t.Info)})
-		})
+	matches := func(params, info map[string]string) bool {
+		origin := r.origin(info)
+		origin.Time = r.Time
+		return s.Matches(Subject{r.System, r.Labels, params, origin})
+	}
+	return matches(r.Params, nil) || slices.ContainsFunc(r.Tables, func(t Table) bool { return matches(t.Params, t.Info) })
 }

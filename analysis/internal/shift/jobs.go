@@ -81,7 +81,7 @@ func (s *scan) newJobModel() *jobModel {
 	if count < plenty {
 		for _, set := range s.history() {
 			if slices.ContainsFunc(set.Jobs, func(job string) bool { return job != "" && job != set.Jobs[0] }) {
-				sets = append(sets, Launches{tameAlone(set.Costs), set.Jobs})
+				sets = append(sets, Launches{winsorizeAlone(set.Costs), set.Jobs})
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (m *jobModel) differ(sizes int) bool {
 	}
 	const level = 0.2
 	exceeds := func(w Window, level float64) bool {
-		a := m.analyse((&probe{Window: w}).values)
+		a := m.analyse((&windowTest{Window: w}).values)
 		return a.between > a.within+1e-18 && (a.within == 0 || distuv.F{D1: m.betweenDF, D2: m.withinDF}.Survival(a.between/a.within) < level)
 	}
 	for at := range sizes {

@@ -8,7 +8,7 @@ import (
 
 // Power says what a test could have seen.
 type Power struct {
-	uncertainty
+	stdError
 	// tests is how many independent tests the series' windows amount to.
 	tests float64
 	// deviation is that of one launch, or 0 if there is no telling.
@@ -21,11 +21,11 @@ type Power struct {
 func (p Power) Detectable(level float64) float64 {
 	const fourInFive = 0.8416
 	if p.tail != nil {
-		return p.spread*p.tail.scoreFor(level/p.tests) + fourInFive*p.deviation
+		return p.se*p.tail.scoreFor(level/p.tests) + fourInFive*p.deviation
 	}
 	// This is the usual approximation to the noncentral t, within 2% of it from 4 degrees of freedom up.
 	critical := -p.distribution().Quantile(level / p.tests)
-	return p.spread * (critical*(1-1/(4*p.df)) + fourInFive*math.Sqrt(1+critical*critical/(2*p.df)))
+	return p.se * (critical*(1-1/(4*p.df)) + fourInFive*math.Sqrt(1+critical*critical/(2*p.df)))
 }
 
 // LaunchesNeeded is how many launches a side would probably show the change. It
@@ -38,7 +38,7 @@ func (p Power) LaunchesNeeded(change, level float64) int {
 		deviation *= 1 + 1/math.Sqrt(2*p.df)
 	}
 	for n := fewest; n < most; n += 1 + n/10 {
-		planned := Power{uncertainty: uncertainty{deviation * math.Sqrt(2/float64(n)), float64(2*n - 2)}, tests: max(1, p.tests)}
+		planned := Power{stdError: stdError{deviation * math.Sqrt(2/float64(n)), float64(2*n - 2)}, tests: max(1, p.tests)}
 		if planned.Detectable(level) <= change {
 			return n
 		}
@@ -48,12 +48,12 @@ func (p Power) LaunchesNeeded(change, level float64) int {
 
 // typicalPower picks the middle one, of those that come from a test if any do.
 func typicalPower(powers []Power) Power {
-	if tested := slices.DeleteFunc(slices.Clone(powers), func(p Power) bool { return p.spread == 0 }); len(tested) > 0 {
+	if tested := slices.DeleteFunc(slices.Clone(powers), func(p Power) bool { return p.se == 0 }); len(tested) > 0 {
 		powers = tested
 	}
 	if len(powers) == 0 {
 		return Power{}
 	}
-	slices.SortStableFunc(powers, func(a, b Power) int { return cmp.Compare(a.spread, b.spread) })
+	slices.SortStableFunc(powers, func(a, b Power) int { return cmp.Compare(a.se, b.se) })
 	return powers[len(powers)/2]
 }

@@ -15,48 +15,48 @@ import (
 type scan struct {
 	*stretch
 	*space
-	// rows are the launches with their outliers tamed, base's first.
-	rows   [][]float64
-	probes []*probe
-	// plain are the first probes, and those of single sizes are the first of them.
-	plain []*probe
+	// rows are the launches winsorized, base's first.
+	rows  [][]float64
+	tests []*windowTest
+	// plain are the first tests, and those of single sizes are the first of them.
+	plain []*windowTest
 	jobs  *jobModel
-	// fairRows and their space are for estimates. Taming both sides as one would shrink a change.
+	// fairRows and their space are for estimates. Winsorizing both sides as one would shrink a change.
 	fairRows func() [][]float64
 	fair     func() *space
 	// noisier is how many times the larger side's variance the smaller side has, over all sizes.
 	noisier func() float64
 	// blocked is set where the sides are compared within jobs.
 	blocked bool
-	// historyIsNoisier is set once the history has weakened some probe.
+	// historyIsNoisier is set once the history has weakened some test.
 	historyIsNoisier bool
 	spare            []float64
 }
 
 func newScan(s *stretch) *scan {
 	base, head := s.base.Costs, s.head.Costs
-	c := &scan{stretch: s, rows: tameTogether(base, head)}
+	c := &scan{stretch: s, rows: winsorizeTogether(base, head)}
 	blocks, blocked := s.blocks()
 	c.space = newSpace(c.rows, len(base), blocks)
-	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(tameAlone(base), tameAlone(head)) })
+	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(winsorizeAlone(base), winsorizeAlone(head)) })
 	c.fair = sync.OnceValue(func() *space { return newSpace(c.fairRows(), len(base), blocks) })
 	c.noisier = sync.OnceValue(c.varianceRatio)
 	if c.blocked = blocked; !blocked {
 		c.jobs = c.newJobModel()
 	}
 	for _, w := range Windows(len(s.least)) {
-		c.plain = append(c.plain, c.newProbe(c.space, w, Window{}))
+		c.plain = append(c.plain, c.newTest(c.space, w, Window{}))
 	}
 	adjusted := c.adjustAll()
 	setPriors(c.plain)
 	setPriors(adjusted)
-	c.probes = slices.Concat(c.plain, adjusted)
+	c.tests = slices.Concat(c.plain, adjusted)
 	return c
 }
 
 // adjustAll returns nothing for a curve whose sizes hardly move together, where
-// adjusted probes would only take alpha from the plain ones.
-func (s *scan) adjustAll() (adjusted []*probe) {
+// adjusted tests would only take alpha from the plain ones.
+func (s *scan) adjustAll() (adjusted []*windowTest) {
 	var left []float64
 	for i, plain := range s.plain {
 		const mostLeft = 0.7
@@ -82,20 +82,20 @@ func (s *scan) vector() []float64 {
 }
 
 func (s *scan) result() Result {
-	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil, Power: s.power(), Decoys: s.decoys()}
+	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil, Power: s.power(), NullSplits: s.nullSplits()}
 	free := allFree(len(s.least))
-	result.Bands = s.bands(free, s.doubtWithHistory, true)
+	result.Bands = s.bands(free, s.errorWithHistory, true)
 	// What only a few jobs, or the history, put in doubt is no regression, but does not clear head either.
 	if s.jobs != nil && s.jobs.few() {
-		result.Bands = append(result.Bands, s.bands(free, s.doubtAmongLaunches, false)...)
+		result.Bands = append(result.Bands, s.bands(free, s.launchError, false)...)
 	} else if s.historyIsNoisier {
-		result.Bands = append(result.Bands, s.bands(free, s.doubt, false)...)
+		result.Bands = append(result.Bands, s.bands(free, s.totalError, false)...)
 	}
 	quantile := -distuv.StudentsT{Sigma: 1, Nu: s.plain[0].df}.Quantile(s.alpha / 2)
 	for at, change := range s.medians {
-		margin := quantile * s.plain[at].spread()
+		margin := quantile * s.plain[at].se()
 		if s.jobs != nil {
-			margin = s.doubt(s.plain[at]).margin(s.alpha)
+			margin = s.totalError(s.plain[at]).margin(s.alpha)
 		}
 		mean := s.plain[at].change
 		result.Sizes = append(result.Sizes, Estimate{change, min(change, mean-margin), max(change, mean+margin)})
@@ -104,9 +104,9 @@ func (s *scan) result() Result {
 }
 
 // bands claims the free sizes, the strongest evidence first.
-func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (bands []Band) {
+func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested bool) (bands []Band) {
 	type candidate struct {
-		*probe
+		*windowTest
 		t, score float64
 	}
 	var candidates []candidate
@@ -114,11 +114,11 @@ func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (
 	for _, p := range s.plain {
 		strongest[0], strongest[1] = max(strongest[0], p.t()), max(strongest[1], -p.t())
 	}
-	// No probe can be significant among all the windows if it would not be so alone.
+	// No test can be significant among all the windows if it would not be so alone.
 	leastT := -distuv.UnitNormal.Quantile(s.interest)
-	for _, p := range s.probes {
+	for _, p := range s.tests {
 		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(strongest) {
-			t := doubt(p).equivalentT(p)
+			t := errorOf(p).equivalentT(p)
 			candidates = append(candidates, candidate{p, t, p.score(t)})
 		}
 	}
@@ -127,14 +127,14 @@ func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (
 		if !isFree(free, c.Window) {
 			continue
 		}
-		chance := s.anyReaches(c.score, s.interest*s.share) / s.share
-		if chance > s.interest {
+		p := s.anyReaches(c.score, s.interest*s.share) / s.share
+		if p > s.interest {
 			break
 		}
-		whole := s.widen(c.probe, free)
+		whole := s.widen(c.windowTest, free)
 		bands = append(bands, Band{
-			From: whole.From, To: whole.To - 1, Estimate: s.estimate(whole, doubt(whole).margin(s.alpha)),
-			P: chance, Uncorrected: capChance(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
+			From: whole.From, To: whole.To - 1, Estimate: s.estimate(whole, errorOf(whole).margin(s.alpha)),
+			P: p, Uncorrected: capP(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
 		})
 		clear(free[whole.From:whole.To])
 	}
@@ -143,21 +143,21 @@ func (s *scan) bands(free []bool, doubt func(*probe) uncertainty, tested bool) (
 
 // estimate prefers the mean of the medians' changes, which a reader can check
 // against the points. On a two-mode machine the sides' medians may lie in different
-// modes, so where that is far from the probe's own figure, the probe's stands.
-func (s *scan) estimate(p *probe, margin float64) Estimate {
+// modes, so where that is far from the test's own figure, the test's stands.
+func (s *scan) estimate(p *windowTest, margin float64) Estimate {
 	own := Estimate{p.change, p.change - margin, p.change + margin}
 	shown, sign := p.Mean(s.medians), math.Copysign(1, p.change)
 	if sign*shown <= p.least || math.Abs(shown-p.change) > 2*margin+p.least {
 		return own
 	}
-	// The interval holds the probe's, and leaves room round the figure shown without reaching 0 for that.
+	// The interval holds the test's, and leaves room round the figure shown without reaching 0 for that.
 	near, far := sign*max(sign*shown-margin, sign*shown/2), shown+sign*margin
 	return Estimate{shown, min(own.Low, near, far), max(own.High, near, far)}
 }
 
-// matters reports whether a probe's change is beyond the threshold, in the
+// matters reports whether a test's change is beyond the threshold, in the
 // medians too, so that no pair of outliers makes it so.
-func (s *scan) matters(p *probe) bool {
+func (s *scan) matters(p *windowTest) bool {
 	sign := math.Copysign(1, p.change)
 	return sign*p.change > p.least && sign*p.Mean(s.medians) > p.least/2 && (p.plain == nil || sign*p.plain.change > p.least)
 }
@@ -165,10 +165,10 @@ func (s *scan) matters(p *probe) bool {
 // To back an adjusted test, the plain one must reach so many standard errors, and so many times any opposite change.
 const leastBacking, rivalMargin = 2, 1.5
 
-// isBacked guards an adjusted probe, which by itself would take a speed-up
+// isBacked guards an adjusted test, which by itself would take a speed-up
 // elsewhere for a slowdown here. The plain test must point the same way, and clearly
 // more strongly than any window points the other.
-func (p *probe) isBacked(strongest [2]float64) bool {
+func (p *windowTest) isBacked(strongest [2]float64) bool {
 	if p.plain == nil {
 		return true
 	}
@@ -179,20 +179,20 @@ func (p *probe) isBacked(strongest [2]float64) bool {
 	return backing > max(leastBacking, rivalMargin*rival)
 }
 
-// widen returns the probe of the whole band around a significant one.
-func (s *scan) widen(seed *probe, free []bool) *probe {
+// widen returns the test of the whole band around a significant one.
+func (s *scan) widen(seed *windowTest, free []bool) *windowTest {
 	var apart Window
 	if seed.plain != nil {
 		apart = seed.Window
 	}
-	change, spread := make([]float64, len(s.least)), make([]float64, len(s.least))
+	change, se := make([]float64, len(s.least)), make([]float64, len(s.least))
 	for at := range change {
-		p := s.newProbe(s.fair(), Window{at, at + 1}, apart)
-		change[at], spread[at] = p.change, p.spread()
+		p := s.newTest(s.fair(), Window{at, at + 1}, apart)
+		change[at], se[at] = p.change, p.se()
 	}
-	for _, w := range []Window{grow(seed.Window, change, spread, s.least, free), seed.Window} {
-		whole := s.newProbe(s.fair(), w, Window{})
-		if adjusted := s.adjust(s.fair(), whole); seed.plain != nil && adjusted != nil && adjusted.spread() < whole.spread() {
+	for _, w := range []Window{grow(seed.Window, change, se, s.least, free), seed.Window} {
+		whole := s.newTest(s.fair(), w, Window{})
+		if adjusted := s.adjust(s.fair(), whole); seed.plain != nil && adjusted != nil && adjusted.se() < whole.se() {
 			whole = adjusted
 		}
 		if whole.change*seed.change > 0 && s.matters(whole) {
@@ -205,10 +205,10 @@ func (s *scan) widen(seed *probe, free []bool) *probe {
 // power describes the test of a change at one size of middling noise.
 func (s *scan) power() Power {
 	singles := slices.Clone(s.plain[:len(s.least)])
-	slices.SortStableFunc(singles, func(a, b *probe) int { return cmp.Compare(a.spread(), b.spread()) })
+	slices.SortStableFunc(singles, func(a, b *windowTest) int { return cmp.Compare(a.se(), b.se()) })
 	middle := singles[len(singles)/2]
-	doubt := s.doubt(middle)
+	total := s.totalError(middle)
 	// The single sizes have about a quarter of alpha between them.
 	tests := float64(4*len(s.least)-3) / s.share
-	return Power{uncertainty: doubt, deviation: doubt.spread / s.scale, tests: tests}
+	return Power{stdError: total, deviation: total.se / s.scale, tests: tests}
 }

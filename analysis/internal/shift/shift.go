@@ -43,7 +43,7 @@ type Band struct {
 	Estimate
 	// P is corrected for all the sizes of the series, in the band's direction.
 	P float64
-	// Uncorrected is the p of the band's best window alone, to hold against decoys. It is 0 for a lone launch.
+	// Uncorrected is the p of the band's best window alone, to hold against null splits. It is 0 for a lone launch.
 	Uncorrected float64
 	// Tested is false where the launches give no basis for a test. P is then
 	// only how much the band stands out, and may be 0.
@@ -65,7 +65,7 @@ type Result struct {
 	// JobsDiffer says that job-to-job variation was found, and counted.
 	JobsDiffer bool
 	Power      Power
-	Decoys     []Decoy
+	NullSplits []NullSplit
 }
 
 // Enough is how many launches each side needs to be judged without borrowing.
@@ -100,7 +100,7 @@ func Compare(in Input) Result {
 			band.From, band.To = sizes[band.From], sizes[band.To]
 			result.Bands = append(result.Bands, band)
 		}
-		result.Decoys = append(result.Decoys, part.Decoys...)
+		result.NullSplits = append(result.NullSplits, part.NullSplits...)
 		result.Tested, result.Untested = result.Tested+part.Tested, result.Untested+part.Untested
 		result.Borrowed, result.JobsDiffer = max(result.Borrowed, part.Borrowed), result.JobsDiffer || part.JobsDiffer
 	}
@@ -144,8 +144,8 @@ type stretch struct {
 	history    func() []Launches
 	// least is the smallest change that counts at each size. One step of the last printed digit never does.
 	least []float64
-	// graininess is the variance that rounding alone gives each size.
-	graininess      []float64
+	// roundingVar is the variance that rounding alone gives each size.
+	roundingVar     []float64
 	alpha, interest float64
 	inTime          bool
 	// share is the stretch's part of the series' alpha.
@@ -168,7 +168,7 @@ func (in Input) stretch(sizes []int, share float64) *stretch {
 	for i, at := range sizes {
 		const arithmetic = 1e-9
 		s.least = append(s.least, max(in.Threshold[at], in.Rounding[at])+arithmetic)
-		s.graininess = append(s.graininess, in.Rounding[at]*in.Rounding[at]/12+arithmetic*arithmetic)
+		s.roundingVar = append(s.roundingVar, in.Rounding[at]*in.Rounding[at]/12+arithmetic*arithmetic)
 		column = grid.Column(column, s.head.Costs, i)
 		head := model.Quantile(column, 0.5)
 		column = grid.Column(column, s.base.Costs, i)
@@ -206,8 +206,8 @@ func (s *stretch) judge() Result {
 	if min(len(s.base.Costs), len(s.head.Costs)) >= Enough {
 		return newScan(s).result()
 	}
-	if lone := newLone(s); lone != nil {
-		return lone.result()
+	if prediction := newPrediction(s); prediction != nil {
+		return prediction.result()
 	}
 	return s.untested()
 }

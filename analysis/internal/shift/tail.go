@@ -28,7 +28,7 @@ func newTail(scores []float64) *tail {
 
 func (t *tail) share() float64 { return (t.count + 1) / float64(len(t.sorted)+1) }
 
-func (t *tail) chance(score float64) float64 {
+func (t *tail) p(score float64) float64 {
 	below, _ := slices.BinarySearch(t.sorted, score)
 	if below < len(t.sorted) {
 		return float64(len(t.sorted)-below+1) / float64(len(t.sorted)+1)
@@ -36,9 +36,9 @@ func (t *tail) chance(score float64) float64 {
 	return min(t.share()*math.Pow(1+(score-t.start)/t.excess, -t.count), 1/float64(len(t.sorted)+1))
 }
 
-func (t *tail) scoreFor(chance float64) float64 {
-	if above := int(chance * float64(len(t.sorted)+1)); above > 0 {
+func (t *tail) scoreFor(p float64) float64 {
+	if above := int(p * float64(len(t.sorted)+1)); above > 0 {
 		return t.sorted[max(0, len(t.sorted)-above)]
 	}
-	return max(t.sorted[len(t.sorted)-1], t.start+t.excess*(math.Pow(t.share()/chance, 1/t.count)-1))
+	return max(t.sorted[len(t.sorted)-1], t.start+t.excess*(math.Pow(t.share()/p, 1/t.count)-1))
 }

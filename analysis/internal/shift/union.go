@@ -10,16 +10,16 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// capChance is the chance that a random direction has at least the given cosine with a
+// capP is the chance that a random direction has at least the given cosine with a
 // fixed one. It is the one-sided p of a t-test with df degrees of freedom.
-func capChance(cosine, df float64) float64 {
+func capP(cosine, df float64) float64 {
 	if !(cosine < 1) {
 		return 0
 	}
 	return mathext.RegIncBeta(df/2, 0.5, (1-cosine)*(1+cosine)) / 2
 }
 
-// anyReaches is the chance that, with no change, some probe would both reach the
+// anyReaches is the chance that, with no change, some test would both reach the
 // score and exceed its threshold. Each does so on a cap of the sphere that the
 // side vector is drawn from, so this is the area of a union of caps.
 //
@@ -28,18 +28,18 @@ func capChance(cosine, df float64) float64 {
 // unbiased, and as precise at 1e-9 as at 0.01. It stops early above the limit.
 func (s *scan) anyReaches(score, limit float64) float64 {
 	var (
-		caps            []*probe
+		caps            []*windowTest
 		cosines, totals []float64
 		total           float64
 	)
-	for _, p := range s.probes {
+	for _, p := range s.tests {
 		cosine := p.cosineFor(score)
 		if p.plain == nil {
 			cosine = max(cosine, p.least/p.reach)
 		} else if p.plain.least > p.plain.reach {
 			continue
 		}
-		chance := capChance(cosine, p.df)
+		chance := capP(cosine, p.df)
 		if chance > limit {
 			return 1
 		}
@@ -70,17 +70,17 @@ func (s *scan) anyReaches(score, limit float64) float64 {
 	return total * share
 }
 
-func (p *probe) holds(point []float64, cosine float64) bool {
+func (p *windowTest) holds(point []float64, cosine float64) bool {
 	along := floats.Dot(p.vector, point)
 	if along <= 0 {
 		return false
 	}
-	inState := p.inState(point)
-	return along*along >= cosine*cosine*p.squares*(1-inState*inState)
+	alongCovariate := p.alongCovariate(point)
+	return along*along >= cosine*cosine*p.squares*(1-alongCovariate*alongCovariate)
 }
 
-// drawFromCap draws a unit vector at random, and turns it into the probe's cap.
-func (s *scan) drawFromCap(point []float64, p *probe, cosine float64, random *rand.Rand) {
+// drawFromCap draws a unit vector at random, and turns it into the test's cap.
+func (s *scan) drawFromCap(point []float64, p *windowTest, cosine float64, random *rand.Rand) {
 	for i := range point {
 		point[i] = random.NormFloat64()
 	}
@@ -89,10 +89,10 @@ func (s *scan) drawFromCap(point []float64, p *probe, cosine float64, random *ra
 		unseen = distuv.ChiSquared{K: float64(hidden), Src: random}.Rand()
 	}
 	floats.Scale(1/math.Sqrt(floats.Dot(point, point)+unseen), point)
-	inState := p.inState(point)
-	outside := 1 - inState*inState
-	if p.state != nil {
-		floats.AddScaled(point, -inState, p.state)
+	alongCovariate := p.alongCovariate(point)
+	outside := 1 - alongCovariate*alongCovariate
+	if p.covariate != nil {
+		floats.AddScaled(point, -alongCovariate, p.covariate)
 	}
 	along := floats.Dot(point, p.vector) / math.Sqrt(p.squares)
 	floats.AddScaled(point, -along/math.Sqrt(p.squares), p.vector)
@@ -107,7 +107,7 @@ func (s *scan) drawFromCap(point []float64, p *probe, cosine float64, random *ra
 	}
 	floats.Scale(math.Sqrt(outside*sine2/max(outside-along*along, 1e-300)), point)
 	floats.AddScaled(point, math.Sqrt(outside*(1-sine2)/p.squares), p.vector)
-	if p.state != nil {
-		floats.AddScaled(point, inState, p.state)
+	if p.covariate != nil {
+		floats.AddScaled(point, alongCovariate, p.covariate)
 	}
 }

@@ -35,8 +35,8 @@ func TestTheUnionOfCapsAgreesWithRandomDirections(t *testing.T) {
 			}
 			floats.Scale(1/norm(point), point)
 			seen := point[:len(s.side)]
-			if slices.ContainsFunc(s.probes, func(p *probe) bool {
-				cosine := floats.Dot(p.vector, seen) / math.Sqrt(p.squares*(1-p.inState(seen)*p.inState(seen)))
+			if slices.ContainsFunc(s.tests, func(p *windowTest) bool {
+				cosine := floats.Dot(p.vector, seen) / math.Sqrt(p.squares*(1-p.alongCovariate(seen)*p.alongCovariate(seen)))
 				return cosine > 0 && p.score(cosine*math.Sqrt(p.df/(1-cosine*cosine))) >= score
 			}) {
 				reached++
@@ -50,7 +50,7 @@ func TestTheUnionOfCapsAgreesWithRandomDirections(t *testing.T) {
 
 func TestAnAdjustedProbeIsLeastSquaresWithACovariate(t *testing.T) {
 	s := randomScan(rand.New(rand.NewPCG(3, 4)), 13, 8)
-	p := s.adjust(s.space, s.newProbe(s.space, Window{2, 5}, Window{}))
+	p := s.adjust(s.space, s.newTest(s.space, Window{2, 5}, Window{}))
 	design, target := mat.NewDense(13, 3, nil), mat.NewVecDense(13, nil)
 	for i, row := range s.rows {
 		design.SetRow(i, []float64{1, float64(min(1, i/6)), floats.Sum(row) - floats.Sum(row[2:5])})
@@ -65,7 +65,7 @@ func TestAnAdjustedProbeIsLeastSquaresWithACovariate(t *testing.T) {
 	residual.MulVec(design, &fit)
 	residual.SubVec(target, &residual)
 	want := []float64{fit.AtVec(1), fit.AtVec(2), math.Sqrt(mat.Dot(&residual, &residual) / 10 * inverse.At(1, 1)), 10}
-	if got := []float64{p.change, p.slope, p.spread(), p.df}; !floats.EqualApprox(got, want, 1e-9) {
+	if got := []float64{p.change, p.slope, p.se(), p.df}; !floats.EqualApprox(got, want, 1e-9) {
 		t.Errorf("change, slope, standard error and df are %v, want %v", got, want)
 	}
 }
@@ -73,7 +73,7 @@ func TestAnAdjustedProbeIsLeastSquaresWithACovariate(t *testing.T) {
 func TestAJobsVarianceIsTheTextbooks(t *testing.T) {
 	// The jobs' means are 2, 5 and 11, and each launch lies 1 from its own.
 	model := newJobModel([]Launches{{[][]float64{{1}, {3}, {4}, {6}, {10}, {12}}, []string{"a", "a", "b", "b", "c", "c"}}})
-	got := model.analyse((&probe{Window: Window{0, 1}}).values)
+	got := model.analyse((&windowTest{Window: Window{0, 1}}).values)
 	if !floats.EqualApprox([]float64{got.between, got.within, model.launchesPerJob}, []float64{42, 2, 2}, 1e-12) {
 		t.Errorf("got %+v with %v launches a job", got, model.launchesPerJob)
 	}

@@ -74,10 +74,10 @@ func (b bulk) clip(rows [][]float64, below, above float64) [][]float64 {
 	return clipped
 }
 
-// tameTogether pulls in outliers for testing. It never looks at which side a
+// winsorizeTogether pulls in outliers for testing. It never looks at which side a
 // launch is on, so it cannot make the sides differ, and the bulk always reaches
 // into the smaller side, so it cannot clip a change away.
-func tameTogether(base, head [][]float64) [][]float64 {
+func winsorizeTogether(base, head [][]float64) [][]float64 {
 	rows := slices.Concat(base, head)
 	b := bulkOf(rows, (min(len(base), len(head))-1)/2)
 	// The shape of the noise does not show in a handful of values.
@@ -87,8 +87,8 @@ func tameTogether(base, head [][]float64) [][]float64 {
 	return b.clip(rows, looseFence, looseFence)
 }
 
-// tameAlone pulls in the wild values of one side, for estimating.
-func tameAlone(rows [][]float64) [][]float64 {
+// winsorizeAlone pulls in the wild values of one side, for estimating.
+func winsorizeAlone(rows [][]float64) [][]float64 {
 	return bulkOf(rows, len(rows)).clip(rows, looseFence, looseFence)
 }
 
@@ -96,7 +96,7 @@ func tameAlone(rows [][]float64) [][]float64 {
 // better "changed like the seed" explains it than "unchanged" does, and the band
 // is the run of free sizes with the best total. So it bridges a noisy size, and
 // holds together where a change is uneven.
-func grow(seed Window, change, spread, least []float64, free []bool) Window {
+func grow(seed Window, change, se, least []float64, free []bool) Window {
 	// Each size must earn a little, none can earn much, and one that is plainly unchanged ends a band.
 	const toll, best, barrier = 0.25, 8, -32
 	level := seed.Mean(change)
@@ -104,12 +104,12 @@ func grow(seed Window, change, spread, least []float64, free []bool) Window {
 	scores := make([]float64, len(change))
 	for at := range scores {
 		seen := sign * change[at]
-		scores[at] = (sign*level*seen - level*level/2) / (spread[at] * spread[at])
-		if z := seen / spread[at]; seen > least[at] {
+		scores[at] = (sign*level*seen - level*level/2) / (se[at] * se[at])
+		if z := seen / se[at]; seen > least[at] {
 			// A size that has changed beyond doubt belongs, however far it falls short of the seed.
 			scores[at] = max(scores[at], (z*z-9)/2)
 		} else {
-			scores[at] = min(scores[at], (seen-least[at])/spread[at])
+			scores[at] = min(scores[at], (seen-least[at])/se[at])
 		}
 		scores[at] = min(max(scores[at]-toll, barrier), best)
 	}

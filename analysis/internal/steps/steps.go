@@ -143,17 +143,17 @@ func (f *finder) test(t trial) verdict {
 	side := func(from, to int) shift.Launches {
 		return shift.Launches{Costs: f.Costs[from:to], Jobs: f.Jobs[from:to]}
 	}
-	near, tries := t.near(), f.tries(t)
+	near, tests := t.near(), f.effectiveTests(t)
 	base, head := side(near.from, t.at), side(t.at, near.to)
 	// The p of a place that fails only decides which goes first, so it need not be known far beyond alpha.
 	found := shift.Compare(shift.Input{
 		Base: base, Head: head, Threshold: f.Threshold, Rounding: f.Rounding, InTime: true,
 		History: func() []shift.Launches { return f.elsewhere(near) },
-		Alpha:   f.Alpha, Interest: min(0.5, 10*f.Alpha/tries),
+		Alpha:   f.Alpha, Interest: min(0.5, 10*f.Alpha/tests),
 	})
 	result := verdict{p: 1}
 	for _, band := range found.Bands {
-		if band.P = tries * max(band.P, runChance(base, head, band)); band.Tested {
+		if band.P = tests * max(band.P, runP(base, head, band)); band.Tested {
 			if result.p = min(result.p, band.P); band.P <= f.Alpha {
 				result.bands = append(result.bands, band)
 			}
@@ -176,13 +176,13 @@ func (f *finder) elsewhere(s span) (sets []shift.Launches) {
 	return sets
 }
 
-// tries is how many independent tests the search for a step amounts to. The tests
+// effectiveTests is how many independent tests the search for a step amounts to. The tests
 // at neighbouring splits have a known correlation, so each split adds only the
 // chance that it passes a typical critical value when the one before does not
 // (Hunter's bound). Where other steps end the span, they were searched for too.
-func (f *finder) tries(t trial) float64 {
+func (f *finder) effectiveTests(t trial) float64 {
 	critical := -distuv.UnitNormal.Quantile(f.Alpha / float64(len(f.windows)))
-	tries, previous := 1.0, 0.0
+	tests, previous := 1.0, 0.0
 	for at := t.from + shift.Enough; at <= t.to-shift.Enough; at++ {
 		if !f.allowed[at] {
 			continue
@@ -190,19 +190,19 @@ func (f *finder) tries(t trial) float64 {
 		odds := float64(at-t.from) / float64(t.to-at)
 		if previous > 0 {
 			angle := math.Acos(math.Sqrt(previous / odds))
-			tries += math.Erf(critical * math.Tan(angle/2) / math.Sqrt2)
+			tests += math.Erf(critical * math.Tan(angle/2) / math.Sqrt2)
 		}
 		previous = odds
 	}
 	if !t.alone {
-		tries *= max(1, float64(len(f.Costs))/float64(2*min(t.at-t.from, t.to-t.at)))
+		tests *= max(1, float64(len(f.Costs))/float64(2*min(t.at-t.from, t.to-t.at)))
 	}
-	return tries
+	return tests
 }
 
-// runChance is the chance of the shorter side as a mere run of bad luck: a machine's
+// runP is the chance of the shorter side as a mere run in one mode: a machine's
 // rare slow mode will come a few times in a row, if the history is long enough.
-func runChance(base, head shift.Launches, band shift.Band) float64 {
+func runP(base, head shift.Launches, band shift.Band) float64 {
 	short, long, sign := head.Costs, base.Costs, math.Copysign(1, band.Change)
 	if len(long) < len(short) {
 		short, long, sign = long, short, -sign

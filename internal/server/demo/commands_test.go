@@ -55,7 +55,7 @@ func (c commandLine) triage(id string) {
 }
 
 func (c commandLine) notes() {
-	c.want("1.8.1", "notes", "import", "../notes/testdata/openucx.changes")
+	c.want("1.8.1", "notes", "import", "../../site/releasenotes/testdata/openucx.changes")
 	c.want("", "notes", "add", "ompi", "v5.0.3", "One line\nand another")
 	c.want("Open MPI 5.0.3\n  One line\n  and another\n", "notes", "list", "openmpi", "--full")
 	c.want("", "notes", "remove", "openmpi", "5.0.3")

@@ -105,3 +105,23 @@ func TestAReasonOfAnyBytesAndLengthMakesAOneLineTitle(t *testing.T) {
 		t.Errorf("the title is %q", title)
 	}
 }
+
+func TestAFailureIsNotFixedByAStackThatNeverHadIt(t *testing.T) {
+	l := newLab(t)
+	l.launch(1, 1, "ucx=1.15.0 openmpi=4.1.6")
+	l.launch(1, 1, "ucx=1.17.0 openmpi=5.0.3")
+	l.fail("Segmentation fault", "ucx=1.16.0 openmpi=4.1.6")
+	l.launch(1, 1, "ucx=1.16.0 openmpi=5.0.3")
+	l.expect("open failure: *since UCX 1.16.0*")
+	l.launch(1, 1, "ucx=1.17.0 openmpi=4.1.6")
+	if finding := l.expect("resolved failure: *")[0]; finding.FixedIn != "UCX 1.17.0" {
+		t.Errorf("fixed in %q", finding.FixedIn)
+	}
+}
+
+func TestARunDatedNextYearClearsNoFailure(t *testing.T) {
+	l := newLab(t)
+	l.launch(1, 1, "job=odd time=2027-01-05")
+	l.fail("Segmentation fault", "job=1")
+	l.expect("open failure: *")
+}

@@ -82,9 +82,9 @@ func (l *lab) add(run *model.Run) *model.Run {
 // table is a launch with 2% of noise, which is factor times slower from 64 to 256 B.
 func (l *lab) table(benchmark string, factor float64) model.Table {
 	metric := model.Metric{Name: "latency", Unit: "us", Better: model.Lower, Headline: true}
-	luck := l.random.NormFloat64() * 0.015
+	common := l.random.NormFloat64() * 0.015
 	for _, size := range testSizes {
-		value := (1 + float64(size)/1024) * math.Exp(luck+l.random.NormFloat64()*0.012)
+		value := (1 + float64(size)/1024) * math.Exp(common+l.random.NormFloat64()*0.012)
 		if size >= 64 && size <= 256 {
 			value *= factor
 		}

@@ -60,9 +60,9 @@ func clusterSetUp(random *rand.Rand, launches int) *setUp {
 	noise := 0.02 + 0.06*random.Float64()
 	for range launches {
 		var curve model.Curve
-		luck := random.NormFloat64() * noise * 0.7
+		common := random.NormFloat64() * noise * 0.7
 		for power := range 16 {
-			value := 10 * math.Exp(luck+random.NormFloat64()*noise*0.7)
+			value := 10 * math.Exp(common+random.NormFloat64()*noise*0.7)
 			if random.IntN(200) == 0 {
 				value *= 1 + 2*random.Float64()
 			}

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestThreeLaunchesAreEnoughOnlyForWhatLuckCannotDo(t *testing.T) {
+func TestThreeLaunchesAreEnoughOnlyBeyondAnyMode(t *testing.T) {
 	l := newLab(t)
 	l.launch(3, 1, "ucx=1.15.0")
 	l.launch(3, 2, "ucx=1.16.0")
@@ -39,7 +39,7 @@ func TestFewLaunchesRaiseAFindingOnceSomethingBearsThemOut(t *testing.T) {
 	}
 }
 
-func TestAnUnluckyAllocationIsNoRegressionWhereJobsAreKnownToDiffer(t *testing.T) {
+func TestASlowAllocationIsNoRegressionWhereJobsAreKnownToDiffer(t *testing.T) {
 	l := newLab(t)
 	for job, factor := range []float64{1, 1.2, 0.85, 1.1, 0.9, 1.15} {
 		l.launch(5, factor, fmt.Sprint("ucx=1.14.0 job=", job))

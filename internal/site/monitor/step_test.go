@@ -221,3 +221,33 @@ func TestANewSlowdownDoesNotHideInAnOldFindingThatItSpans(t *testing.T) {
 	l.expect("open regression: osu_bcast *since UCX 1.20.0", "resolved regression: osu_latency *")
 	l.expectMessages(2)
 }
+
+func TestABranchCannotTurnASeriesOver(t *testing.T) {
+	l := newLab(t)
+	l.regress()
+	l.edit(l.launch(40, 1, "ucx=1.16.0 branch=pr"), func(run *model.Run) { run.Tables[0].Metrics[0].Better = model.Higher })
+	l.expect("open regression: *slower*since UCX 1.16.0")
+}
+
+func TestAVersionOfFewLaunchesCanBeTheFirstBadOne(t *testing.T) {
+	for factor, culprit := range map[float64]string{1: "1.16.0", 1.5: "1.15.1"} {
+		l := newLab(t)
+		l.launch(10, 1, "ucx=1.15.0")
+		l.launch(2, factor, "ucx=1.15.1")
+		l.launch(10, 1.5, "ucx=1.16.0")
+		l.expect("open regression: *since UCX " + culprit)
+	}
+}
+
+func TestAnotherComponentNeverGetsTheCreditForAFix(t *testing.T) {
+	l := newLab(t)
+	l.launch(8, 1, "openmpi=4.1.6 ucx=1.15.0")
+	l.launch(8, 2, "openmpi=4.1.6 ucx=1.16.0")
+	l.launch(8, 1, "openmpi=5.0.3 ucx=1.16.0")
+	l.expect("open regression: *since UCX 1.16.0")
+	l.wait(3 * week)
+	l.launch(8, 1, "openmpi=5.0.3 ucx=1.16.0")
+	if finding := l.expect("resolved regression: *")[0]; finding.FixedIn != "" {
+		t.Errorf("fixed in %q, which was only given up", finding.FixedIn)
+	}
+}

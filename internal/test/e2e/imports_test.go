@@ -13,31 +13,46 @@ func isUnder(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
 }
 
-// mayImport is the table of docs/architecture.md.
-func mayImport(from, to string) bool {
-	switch {
-	case isUnder(to, "plugins/parsers"):
-		return isUnder(from, "plugins/parsers") // parsers reach the product as wasm alone
-	case isUnder(from, "internal/model", "plugins/sdk"):
-		return false
-	case isUnder(from, "plugins/parsers"):
-		return isUnder(to, "plugins/sdk")
-	case isUnder(from, "plugins"):
-		return isUnder(to, "internal/model", "plugins")
-	case isUnder(from, "storage"):
-		return isUnder(to, "internal/model", "storage")
-	case isUnder(from, "analysis"):
-		return isUnder(to, "internal/model", "analysis")
-	case isUnder(from, "ingest"):
-		return isUnder(to, "internal/model", "plugins", "storage", "ingest")
-	case isUnder(from, "api/client"):
-		return isUnder(to, "internal/model")
-	case isUnder(to, "internal/testenv", "internal/storetest"):
-		return isUnder(from, "internal/storetest")
-	case to == "api" || isUnder(to, "ui"):
-		return from == "internal/server" || isUnder(from, to) || isUnder(from, "ui") && to != "api"
+// layers is the table of docs/architecture.md: what each folder may import beside itself.
+// The longest folder that holds a package decides.
+var layers = map[string]string{
+	"internal/model":   "",
+	"internal/lineage": "internal/model",
+	"internal/launch":  "internal/model",
+	"internal/words":   "internal/model",
+	"analysis":         core,
+	"storage":          core,
+	"plugins":          core,
+	"plugins/sdk":      "",
+	"plugins/parsers":  "plugins/sdk",
+	"plugins/examples": "plugins/sdk",
+	"ingest":           core + " plugins storage",
+	"internal/site":    engine,
+	"api":              engine + " internal/site",
+	"api/client":       "internal/model",
+	"ui":               engine + " internal/site",
+	"internal/server":  engine + " internal/site api ui",
+	"internal/cli":     core + " analysis plugins ingest api/client",
+	"cmd":              engine + " internal/site internal/server internal/cli api/client",
+	"internal/test":    core + " storage",
+}
+
+const (
+	core   = "internal/model internal/lineage internal/launch internal/words"
+	engine = core + " analysis storage plugins ingest"
+)
+
+func layerOf(path string) (layer string) {
+	for folder := range layers {
+		if isUnder(path, folder) && len(folder) > len(layer) {
+			layer = folder
+		}
 	}
-	return true
+	return layer
+}
+
+func mayImport(from, to string) bool {
+	return layerOf(from) == layerOf(to) || slices.Contains(strings.Fields(layers[layerOf(from)]), layerOf(to))
 }
 
 func TestImportsPointOneWay(t *testing.T) {
@@ -50,6 +65,9 @@ func TestImportsPointOneWay(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		packages := strings.Fields(line)
 		from := strings.TrimPrefix(packages[0], "benchline/")
+		if layerOf(from) == "" {
+			t.Errorf("%s has no place in the layers", from)
+		}
 		for _, imported := range packages[1:] {
 			to, ours := strings.CutPrefix(imported, "benchline/")
 			if ours && !mayImport(from, to) || strings.Contains(imported, "labstack/echo") && !isUnder(from, "api", "ui") {

@@ -210,7 +210,7 @@ func summarise(series *model.SeriesComparison) string {
 	case len(series.MissedFloors) > 0:
 		return "misses a floor"
 	case series.Verdict == model.Inconclusive && len(provisional) > 0:
-		return "perhaps " + words.Band(&series.Series, model.RankBands(series.Series.Better, provisional)[0])
+		return "perhaps " + words.Band(&series.Series, model.RankBands(series.Better, provisional)[0])
 	case series.Verdict == model.Inconclusive:
 		return "these launches cannot clear head"
 	case series.Verdict == model.Regression:
@@ -222,7 +222,7 @@ func summarise(series *model.SeriesComparison) string {
 	case len(confirmed) == 0:
 		return "no slowdown found"
 	}
-	return words.Band(&series.Series, model.RankBands(series.Series.Better, confirmed)[0])
+	return words.Band(&series.Series, model.RankBands(series.Better, confirmed)[0])
 }
 
 func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {

@@ -27,7 +27,7 @@ type trendPage struct {
 	Launches         int
 	Thinned          bool
 	Metrics, Layouts []choice
-	Holds            []hold
+	Pins             []pin
 	MPIs             []choice
 	Pooled           []string
 	Branches         []choice
@@ -139,7 +139,7 @@ func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []mo
 		page.Layouts = append(page.Layouts, choice{link, words.Component(by), by == request.By})
 	}
 	page.MPIs = ran.keepOneMPI(v.query.Get("mpi"), request.By, &request.Where)
-	page.Holds, page.Pooled = ran.holds(v.query, request.By, &request.Where)
+	page.Pins, page.Pooled = ran.pins(v.query, request.By, &request.Where)
 
 	if request.By == query.ByTime {
 		if request.Where.Since, request.Where.Until, err = period(v.query.Get("from"), v.query.Get("to")); err != nil {

@@ -18,8 +18,8 @@ const (
 	noVersion  = "-"
 )
 
-// hold is a component that can be kept at one version while a trend follows another.
-type hold struct {
+// pin is a component that can be kept at one version while a trend follows another.
+type pin struct {
 	Component string
 	Choices   []choice
 }
@@ -83,9 +83,9 @@ func (r stacksRun) tookTurns() bool {
 	return len(slices.CompactFunc(slices.Clone(r.stacks), maps.Equal)) > 2*versions
 }
 
-// holds narrows a trend to like with like, and returns the controls for that
+// pins narrows a trend to like with like, and returns the controls for that
 // and the components of which one version's launches still mix several.
-func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (holds []hold, pooled []string) {
+func (r stacksRun) pins(asked url.Values, by string, where *model.Selector) (pins []pin, pooled []string) {
 	stacks := r.stacks
 	for _, component := range sortedKeys(r.versions) {
 		everywhere := !slices.ContainsFunc(r.stacks, func(stack map[string]string) bool { return stack[component] == "" })
@@ -108,14 +108,14 @@ func (r stacksRun) holds(asked url.Values, by string, where *model.Selector) (ho
 		if !everywhere {
 			offered = append(offered, choice{noVersion, "None", chosen == noVersion})
 		}
-		holds = append(holds, hold{component, offered})
+		pins = append(pins, pin{component, offered})
 	}
-	for _, held := range holds {
-		if by != query.ByTime && mixes(stacks, by, held.Component) {
-			pooled = append(pooled, words.Component(held.Component))
+	for _, pinned := range pins {
+		if by != query.ByTime && mixes(stacks, by, pinned.Component) {
+			pooled = append(pooled, words.Component(pinned.Component))
 		}
 	}
-	return holds, pooled
+	return pins, pooled
 }
 
 // keepOneMPI narrows a trend to one implementation, since they are never pooled:
@@ -150,7 +150,7 @@ func (r *stacksRun) keepOneMPI(asked, by string, where *model.Selector) []choice
 }
 
 // spanningVersion is the first of a component's versions that ran with every
-// version on the axis, so that holding it hides no step. Failing that, it is any.
+// version on the axis, so that pinning it hides no step. Failing that, it is any.
 func spanningVersion(stacks []map[string]string, by, component string, versions []string) string {
 	if by == query.ByTime {
 		return anyVersion

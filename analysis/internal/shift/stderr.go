@@ -12,29 +12,29 @@ import (
 	"benchline/internal/model"
 )
 
-// uncertainty is the standard error of a change, and how well that is known.
-type uncertainty struct{ spread, df float64 }
+// stdError is the standard error of a change, and how well that is known.
+type stdError struct{ se, df float64 }
 
-func (u uncertainty) distribution() distuv.StudentsT { return distuv.StudentsT{Sigma: 1, Nu: u.df} }
+func (u stdError) distribution() distuv.StudentsT { return distuv.StudentsT{Sigma: 1, Nu: u.df} }
 
-func (u uncertainty) margin(alpha float64) float64 {
-	return -u.spread * u.distribution().Quantile(alpha/2)
+func (u stdError) margin(alpha float64) float64 {
+	return -u.se * u.distribution().Quantile(alpha/2)
 }
 
-// equivalentT is the t, at the probe's own degrees of freedom, that is as significant as its change is under u.
-func (u uncertainty) equivalentT(p *probe) float64 {
-	t := math.Abs(p.change) / u.spread
+// equivalentT is the t, at the test's own degrees of freedom, that is as significant as its change is under u.
+func (u stdError) equivalentT(p *windowTest) float64 {
+	t := math.Abs(p.change) / u.se
 	if u.df == p.df {
 		return t
 	}
 	return min(math.Abs(p.t()), -distuv.StudentsT{Sigma: 1, Nu: p.df}.Quantile(max(u.distribution().CDF(-t), 1e-100)))
 }
 
-// doubtAmongLaunches takes the larger of the pooled and Welch's standard errors.
+// launchError takes the larger of the pooled and Welch's standard errors.
 // They differ where the smaller side is the noisier, and there pooling would
 // mistake its noise for a change.
-func (s *scan) doubtAmongLaunches(p *probe) uncertainty {
-	pooled := uncertainty{p.spread(), p.df}
+func (s *scan) launchError(p *windowTest) stdError {
+	pooled := stdError{p.se(), p.df}
 	if len(s.base.Costs) == len(s.head.Costs) || s.blocked {
 		return pooled
 	}
@@ -47,18 +47,18 @@ func (s *scan) doubtAmongLaunches(p *probe) uncertainty {
 	if ratio := s.noisier(); ratio > clearly {
 		v1 = max(v1, ratio*v2)
 	}
-	if v1 <= v2 || v1 <= p.graininess {
+	if v1 <= v2 || v1 <= p.roundingVar {
 		return pooled
 	}
 	// The degrees of freedom move to Satterthwaite's as pooling becomes less credible.
 	welch, trust := v1/n1+v2/n2, v2/v1
 	own := welch * welch / (v1*v1/(n1*n1*(n1-1)) + v2*v2/(n2*n2*(n2-1)))
 	shrunk := min(1, math.Abs(p.change)/max(math.Abs(mean1-mean2), 1e-12))
-	return uncertainty{max(pooled.spread, shrunk*math.Sqrt(welch)), min(p.df, 1/(trust/p.df+(1-trust)/own))}
+	return stdError{max(pooled.se, shrunk*math.Sqrt(welch)), min(p.df, 1/(trust/p.df+(1-trust)/own))}
 }
 
-// smallAndLarge gives a probe's values on each side. Taming both sides as one would hide the noise of the smaller.
-func (s *scan) smallAndLarge(p *probe) (small, large []float64) {
+// smallAndLarge gives a test's values on each side. Winsorizing both sides as one would hide the noise of the smaller.
+func (s *scan) smallAndLarge(p *windowTest) (small, large []float64) {
 	values := p.values(s.fairRows())
 	base, head := values[:len(s.base.Costs)], values[len(s.base.Costs):]
 	if len(base) < len(head) {
@@ -71,16 +71,16 @@ func (s *scan) varianceRatio() float64 {
 	var ratios []float64
 	for _, p := range s.plain[:len(s.least)] {
 		small, large := s.smallAndLarge(p)
-		ratios = append(ratios, max(stat.Variance(small, nil), p.graininess)/max(stat.Variance(large, nil), p.graininess))
+		ratios = append(ratios, max(stat.Variance(small, nil), p.roundingVar)/max(stat.Variance(large, nil), p.roundingVar))
 	}
 	return grid.Median(ratios)
 }
 
-// doubt also counts the variation between jobs.
-func (s *scan) doubt(p *probe) uncertainty {
-	among := s.doubtAmongLaunches(p)
+// totalError also counts the variation between jobs.
+func (s *scan) totalError(p *windowTest) stdError {
+	among := s.launchError(p)
 	if s.jobs == nil && s.inTime {
-		return s.doubtInTime(p, among)
+		return s.serialError(p, among)
 	}
 	if s.jobs == nil {
 		return among
@@ -94,11 +94,11 @@ func (s *scan) doubt(p *probe) uncertainty {
 	total := ofJobs + ofLaunches
 	// Satterthwaite's rule, on the two parts of the variance.
 	df := total * total / (ofJobs*ofJobs/s.jobs.betweenDF + ofLaunches*ofLaunches/s.jobs.withinDF)
-	return uncertainty{max(among.spread, math.Sqrt(total)), min(among.df, df)}
+	return stdError{max(among.se, math.Sqrt(total)), min(among.df, df)}
 }
 
-// doubtInTime allows for launches that resemble their predecessors, where they clearly do.
-func (s *scan) doubtInTime(p *probe, among uncertainty) uncertainty {
+// serialError allows for launches that resemble their predecessors, where they clearly do.
+func (s *scan) serialError(p *windowTest, among stdError) stdError {
 	values := p.values(s.rows)
 	var products, squares float64
 	for _, side := range [][]float64{values[:len(s.base.Costs)], values[len(s.base.Costs):]} {
@@ -114,13 +114,13 @@ func (s *scan) doubtInTime(p *probe, among uncertainty) uncertainty {
 		return among
 	}
 	correlation = min(correlation+bias/n, highest)
-	return uncertainty{among.spread * math.Sqrt((1+correlation)/(1-correlation)), among.df}
+	return stdError{among.se * math.Sqrt((1+correlation)/(1-correlation)), among.df}
 }
 
-// doubtWithHistory also holds a few launches to the noise that the series is
+// errorWithHistory also holds a few launches to the noise that the series is
 // known to have. They can look quiet by chance, as when each side stays in one of two modes.
-func (s *scan) doubtWithHistory(p *probe) uncertainty {
-	own := s.doubt(p)
+func (s *scan) errorWithHistory(p *windowTest) stdError {
+	own := s.totalError(p)
 	const fewLaunches, enoughHistory = 14, 8
 	if len(s.rows) > fewLaunches || s.blocked || s.inTime {
 		return own
@@ -142,8 +142,8 @@ func (s *scan) doubtWithHistory(p *probe) uncertainty {
 		squares += min(jump, highest) * min(jump, highest)
 	}
 	deviation := math.Sqrt(squares / float64(2*len(jumps)))
-	known := uncertainty{p.leverage * deviation, float64(len(jumps))}
-	if known.spread <= own.spread || known.distribution().CDF(-math.Abs(p.change)/known.spread) <= own.distribution().CDF(-math.Abs(p.change)/own.spread) {
+	known := stdError{p.leverage * deviation, float64(len(jumps))}
+	if known.se <= own.se || known.distribution().CDF(-math.Abs(p.change)/known.se) <= own.distribution().CDF(-math.Abs(p.change)/own.se) {
 		return own
 	}
 	s.historyIsNoisier = true

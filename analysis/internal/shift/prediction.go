@@ -11,53 +11,53 @@ import (
 	"benchline/internal/model"
 )
 
-// lone judges a side of one or two launches. No average tames their outliers, so
+// prediction is a prediction test of a side of one or two launches. No average damps their outliers, so
 // a t-test would raise false alarms. Instead, other launches of the series are put
 // in the lone side's place, one at a time, to show how far a launch strays.
-type lone struct {
+type prediction struct {
 	*stretch
-	// rehearsals hold, for each of those launches, its costs minus the median of its peers.
-	rehearsals [][]float64
-	borrowed   int
+	// residuals are leave-one-out: each of those launches' costs minus the median of its peers.
+	residuals [][]float64
+	borrowed  int
 }
 
 const (
-	fewestRehearsals = 8
-	mostRehearsals   = 200
+	fewestResiduals = 8
+	mostResiduals   = 200
 	// spikeWidth is the most sizes that a hiccup in one launch usually hits.
 	spikeWidth = 2
 )
 
-// newLone returns nil if too few launches are known.
-func newLone(s *stretch) *lone {
-	l := &lone{stretch: s}
+// newPrediction returns nil if too few launches are known.
+func newPrediction(s *stretch) *prediction {
+	l := &prediction{stretch: s}
 	larger := s.base
 	if len(s.head.Costs) > len(s.base.Costs) {
 		larger = s.head
 	}
-	l.rehearse(larger, len(larger.Costs))
-	own := len(l.rehearsals)
+	l.addResiduals(larger, len(larger.Costs))
+	own := len(l.residuals)
 	var singles Launches
 	for _, set := range s.history() {
-		if l.rehearse(set, len(larger.Costs)); len(set.Costs) == 1 {
+		if l.addResiduals(set, len(larger.Costs)); len(set.Costs) == 1 {
 			singles.Costs, singles.Jobs = append(singles.Costs, set.Costs...), append(singles.Jobs, set.Jobs...)
 		}
 	}
 	// Where each version ran once, its neighbours in time are its only peers.
-	l.rehearse(singles, len(larger.Costs))
-	if l.borrowed = len(l.rehearsals) - own; len(l.rehearsals) < fewestRehearsals {
+	l.addResiduals(singles, len(larger.Costs))
+	if l.borrowed = len(l.residuals) - own; len(l.residuals) < fewestResiduals {
 		return nil
 	}
 	return l
 }
 
-// rehearse compares each launch with its next few peers: those of other jobs, if there are any.
-func (l *lone) rehearse(set Launches, peers int) {
+// addResiduals compares each launch with its next few peers: those of other jobs, if there are any.
+func (l *prediction) addResiduals(set Launches, peers int) {
 	const mostPeers = 9
 	count := len(set.Costs)
 	severalJobs := slices.ContainsFunc(set.Jobs, func(job string) bool { return job != set.Jobs[0] })
 	var column []float64
-	for i := count - 1; i >= 0 && count > 1 && len(l.rehearsals) < mostRehearsals; i-- {
+	for i := count - 1; i >= 0 && count > 1 && len(l.residuals) < mostResiduals; i-- {
 		var rows [][]float64
 		for step := 1; step < count && len(rows) < min(peers, mostPeers); step++ {
 			if k := (i + count - step) % count; !severalJobs || set.Jobs[i] == "" || set.Jobs[k] != set.Jobs[i] {
@@ -69,7 +69,7 @@ func (l *lone) rehearse(set Launches, peers int) {
 			column = grid.Column(column, rows, at)
 			strayed[at] -= model.Quantile(column, 0.5)
 		}
-		if l.rehearsals = append(l.rehearsals, strayed); count == 2 {
+		if l.residuals = append(l.residuals, strayed); count == 2 {
 			return
 		}
 	}
@@ -91,9 +91,9 @@ type family struct {
 	tail            *tail
 }
 
-func (l *lone) family(width int, adjusted bool) family {
+func (l *prediction) family(width int, adjusted bool) family {
 	var f family
-	strays, levels := make([]float64, len(l.rehearsals)), make([][]float64, 0, len(l.least))
+	strays, levels := make([]float64, len(l.residuals)), make([][]float64, 0, len(l.least))
 	buffer := make([]float64, 0, width)
 	for from := 0; from+width <= len(l.least); from++ {
 		w := Window{from, from + width}
@@ -104,7 +104,7 @@ func (l *lone) family(width int, adjusted bool) family {
 		}
 		slices.Sort(strays)
 		const upperQuartileOfNormal = 1.15
-		f.scales = append(f.scales, max(model.Quantile(strays, 0.75)/upperQuartileOfNormal, math.Sqrt(2*w.Mean(l.graininess))))
+		f.scales = append(f.scales, max(model.Quantile(strays, 0.75)/upperQuartileOfNormal, math.Sqrt(2*w.Mean(l.roundingVar))))
 		f.windows, f.changes, levels = append(f.windows, w), append(f.changes, level(buffer, rows[len(strays)], whole)), append(levels, own)
 	}
 	// A window that happened to be quiet in so few launches is not trusted to stay so.
@@ -120,29 +120,29 @@ func (l *lone) family(width int, adjusted bool) family {
 	return f
 }
 
-// within returns a window of each rehearsal, and last of the lone side. Adjusted,
-// each is less what its other sizes predict, by a fit to the other rehearsals.
-func (l *lone) within(w Window, adjusted bool) [][]float64 {
-	all := append(slices.Clip(l.rehearsals), l.medians)
-	rows, states := vectors(len(all), w.Width()), make([]float64, len(all))
+// within returns a window of each residual, and last of the lone side. Adjusted,
+// each is less what its other sizes predict, by a fit to the other residuals.
+func (l *prediction) within(w Window, adjusted bool) [][]float64 {
+	all := append(slices.Clip(l.residuals), l.medians)
+	rows, covariates := vectors(len(all), w.Width()), make([]float64, len(all))
 	products, squares := make([]float64, w.Width()), 0.0
 	for i, row := range all {
 		if copy(rows[i], row[w.From:w.To]); adjusted {
-			states[i] = floats.Sum(row[:w.From]) + floats.Sum(row[w.To:])
+			covariates[i] = floats.Sum(row[:w.From]) + floats.Sum(row[w.To:])
 		}
-		if i < len(l.rehearsals) {
-			floats.AddScaled(products, states[i], rows[i])
-			squares += states[i] * states[i]
+		if i < len(l.residuals) {
+			floats.AddScaled(products, covariates[i], rows[i])
+			squares += covariates[i] * covariates[i]
 		}
 	}
 	for i, row := range rows {
-		own := states[i]
-		if i == len(l.rehearsals) {
+		own := covariates[i]
+		if i == len(l.residuals) {
 			own = 0
 		}
 		for at, value := range row {
 			if rest := squares - own*own; rest > 1e-18 {
-				row[at] -= states[i] * (products[at] - own*value) / rest
+				row[at] -= covariates[i] * (products[at] - own*value) / rest
 			}
 		}
 	}
@@ -160,11 +160,11 @@ func (f family) isBacked(k int, sign float64) bool {
 
 type suspect struct {
 	Window
-	chance, margin float64
-	tested         bool
+	p, margin float64
+	tested    bool
 }
 
-func (l *lone) result() Result {
+func (l *prediction) result() Result {
 	sizes := len(l.least)
 	var plain, tested []family
 	for _, width := range slices.Compact([]int{1, min(spikeWidth+1, sizes), min(8, sizes)}) {
@@ -179,21 +179,21 @@ func (l *lone) result() Result {
 	for i, f := range tested {
 		for k, w := range f.windows {
 			change, sign := f.changes[k], math.Copysign(1, f.changes[k])
-			chance := min(1, tests*f.tail.chance(math.Abs(change)/f.scales[k]))
-			if min(sign*change, sign*plain[i].changes[k]) <= w.Mean(l.least) || chance > l.interest || !l.everyLaunchAgrees(w, change) {
+			p := min(1, tests*f.tail.p(math.Abs(change)/f.scales[k]))
+			if min(sign*change, sign*plain[i].changes[k]) <= w.Mean(l.least) || p > l.interest || !l.everyLaunchAgrees(w, change) {
 				continue
 			}
 			// One kind of hiccup says nothing of the next, so only a long history can rule one out.
-			isSpike := w.Width() <= spikeWidth && sizes > spikeWidth && 1/float64(len(l.rehearsals)+1) > l.alpha
+			isSpike := w.Width() <= spikeWidth && sizes > spikeWidth && 1/float64(len(l.residuals)+1) > l.alpha
 			if f.tail == plain[i].tail || plain[i].isBacked(k, sign) {
-				suspects = append(suspects, suspect{w, chance, f.scales[k] * f.tail.scoreFor(l.alpha), !isSpike})
+				suspects = append(suspects, suspect{w, p, f.scales[k] * f.tail.scoreFor(l.alpha), !isSpike})
 			}
 		}
 	}
 	singles, narrow := plain[0], plain[min(1, len(plain)-1)]
 	result := Result{Bands: l.bands(suspects, singles.scales), Tested: sizes, Borrowed: l.borrowed, Power: Power{
-		uncertainty: uncertainty{spread: grid.Median(slices.Clone(narrow.scales))},
-		deviation:   grid.Median(slices.Clone(singles.scales)), tests: tests, tail: narrow.tail,
+		stdError:  stdError{se: grid.Median(slices.Clone(narrow.scales))},
+		deviation: grid.Median(slices.Clone(singles.scales)), tests: tests, tail: narrow.tail,
 	}}
 	for at, change := range l.medians {
 		margin := singles.scales[at] * singles.tail.scoreFor(min(0.5, l.alpha*float64(sizes)))
@@ -202,16 +202,16 @@ func (l *lone) result() Result {
 	return result
 }
 
-func (l *lone) bands(suspects []suspect, spread []float64) (bands []Band) {
+func (l *prediction) bands(suspects []suspect, se []float64) (bands []Band) {
 	slices.SortStableFunc(suspects, func(a, b suspect) int {
-		return cmp.Or(cmp.Compare(min(b.Width(), spikeWidth), min(a.Width(), spikeWidth)), cmp.Compare(a.chance, b.chance))
+		return cmp.Or(cmp.Compare(min(b.Width(), spikeWidth), min(a.Width(), spikeWidth)), cmp.Compare(a.p, b.p))
 	})
 	free := allFree(len(l.least))
 	for _, s := range suspects {
 		if isFree(free, s.Window) {
-			w := grow(s.Window, l.medians, spread, l.least, free)
+			w := grow(s.Window, l.medians, se, l.least, free)
 			change := w.Mean(l.medians)
-			bands = append(bands, Band{From: w.From, To: w.To - 1, Estimate: Estimate{change, change - s.margin, change + s.margin}, P: s.chance, Tested: s.tested})
+			bands = append(bands, Band{From: w.From, To: w.To - 1, Estimate: Estimate{change, change - s.margin, change + s.margin}, P: s.p, Tested: s.tested})
 			clear(free[w.From:w.To])
 		}
 	}
