@@ -20,7 +20,6 @@ const (
 
 // adminPage is any of the three. Secret is shown once, in the answer to the form that made it.
 type adminPage[Row any] struct {
-	Tabs    []choice
 	Rows    []Row
 	Pager   pager
 	Secret  string
@@ -32,16 +31,9 @@ func showAdmin[Row any](v *visit, name string, page adminPage[Row], rows []Row, 
 	if err != nil {
 		return err
 	}
-	var title string
-	for _, tab := range []string{"Plugins", "Tokens", "Webhooks"} {
-		page.Tabs = append(page.Tabs, choice{v.link("/admin/" + strings.ToLower(tab)), tab, strings.EqualFold(tab, name)})
-		if strings.EqualFold(tab, name) {
-			title = tab
-		}
-	}
 	page.Now = time.Now()
 	page.Rows, page.Pager = numberedPage(v, "page", rows, adminRowsPerPage)
-	return v.render(name, title, page)
+	return v.render(name, capital(name), page)
 }
 
 func (v *visit) plugins() error { return v.showPlugins(preview{}) }

@@ -49,9 +49,9 @@ func parseTemplates(functions template.FuncMap) (templates, error) {
 // frame is what every template is given. Page is the page's own.
 type frame struct {
 	*auth.Identity
+	navigation
 	Title, Banner   string
 	Notice, Problem string
-	Sections        []choice
 	CSRF, SignIn    string
 	Query           url.Values
 	Page            any
@@ -90,25 +90,10 @@ func choices(all string, values []string, chosen string) []choice {
 	return offered
 }
 
-var sections = []struct {
-	path, label string
-	scope       auth.Scope
-}{
-	{"/", "Overview", auth.Read}, {"/findings", "Findings", auth.Read}, {"/series", "Trends", auth.Read},
-	{"/compare", "Compare", auth.Read}, {"/matrix", "Matrix", auth.Read}, {"/runs", "Runs", auth.Read},
-	{"/upload", "Upload", auth.Upload}, {"/admin", "Admin", auth.Admin},
-}
-
 func (v *visit) render(name, title string, page any) error {
 	f := frame{
-		Identity: v.view.Identity, Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem,
+		Identity: v.view.Identity, navigation: v.navigation(), Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem,
 		CSRF: auth.CSRFToken(v.secret), SignIn: v.signInLink(), Query: v.query, Page: page, visit: v,
-	}
-	for _, section := range sections {
-		if v.view.Can(section.scope) {
-			here := strings.HasPrefix(v.c.Request().URL.Path+"/", section.path+"/") || v.c.Request().URL.Path == section.path
-			f.Sections = append(f.Sections, choice{v.link(section.path), section.label, here})
-		}
 	}
 	var html bytes.Buffer
 	if err := v.templates[name].Execute(&html, f); err != nil {
