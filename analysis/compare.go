@@ -101,20 +101,33 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 // in common. Those are what the user is comparing.
 func opposedKeys(base, head []*model.Run) keySet {
 	keys := keySet{"system": true}
-	for _, run := range slices.Concat(base, head) {
-		for label := range run.Labels {
+	inBase, inHead := subjectsOf(base), subjectsOf(head)
+	for _, subject := range slices.Concat(inBase, inHead) {
+		for label := range subject.Labels {
 			keys["label."+label] = true
 		}
 	}
 	maps.DeleteFunc(keys, func(key string, _ bool) bool {
-		value := func(run *model.Run) string { return model.Subject{System: run.System, Labels: run.Labels}.Value(key) }
-		inBase := map[string]bool{}
-		for _, run := range base {
-			inBase[value(run)] = true
+		values := map[string]bool{}
+		for _, subject := range inBase {
+			values[subject.Value(key)] = true
 		}
-		return slices.ContainsFunc(head, func(run *model.Run) bool { return inBase[value(run)] })
+		return slices.ContainsFunc(inHead, func(subject model.Subject) bool { return values[subject.Value(key)] })
 	})
 	return keys
+}
+
+// subjectsOf gives the system and the labels of each table and failure.
+func subjectsOf(runs []*model.Run) (subjects []model.Subject) {
+	for _, run := range runs {
+		for _, table := range run.Tables {
+			subjects = append(subjects, model.Subject{System: run.System, Labels: run.LabelsOf(table.Labels)})
+		}
+		for _, failure := range run.Failures {
+			subjects = append(subjects, model.Subject{System: run.System, Labels: run.LabelsOf(failure.Labels)})
+		}
+	}
+	return subjects
 }
 
 func (r Request) validate() error {

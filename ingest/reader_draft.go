@@ -40,6 +40,8 @@ type result struct {
 	line    int
 	table   *model.Table
 	failure *model.Failure
+	// needs holds, by param, the warning to give if the table lacks it.
+	needs map[string]string
 }
 
 func newDraft(raw []byte, text clean.Text, stated model.Metadata) *draft {
@@ -74,12 +76,17 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	}
 	lost := func(line int) bool { return line > 0 && d.claims[original(line)] > parser.rank }
 	before := len(d.results)
+	needs := map[int]map[string]string{}
+	for _, need := range output.Needs {
+		needs[need.Table] = model.OrEmpty(needs[need.Table])
+		needs[need.Table][need.Key] = need.Text
+	}
 	for i := range output.Tables {
 		table := &output.Tables[i]
 		if lost(table.Line) {
 			continue
 		}
-		d.results = append(d.results, result{line: table.Line, table: table})
+		d.results = append(d.results, result{line: table.Line, table: table, needs: needs[i]})
 		table.Parser, table.Line = parser.Name, original(table.Line)
 		if table.Launch != "" {
 			table.Launch = parser.Name + ":" + table.Launch
@@ -132,7 +139,9 @@ func (d *draft) finish() *model.Run {
 	run := d.run
 	run.Warnings = append(run.Warnings, d.pending...)
 	slices.SortStableFunc(d.results, func(a, b result) int { return cmp.Compare(a.line, b.line) })
+	d.applyTemplates()
 	d.fillParams()
+	d.warnOfNeeds()
 	for _, result := range d.results {
 		if result.table != nil {
 			run.Tables = append(run.Tables, *result.table)
@@ -181,6 +190,18 @@ func (d *draft) fillParams() {
 			case printed != stated[key] && result.table != nil && !overruled[key]:
 				overruled[key] = true
 				d.warn(result.table.Line, fmt.Sprintf("param.%s is stated as %s, but the text says %s, which is kept", key, stated[key], printed))
+			}
+		}
+	}
+}
+
+func (d *draft) warnOfNeeds() {
+	said := map[string]bool{}
+	for _, result := range d.results {
+		for _, key := range slices.Sorted(maps.Keys(result.needs)) {
+			if text := result.needs[key]; result.table.Params[key] == "" && !said[text] {
+				said[text] = true
+				d.warn(result.table.Line, text)
 			}
 		}
 	}

@@ -30,6 +30,8 @@ type Output struct {
 	Failures []model.Failure
 	// FailureLines gives, for each failure, the line of the table that it ended, or 0.
 	FailureLines []int
+	// Needs are the warnings that hold only for a table that lacks a param.
+	Needs []abi.Need
 	// NothingToMeasure is set for output that the parser knows and that has no figures, such as a server's side of a test.
 	NothingToMeasure bool
 	// Stderr is the start and the end of the parser's standard error.
@@ -42,7 +44,7 @@ func (p *Parser) Matches(text []byte) bool {
 }
 
 // Parse runs the parser on input, from a state that no other input has touched.
-// The hints are "benchmark", "size" and "param.KEY".
+// The hints are "benchmark", "size", "command" and "param.KEY".
 //
 // A fault of the plugin is model.ErrInvalid, with the plugin's name and standard
 // error. An input with too many points is model.ErrTooLarge, and a parse that
@@ -68,7 +70,7 @@ func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]strin
 		return nil, blame(who, err, stderr)
 	}
 	return &Output{
-		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings,
+		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings, Needs: result.Needs,
 		Failures: result.Failures, FailureLines: result.FailureLines, NothingToMeasure: result.NothingToMeasure, Stderr: stderr,
 	}, nil
 }

@@ -167,7 +167,8 @@ func hasWords(run *model.Run, words []string) bool {
 	addEntries(run.Labels, run.Params, run.Stack, run.Info)
 	for _, table := range run.Tables {
 		add(table.Benchmark)
-		addEntries(table.Params, table.Info)
+		add(table.Hosts...)
+		addEntries(table.Params, table.Labels, table.Info)
 	}
 	for _, failure := range run.Failures {
 		add(failure.Benchmark, failure.Reason)

@@ -31,9 +31,11 @@ type Metadata struct {
 	Benchmark string `json:"benchmark,omitempty"`
 	Size      string `json:"size,omitempty"`
 	Parser    string `json:"parser,omitempty"`
+	// FromText holds templates, one to a line, that take each table's hosts, labels, params and info from the text.
+	FromText string `json:"from_text,omitempty"`
 }
 
-const metadataKeys = "system, label.KEY, param.KEY, stack.NAME, info.KEY, branch, commit, job, launch, time, exit_code, benchmark, size and parser"
+const metadataKeys = "system, label.KEY, param.KEY, stack.NAME, info.KEY, branch, commit, job, launch, time, exit_code, benchmark, size, parser and from_text"
 
 // ParseMetadata reads metadata from flat keys such as "system" and "stack.ucx".
 func ParseMetadata(values url.Values) (Metadata, error) {
@@ -87,6 +89,9 @@ func (m *Metadata) Set(key, value string) error {
 		var size Size
 		size, err = ParseSize(value)
 		m.Size = size.Number()
+	case key == "from_text":
+		m.FromText = value
+		_, err = m.TextTemplates()
 	case field != nil:
 		*field = value
 	case key == "time":
@@ -108,7 +113,7 @@ func (m *Metadata) Set(key, value string) error {
 // Values returns the metadata as flat keys, the inverse of ParseMetadata.
 func (m Metadata) Values() url.Values {
 	values := url.Values{}
-	for _, key := range []string{"system", "branch", "commit", "job", "launch", "time", "exit_code", "benchmark", "size", "parser"} {
+	for _, key := range []string{"system", "branch", "commit", "job", "launch", "time", "exit_code", "benchmark", "size", "parser", "from_text"} {
 		if value := m.get(key); value != "" {
 			values.Set(key, value)
 		}
@@ -180,6 +185,8 @@ func (m *Metadata) field(key string) *string {
 		return &m.Size
 	case "parser":
 		return &m.Parser
+	case "from_text":
+		return &m.FromText
 	}
 	return nil
 }

@@ -62,6 +62,9 @@ type Table struct {
 	Line      int               `json:"line,omitempty"`
 	Params    map[string]string `json:"params"`
 	Info      map[string]string `json:"info,omitempty"`
+	// Labels and Hosts are the table's own, from its command or its tool. The run's win over them.
+	Labels map[string]string `json:"labels,omitempty"`
+	Hosts  []string          `json:"hosts,omitempty"`
 	// Launch is shared by the tables of a run that are views of one launch.
 	Launch  string   `json:"launch,omitempty"`
 	Axis    *Axis    `json:"axis,omitempty"`
@@ -94,7 +97,9 @@ type Warning struct {
 type Failure struct {
 	Benchmark string            `json:"benchmark"`
 	Params    map[string]string `json:"params,omitempty"`
-	Reason    string            `json:"reason"`
+	// Labels are the failed launch's own, as a table's are.
+	Labels map[string]string `json:"labels,omitempty"`
+	Reason string            `json:"reason"`
 }
 
 // Parser identifies the code that read a run.

@@ -226,10 +226,12 @@ func (s Subject) Value(key string) string {
 
 // MatchesRun reports whether the run, or any one of its tables, meets the selector. Runs are listed by their stated time.
 func (s Selector) MatchesRun(r *Run) bool {
-	matches := func(params, info map[string]string) bool {
+	matches := func(labels, params, info map[string]string) bool {
 		origin := r.origin(info)
 		origin.Time = r.Time
-		return s.Matches(Subject{r.System, r.Labels, params, origin})
+		return s.Matches(Subject{r.System, r.LabelsOf(labels), params, origin})
 	}
-	return matches(r.Params, nil) || slices.ContainsFunc(r.Tables, func(t Table) bool { return matches(t.Params, t.Info) })
+	return matches(nil, r.Params, nil) ||
+		slices.ContainsFunc(r.Tables, func(t Table) bool { return matches(t.Labels, t.Params, t.facts()) }) ||
+		slices.ContainsFunc(r.Failures, func(f Failure) bool { return matches(f.Labels, r.Params, nil) })
 }

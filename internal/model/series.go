@@ -93,10 +93,10 @@ func (r *Run) Curves() []SeriesCurve {
 	var curves []SeriesCurve
 	launches := launchNamer{run: r}
 	for ordinal, table := range r.Tables {
-		origin := r.origin(table.Info)
+		origin, labels := r.origin(table.facts()), r.LabelsOf(table.Labels)
 		for _, metric := range table.Metrics {
 			series := &Series{
-				System: r.System, Benchmark: table.Benchmark, Params: OrEmpty(table.Params), Labels: OrEmpty(r.Labels),
+				System: r.System, Benchmark: table.Benchmark, Params: OrEmpty(table.Params), Labels: labels,
 				Metric: metric.Name, Unit: metric.Unit, Better: metric.Better, Headline: metric.Headline, Axis: table.Axis,
 			}
 			series.ID = series.Hash()
@@ -120,9 +120,31 @@ func (r *Run) RunFailures() []RunFailure {
 	}
 	var failures []RunFailure
 	for _, failure := range r.Failures {
-		failures = append(failures, RunFailure{r.origin(nil), r.System, OrEmpty(r.Labels), r.Status, failure})
+		labels := r.LabelsOf(failure.Labels)
+		failure.Labels = nil
+		failures = append(failures, RunFailure{r.origin(nil), r.System, labels, r.Status, failure})
 	}
 	return failures
+}
+
+// LabelsOf joins a table's or a failure's own labels to the run's, which win. The result must not be changed.
+func (r *Run) LabelsOf(own map[string]string) map[string]string {
+	if len(own) == 0 {
+		return OrEmpty(r.Labels)
+	}
+	labels := maps.Clone(own)
+	maps.Copy(labels, r.Labels)
+	return labels
+}
+
+// facts is the table's info, with its hosts.
+func (t *Table) facts() map[string]string {
+	if len(t.Hosts) == 0 {
+		return t.Info
+	}
+	info := OrEmpty(maps.Clone(t.Info))
+	info["hosts"] = strings.Join(t.Hosts, ",")
+	return info
 }
 
 func (r *Run) origin(tableInfo map[string]string) Origin {

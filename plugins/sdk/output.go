@@ -29,8 +29,8 @@ const NoSize = -1
 
 const flushAt = 16 << 10
 
-// Output receives what a parser finds. Param, Info, Launch, Axis, Metric,
-// Headline and Point describe the table that Table opened last.
+// Output receives what a parser finds. Param, Label, Host, Need, Info, Launch,
+// Axis, Metric, Headline and Point describe the table that Table opened last.
 type Output struct {
 	sink   io.Writer
 	in     *Input
@@ -47,6 +47,17 @@ func (out *Output) Param(key, value string) { out.record("param", key, value) }
 
 // Info states a fact that is shown, but does not keep tables apart.
 func (out *Output) Info(key, value string) { out.record("info", key, value) }
+
+// Label states a setting of the site or the launch, such as a transport. It keeps
+// tables apart as a param does, but a label that the uploader states wins.
+func (out *Output) Label(key, value string) { out.record("label", key, value) }
+
+// Host names one of the hosts that the table's ranks ran on.
+func (out *Output) Host(name string) { out.record("host", name) }
+
+// Need gives a warning, once an upload, if neither the parser, the launch's
+// command nor the uploader gives the table the param.
+func (out *Output) Need(key, warning string) { out.record("need", key, warning) }
 
 // Launch marks the table as a view of a launch. Tables with one key count once.
 func (out *Output) Launch(key string) { out.record("launch", key) }

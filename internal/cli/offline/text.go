@@ -51,6 +51,12 @@ func writeTable(w io.Writer, table model.Table) {
 		heading += ", line " + strconv.Itoa(table.Line)
 	}
 	fmt.Fprintf(w, "\n%s\n", words.Printable(heading))
+	if len(table.Labels) > 0 {
+		fmt.Fprintln(w, words.Printable("labels: "+model.DescribeSettings(table.Labels)))
+	}
+	if len(table.Hosts) > 0 {
+		fmt.Fprintln(w, words.Printable("hosts: "+strings.Join(table.Hosts, ",")))
+	}
 
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprint(columns, words.Printable(table.Axis.Title()), "\t")

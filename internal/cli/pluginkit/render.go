@@ -30,6 +30,10 @@ func render(run *model.Run) string {
 		fmt.Fprintf(&out, "\ntable %s, line %d, parser %s\n", table.Benchmark, table.Line, table.Parser)
 		renderEntries(&out, "  param", table.Params)
 		renderEntries(&out, "  info", table.Info)
+		renderEntries(&out, "  label", table.Labels)
+		if len(table.Hosts) > 0 {
+			fmt.Fprintln(&out, "  hosts", strings.Join(table.Hosts, ","))
+		}
 		if table.Launch != "" {
 			fmt.Fprintln(&out, "  launch", oneLine(table.Launch))
 		}

@@ -26,8 +26,16 @@ type Result struct {
 	Failures []model.Failure
 	// FailureLines gives, for each failure, the line of its table.
 	FailureLines []int
+	Needs        []Need
 	// NothingToMeasure is set for known output that holds no figures by its nature.
 	NothingToMeasure bool
+}
+
+// Need is a warning that holds only if a table still lacks a param once its command has been read.
+type Need struct {
+	// Table is an index into the tables.
+	Table     int
+	Key, Text string
 }
 
 // Decoder is the writer for the output of "parse".
@@ -78,6 +86,9 @@ var recordKinds = map[string]recordKind{
 	"table":   {"table BENCHMARK [LINE]", false, (*Decoder).openTable},
 	"param":   {"param KEY VALUE", true, (*Decoder).param},
 	"info":    {"info KEY VALUE", true, (*Decoder).info},
+	"label":   {"label KEY VALUE", true, (*Decoder).label},
+	"host":    {"host NAME", true, (*Decoder).host},
+	"need":    {"need KEY TEXT", true, (*Decoder).need},
 	"launch":  {"launch KEY", true, (*Decoder).launch},
 	"axis":    {"axis NAME UNIT log|linear", true, (*Decoder).axis},
 	"metric":  {"metric NAME UNIT lower|higher [headline]", true, (*Decoder).metric},

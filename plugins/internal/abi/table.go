@@ -22,6 +22,8 @@ type table struct {
 	byField map[string]*column
 	// firstFailure is where this table's failures start in the result.
 	firstFailure int
+	needs        []Need
+	hosts        map[string]bool
 }
 
 type column struct {
@@ -63,6 +65,38 @@ func (d *Decoder) info(fields [][]byte) error {
 		return err
 	}
 	return cmp.Or(put(&d.table.Info, k, prose(fields[2], maxValueBytes), "info entries in a table"), d.countEntry())
+}
+
+func (d *Decoder) label(fields [][]byte) error {
+	k, err := key(fields[1], "key")
+	if err != nil {
+		return err
+	}
+	return cmp.Or(put(&d.table.Labels, k, text(fields[2]), "labels in a table"), d.countEntry())
+}
+
+func (d *Decoder) host(fields [][]byte) error {
+	host, err := name(fields[1], "host's name")
+	if err != nil {
+		return err
+	}
+	if strings.Contains(host, ",") {
+		return errors.New("the host's name holds a comma; print a record for each host")
+	}
+	t := d.table
+	if t.hosts == nil {
+		t.hosts = map[string]bool{}
+	}
+	if !t.hosts[host] {
+		t.hosts[host], t.Hosts = true, append(t.Hosts, host)
+	}
+	return d.countEntry()
+}
+
+func (d *Decoder) need(fields [][]byte) error {
+	k, err := key(fields[1], "key")
+	d.table.needs = append(d.table.needs, Need{len(d.result.Tables), k, prose(fields[2], maxProseBytes)})
+	return cmp.Or(err, d.countEntry())
 }
 
 func key(field []byte, what string) (string, error) {
@@ -195,7 +229,7 @@ func (d *Decoder) closeTable() {
 	if len(failures) > 0 {
 		params := maps.Clone(t.Params) // callers add to a table's params
 		for i := range failures {
-			failures[i].Params = params
+			failures[i].Params, failures[i].Labels = params, t.Labels
 		}
 	}
 	marked := false
@@ -205,12 +239,15 @@ func (d *Decoder) closeTable() {
 			t.Metrics, marked = append(t.Metrics, c.Metric), marked || c.Headline
 		}
 	}
-	for key, value := range t.Params {
-		d.repeatedBytes += (len(key) + len(value)) * (len(t.Metrics) + len(failures))
+	for _, entries := range []map[string]string{t.Params, t.Labels} {
+		for key, value := range entries {
+			d.repeatedBytes += (len(key) + len(value)) * (len(t.Metrics) + len(failures))
+		}
 	}
 	if len(t.Metrics) > 0 {
 		t.Metrics[0].Headline = t.Metrics[0].Headline || !marked
 		d.result.Tables = append(d.result.Tables, t.Table)
+		d.result.Needs = append(d.result.Needs, t.needs...)
 	}
 }
 

@@ -62,9 +62,11 @@ func signatureOf(run *model.Run) (s Signature) {
 	for _, table := range run.Tables {
 		s.Add("benchmark", table.Benchmark)
 		s.addAll("param.", table.Params)
+		s.addAll("label.", table.Labels)
 	}
 	for _, failure := range run.Failures {
 		s.Add("benchmark", failure.Benchmark)
+		s.addAll("label.", failure.Labels)
 	}
 	return s
 }

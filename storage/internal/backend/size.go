@@ -12,18 +12,18 @@ var errTooManyTables = model.Errorf(model.ErrTooLarge, "the run's tables, each w
 // It must come before the run is encoded.
 func CheckRepeats(run *model.Run) error {
 	labels, total := jsonBytes(run.Labels), 0
-	fits := func(params map[string]string, entries int) bool {
-		own := jsonBytes(params)
+	fits := func(params, ownLabels map[string]string, entries int) bool {
+		own := jsonBytes(params) + jsonBytes(ownLabels)
 		total += own + entries*(own+labels)
 		return total <= mostDerivedBytes
 	}
 	for _, table := range run.Tables {
-		if !fits(table.Params, len(table.Metrics)) {
+		if !fits(table.Params, table.Labels, len(table.Metrics)) {
 			return errTooManyTables
 		}
 	}
 	for _, failure := range run.Failures {
-		if !fits(failure.Params, 1) {
+		if !fits(failure.Params, failure.Labels, 1) {
 			return errTooManyTables
 		}
 	}

@@ -1,0 +1,74 @@
+package ingest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+// applyTemplates gives each result what the uploader's templates captured last before it.
+// The first match also covers the results before it.
+func (d *draft) applyTemplates() {
+	templates, _ := d.run.Stated.TextTemplates() // Metadata.Set has checked them.
+	hosts := make([][]string, len(d.results))
+	for _, template := range templates {
+		var current []model.Capture
+		next := 0
+		for line, captures := range template.Matches(d.text.Bytes) {
+			for ; current != nil && next < len(d.results) && d.results[next].line < line; next++ {
+				d.capture(d.results[next], current, &hosts[next])
+			}
+			current = captures
+		}
+		if current == nil && len(d.results) > 0 {
+			d.warn(0, fmt.Sprintf("no line matches the template %q", template))
+		}
+		for ; next < len(d.results); next++ {
+			d.capture(d.results[next], current, &hosts[next])
+		}
+	}
+	for i, result := range d.results {
+		if result.table != nil && len(hosts[i]) > 0 {
+			result.table.Hosts = hosts[i]
+		}
+	}
+}
+
+// capture treats captures as stated: they win over a command's labels, and yield to a printed param.
+func (d *draft) capture(r result, captures []model.Capture, hosts *[]string) {
+	for _, c := range captures {
+		switch kind, name, _ := strings.Cut(c.Key, "."); {
+		case kind == model.HostKey && !slices.Contains(*hosts, c.Value):
+			*hosts = append(*hosts, c.Value)
+		case kind == "label":
+			set(r.labels(), name, c.Value)
+		case kind == "param" && (*r.params())[name] == "" && d.run.Stated.Params[name] == "":
+			set(r.params(), name, c.Value)
+		case kind == "info" && r.table != nil:
+			set(&r.table.Info, name, c.Value)
+		}
+	}
+}
+
+// set changes a copy, since results may share a map.
+func set(entries *map[string]string, key, value string) {
+	*entries = model.OrEmpty(maps.Clone(*entries))
+	(*entries)[key] = value
+}
+
+func (r result) labels() *map[string]string {
+	if r.table != nil {
+		return &r.table.Labels
+	}
+	return &r.failure.Labels
+}
+
+func (r result) params() *map[string]string {
+	if r.table != nil {
+		return &r.table.Params
+	}
+	return &r.failure.Params
+}
