@@ -54,7 +54,7 @@ type Limits struct {
 	MemoryBytes int64
 	OutputBytes int64
 	Points      int
-	// A parse may take ParseTime, plus ParseTimePerMiB for each MiB of input: 5 s
+	// A parse may use ParseTime of processor time, plus ParseTimePerMiB for each MiB of input: 5 s
 	// and 1 s. Where modules are interpreted, the second is 30 s.
 	ParseTime       time.Duration
 	ParseTimePerMiB time.Duration
@@ -139,16 +139,35 @@ func (h *Host) Close() error {
 func (h *Host) Builtin(ctx context.Context) (*Module, error) {
 	h.builtinMutex.Lock()
 	defer h.builtinMutex.Unlock()
-	if h.builtin == nil {
-		wasm, err := builtin.Wasm()
-		if err != nil {
-			return nil, fmt.Errorf("unpack the built-in parsers: %w", err)
-		}
-		if h.builtin, err = h.load(ctx, wasm, true); err != nil {
-			return nil, fmt.Errorf("load the built-in parsers: %w", err)
+	if h.builtin != nil {
+		return h.builtin, nil
+	}
+	if program := sandbox.Reopen(ctx, h.config(true)); program != nil {
+		// If it does not answer, it is loaded afresh.
+		if h.builtin, _ = h.start(ctx, program, true); h.builtin != nil {
+			return h.builtin, nil
 		}
 	}
+	wasm, err := builtin.Wasm()
+	if err != nil {
+		return nil, fmt.Errorf("unpack the built-in parsers: %w", err)
+	}
+	if h.builtin, err = h.load(ctx, wasm, true); err != nil {
+		return nil, fmt.Errorf("load the built-in parsers: %w", err)
+	}
 	return h.builtin, nil
+}
+
+func (h *Host) config(isBuiltin bool) sandbox.Config {
+	limits := h.options.Limits
+	config := sandbox.Config{
+		CacheDir: h.options.CacheDir, Trusted: isBuiltin, Portable: h.portable,
+		CompileTime: limits.CompileTime, CompileMemory: limits.CompileMemoryBytes, Memory: limits.MemoryBytes,
+	}
+	if isBuiltin {
+		config.Key = builtin.Stamp
+	}
+	return config
 }
 
 // Load checks and compiles a module that is not trusted, and asks it for its
@@ -164,11 +183,7 @@ func (h *Host) Load(ctx context.Context, wasm []byte) (*Module, error) {
 }
 
 func (h *Host) load(ctx context.Context, wasm []byte, isBuiltin bool) (*Module, error) {
-	limits := h.options.Limits
-	program, err := sandbox.Load(ctx, wasm, sandbox.Config{
-		CacheDir: h.options.CacheDir, Trusted: isBuiltin, Portable: h.portable,
-		CompileTime: limits.CompileTime, CompileMemory: limits.CompileMemoryBytes, Memory: limits.MemoryBytes,
-	})
+	program, err := sandbox.Load(ctx, wasm, h.config(isBuiltin))
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
@@ -178,8 +193,14 @@ func (h *Host) load(ctx context.Context, wasm []byte, isBuiltin bool) (*Module, 
 	default:
 		return nil, model.Errorf(model.ErrInvalid, "the module is refused: %w", err)
 	}
-	m := newModule(h, wasm, program, isBuiltin)
-	if err = m.describe(ctx); err == nil {
+	return h.start(ctx, program, isBuiltin)
+}
+
+// start asks a program for its parsers.
+func (h *Host) start(ctx context.Context, program *sandbox.Program, isBuiltin bool) (*Module, error) {
+	m := newModule(h, program, isBuiltin)
+	err := m.describe(ctx)
+	if err == nil {
 		err = h.adopt(m)
 	}
 	if err != nil {

@@ -184,3 +184,26 @@ func TestTheCacheKeepsItsNewestEntriesAndOtherPeoplesFiles(t *testing.T) {
 		t.Errorf("the cache holds %v, want 32 entries and the notes", entries)
 	}
 }
+
+func TestTheBuiltinParsersReopenFromTheirOutlineAndReadTheSame(t *testing.T) {
+	if !sandbox.HasCompiler() || testing.Short() {
+		t.Skip("it compiles the parsers to machine code")
+	}
+	options := Options{CacheDir: t.TempDir()}
+	first := builtinOSU(t, newHost(t, options))
+	host := newHost(t, options)
+	program := sandbox.Reopen(t.Context(), host.config(true))
+	if program == nil {
+		t.Fatal("no outline was kept")
+	}
+	module, err := host.start(t.Context(), program, true)
+	must(t, err)
+	host.builtin = module
+	second := builtinOSU(t, host)
+	if diff := cmp.Diff([]any{first.Parser, mustParse(t, first, osuTable())}, []any{second.Parser, mustParse(t, second, osuTable())}); diff != "" {
+		t.Error(diff)
+	}
+	outlines, _ := filepath.Glob(filepath.Join(options.CacheDir, "*", "outline.wasm"))
+	must(t, os.WriteFile(outlines[0], []byte("damaged"), 0o600))
+	mustParse(t, builtinOSU(t, newHost(t, options)), osuTable())
+}

@@ -2,8 +2,6 @@ package plugins
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"slices"
@@ -33,9 +31,8 @@ type Module struct {
 	program *sandbox.Program
 }
 
-func newModule(h *Host, wasm []byte, program *sandbox.Program, isBuiltin bool) *Module {
-	sum := sha256.Sum256(wasm)
-	m := &Module{host: h, sha256: hex.EncodeToString(sum[:]), builtin: isBuiltin, program: program}
+func newModule(h *Host, program *sandbox.Program, isBuiltin bool) *Module {
+	m := &Module{host: h, sha256: program.SHA256, builtin: isBuiltin, program: program}
 	if n := h.options.Concurrency; isBuiltin {
 		m.queues = []slots{make(slots, n)}
 	} else {

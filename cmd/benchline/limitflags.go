@@ -25,7 +25,7 @@ func addLimitFlags(flags *pflag.FlagSet, uploads *model.Limits, sandbox *plugins
 	flags.Var((*byteLimit)(&sandbox.CompileMemoryBytes), "max-compile-memory", "the most memory for compiling a module (default 2 GiB)")
 	flags.Var((*byteLimit)(&sandbox.MemoryBytes), "max-parse-memory", "the most memory for one parse (default 256 MiB)")
 	flags.Var((*byteLimit)(&sandbox.OutputBytes), "max-parse-output", "the most output from one parse (default 64 MiB)")
-	flags.Var((*timeLimit)(&sandbox.ParseTime), "max-parse-time", "the longest that one parse may take (default 5s)")
+	flags.Var((*timeLimit)(&sandbox.ParseTime), "max-parse-time", "the processor time that one parse may use (default 5s)")
 	flags.Var((*timeLimit)(&sandbox.ParseTimePerMiB), "max-parse-time-per-mib", "the time added for each MiB of input (default 1s)")
 }
 

@@ -14,6 +14,11 @@ import (
 //go:embed parsers.wasm.zst
 var compressed []byte
 
+// Stamp holds the hashes of the module and of its sources. A test keeps it true.
+//
+//go:embed parsers.sum
+var Stamp []byte
+
 // Wasm returns the module.
 func Wasm() ([]byte, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))

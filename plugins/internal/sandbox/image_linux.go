@@ -31,7 +31,11 @@ const (
 const remapEvery = 256
 
 // image is a snapshot's memory as a file.
-type image struct{ file *os.File }
+type image struct {
+	file *os.File
+	// content maps the file for reading.
+	content []byte
+}
 
 // pageMap is nil unless it has been seen to work: some containers hide or fake it.
 var pageMap = sync.OnceValue(func() *os.File {
@@ -76,8 +80,11 @@ func imageOf(content []byte) *image {
 	if err != nil {
 		return nil
 	}
-	i := &image{os.NewFile(uintptr(fd), "snapshot")}
-	if _, err := i.file.Write(content); err != nil {
+	i := &image{file: os.NewFile(uintptr(fd), "snapshot")}
+	if _, err = i.file.Write(content); err == nil {
+		i.content, err = unix.Mmap(fd, 0, len(content), unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err != nil {
 		i.close()
 		return nil
 	}
@@ -86,6 +93,7 @@ func imageOf(content []byte) *image {
 
 func (i *image) close() {
 	if i != nil {
+		_ = unix.Munmap(i.content)
 		_ = i.file.Close()
 	}
 }

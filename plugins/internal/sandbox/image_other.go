@@ -3,7 +3,7 @@
 package sandbox
 
 // image exists only on Linux. Elsewhere a snapshot is copied whole.
-type image struct{}
+type image struct{ content []byte }
 
 func newImage([]byte) *image { return nil }
 

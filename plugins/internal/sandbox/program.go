@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,8 @@ type Config struct {
 	CacheDir string
 	// Trusted lets a module be compiled in this process if a child cannot do it.
 	Trusted bool
+	// Key, if set, stands for a trusted module, and lets Reopen find it without its bytes.
+	Key []byte
 	// Portable takes the paths of other platforms: the interpreter, and snapshots copied whole.
 	Portable bool
 
@@ -36,6 +39,7 @@ type Call struct {
 	// Stdout receives the output as it is written. An error from it ends the guest.
 	Stdout io.Writer
 
+	// Time is processor time, so that a paused or loaded machine is not held against the guest.
 	Time time.Duration
 	// Output bounds standard output and standard error together.
 	Output int64
@@ -48,6 +52,8 @@ const maxSnapshot = 16 << 20
 // Program is a compiled module. Run may be called concurrently.
 type Program struct {
 	engine
+	// SHA256 is the hash of the module as it was given, in hexadecimal.
+	SHA256   string
 	module   meter.Module
 	memory   int64
 	portable bool
@@ -71,7 +77,15 @@ func Load(ctx context.Context, wasm []byte, config Config) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{engine: compiled, module: *module, memory: config.Memory, portable: config.Portable}
+	known := facts{*module, fmt.Sprintf("%x", sha256.Sum256(wasm))}
+	if config.Key != nil {
+		keepOutline(ctx, known, config)
+	}
+	return newProgram(ctx, compiled, known, config)
+}
+
+func newProgram(ctx context.Context, compiled engine, known facts, config Config) (*Program, error) {
+	p := &Program{engine: compiled, SHA256: known.SHA256, module: known.Module, memory: config.Memory, portable: config.Portable}
 	p.module.Wasm = nil
 	if err := provideImports(ctx, p.runtime, p.code); err != nil {
 		p.Close()
@@ -95,9 +109,8 @@ func (p *Program) Close() {
 // Run runs the guest from its first state, and returns the start and end of its
 // standard error. Unless it comes from ctx or Stdout, the error says what the guest did.
 func (p *Program) Run(ctx context.Context, call Call) (stderr string, err error) {
-	limited, cancel := context.WithTimeout(ctx, call.Time)
-	defer cancel()
-	s := &session{call: call, ctx: limited}
+	s := &session{call: call, ctx: ctx}
+	defer s.clock.stop()
 	err = p.run(context.WithValue(context.WithoutCancel(ctx), sessionKey{}, s), s)
 	if errors.Is(err, errInterrupted) {
 		if err = ctx.Err(); err == nil {
@@ -172,9 +185,7 @@ func (p *Program) keepSnapshot(in *instance, s *session) *snapshot {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.snapshot == nil {
-		if p.snapshot = in.save(s); !p.portable {
-			p.snapshot.image = newImage(p.snapshot.memory)
-		}
+		p.snapshot = in.save(s, p.portable)
 	}
 	return p.snapshot
 }

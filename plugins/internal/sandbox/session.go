@@ -37,6 +37,7 @@ type session struct {
 	world
 	call   Call
 	ctx    context.Context
+	clock  clock
 	memory *memory
 	// open is false while a guest initialises. It then sees no arguments and no
 	// input, so that nothing of an upload can enter a snapshot.
@@ -55,7 +56,7 @@ func (s *session) stop(cause error) {
 }
 
 func (s *session) checkDeadline() {
-	if s.ctx.Err() != nil {
+	if s.ctx.Err() != nil || s.clock.spent() > s.call.Time {
 		s.stop(errInterrupted)
 	}
 }

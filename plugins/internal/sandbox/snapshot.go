@@ -20,8 +20,16 @@ type snapshot struct {
 	world   world
 }
 
-func (in *instance) save(s *session) *snapshot {
-	saved := &snapshot{memory: slices.Clone(in.memory.used), world: s.world}
+func (in *instance) save(s *session, portable bool) *snapshot {
+	saved := &snapshot{world: s.world}
+	if !portable {
+		saved.image = newImage(in.memory.used)
+	}
+	if saved.image != nil {
+		saved.memory = saved.image.content
+	} else {
+		saved.memory = slices.Clone(in.memory.used)
+	}
 	for _, global := range in.globals {
 		saved.globals = append(saved.globals, global.Get())
 	}
