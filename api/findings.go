@@ -24,7 +24,7 @@ type importReply struct {
 }
 
 func listFindings(c *call) error {
-	kind, err := oneOf("kind", c.query.Get("kind"), model.RegressionFinding, model.DriftFinding, model.FailureFinding, model.SilenceFinding)
+	kind, err := oneOf("kind", c.query.Get("kind"), model.FindingKinds()...)
 	if err != nil {
 		return err
 	}

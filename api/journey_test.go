@@ -69,6 +69,9 @@ func checkResults(t *testing.T, s *site) {
 		t.Errorf("the matrix is %s", matrix)
 	}
 
+	if len(s.rows("system=vm")) == 0 {
+		t.Error("the export is empty")
+	}
 	series := "/series/" + s.list("/series?system=vm&headline=true")[0]["id"].(string)
 	trend := testenv.JSON[query.Trend](t, s.want(200, "GET "+series+"/trend?sizes=1KiB", ""))
 	if trend.By != "ucx" || len(trend.Steps) != 2 || trend.Steps[1].Version != "1.10.0" || len(trend.Launches) != 20 {

@@ -46,7 +46,7 @@ var parameterMeanings = map[string]string{
 	"require_sensitivity": "A pass that could not have shown this slowdown, in percent, is inconclusive",
 	"expect":              "Values that head must have, such as label.llvm=11,12; may be repeated",
 	"partial":             "true if head means to run only a part of what base has",
-	"format":              "json by default, or text, markdown, junit, csv or html",
+	"format":              "json by default, or text, markdown, junit, csv or html; for points, csv by default, or jsonl",
 	"rows":                "A component or label.KEY",
 	"columns":             "A component or label.KEY",
 	"kind":                "regression, drift, failure or silence",

@@ -17,7 +17,7 @@ var needs = map[auth.Scope][]string{
 	pages.Anyone: {"GET /assets/:name", "GET /signin", "POST /signin", "POST /signout"},
 	auth.Read: {
 		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "GET /matrix",
-		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw",
+		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw", "GET /points.csv",
 	},
 	auth.Upload: {"GET /upload", "POST /upload", "POST /upload/preview"},
 	auth.Triage: {"POST /findings/:id", "POST /runs/:id/exclude", "POST /runs/:id/include", "POST /runs/:id/correct", "POST /runs/:id/reparse"},

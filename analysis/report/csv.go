@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
@@ -21,7 +20,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 	rows := [][]string{csvColumns}
 	add := func(texts, numbers []string) {
 		for i, text := range texts {
-			texts[i] = inert(text)
+			texts[i] = words.SpreadsheetText(text)
 		}
 		row := slices.Concat(texts, numbers)
 		rows = append(rows, append(row, make([]string, len(csvColumns)-len(row))...))
@@ -44,7 +43,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			add([]string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(s.Verdict), kind, reason},
 				[]string{
 					point.Size.Number(), digits(point.Base), digits(point.Head), digits(pointChange(point)), digits(point.LowPct), digits(point.HighPct),
-					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches), inert(s.Axis.Title()),
+					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches), words.SpreadsheetText(s.Axis.Title()),
 				})
 		}
 	}
@@ -71,15 +70,4 @@ func digits(value *float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(*value, 'g', 10, 64)
-}
-
-// inert keeps a spreadsheet from reading text as a formula, even one that splits cells at semicolons.
-func inert(text string) string {
-	parts := strings.Split(words.Printable(text), ";")
-	for i, part := range parts {
-		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/model"
+	"benchline/internal/site/points"
 )
 
 func init() { commands = append(commands, parseCommand) }
@@ -45,7 +47,7 @@ of a launch that crashed is known: its status is partial or failed.`,
 		RunE: flags.run,
 	}
 	set := cmd.Flags()
-	set.StringVar(&flags.format, "format", "text", "text, or json for one line a file")
+	set.StringVar(&flags.format, "format", "text", "text, json for one line a file, or csv or jsonl for one row a value")
 	set.StringArrayVar(&flags.plugins, "plugin", nil, "also use the parsers of `FILE.wasm` (repeatable)")
 	set.StringVar(&flags.benchmark, "benchmark", "", "the benchmark's `NAME`, where the text lacks it")
 	set.StringVar(&flags.size, "size", "", "the message size in `BYTES`, where the text lacks it")
@@ -76,8 +78,17 @@ func (f *parseFlags) addTo(stated model.Metadata) (model.Metadata, error) {
 }
 
 func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
-	if f.format != "text" && f.format != "json" {
-		return model.Errorf(model.ErrInvalid, "--format is %q; parse writes text or json", f.format)
+	var rows *parsedRuns
+	switch f.format {
+	case "text", "json":
+	case "csv", "jsonl":
+		var err error
+		if rows, err = newParsedRuns(); err != nil {
+			return err
+		}
+		defer rows.file.Close()
+	default:
+		return model.Errorf(model.ErrInvalid, "--format is %q; parse writes text, json, csv or jsonl", f.format)
 	}
 	if _, err := f.addTo(model.Metadata{}); err != nil {
 		return err
@@ -106,9 +117,12 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 			fmt.Fprintln(cmd.ErrOrStderr(), "benchline:", err)
 			continue
 		}
-		if f.format == "json" {
+		switch {
+		case rows != nil:
+			err = rows.add(file.Name, run)
+		case f.format == "json":
 			err = writeParsedJSON(out, file.Name, run)
-		} else {
+		default:
 			if i > 0 {
 				fmt.Fprintln(out)
 			}
@@ -120,9 +134,12 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 		if err != nil {
 			return err
 		}
-		if f.format == "text" || run.Status == model.Unparsed {
+		if f.format != "json" || run.Status == model.Unparsed {
 			offline.WriteWarnings(cmd.ErrOrStderr(), file.Name, run)
 		}
+	}
+	if rows != nil {
+		return cmp.Or(rows.write(cmd.OutOrStdout(), points.Format(f.format)), status)
 	}
 	return status
 }

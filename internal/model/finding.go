@@ -15,6 +15,11 @@ const (
 	SilenceFinding    FindingKind = "silence"
 )
 
+// FindingKinds lists every kind.
+func FindingKinds() []FindingKind {
+	return []FindingKind{RegressionFinding, DriftFinding, FailureFinding, SilenceFinding}
+}
+
 // FindingState says where a finding stands in triage.
 type FindingState string
 

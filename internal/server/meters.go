@@ -17,8 +17,9 @@ import (
 
 const scrapeTimeout = 3 * time.Second
 
-// meters are the server's Prometheus metrics. None names a system, so any reader may see them.
+// meters are the server's Prometheus metrics. None in the registry names a system, so any reader may see those.
 type meters struct {
+	site      *site.Site
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
@@ -27,6 +28,7 @@ type meters struct {
 
 func newMeters(site *site.Site, version string) *meters {
 	m := &meters{
+		site:     site,
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "benchline_http_requests_total", Help: "Requests answered.",
@@ -46,13 +48,6 @@ func newMeters(site *site.Site, version string) *meters {
 		}, func() float64 { return 1 }),
 		storeGauge("benchline_analysis_pending", "Tasks that wait for the background analysis.", site.Monitor.Pending),
 		storeGauge("benchline_webhooks_pending", "Messages that wait to be delivered.", site.Notifier.Pending),
-		storeGauge("benchline_runs", "Stored runs.", func(ctx context.Context) (runs int, err error) {
-			systems, err := site.Store.Systems(ctx)
-			for _, system := range systems {
-				runs += system.Runs
-			}
-			return runs, err
-		}),
 	)
 	return m
 }
@@ -71,7 +66,10 @@ func storeGauge(name, help string, read func(context.Context) (int, error)) prom
 }
 
 func (m *meters) handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		all := prometheus.Gatherers{m.registry, systemMeters(r.Context(), m.site.ViewOf(r.Context()))}
+		promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	})
 }
 
 func (m *meters) count(method, route string, status int, took time.Duration) {

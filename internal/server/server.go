@@ -34,6 +34,7 @@ import (
 
 const (
 	maxConnections = 4096
+	maxExports     = 4
 	// maxHeader leaves room for the metadata, which travels in the address.
 	maxHeader      = 1 << 20
 	idleTimeout    = 2 * time.Minute
@@ -107,6 +108,7 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 		return err
 	}
 	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, uploadPatience)
+	s.site.Exports = admit.NewGate("exports", maxExports, uploadPatience)
 	s.site.Query = query.New(query.Options{Store: store, MainLine: options.MainLine, Timeout: options.QueryTimeout})
 	s.site.Notes = releasenotes.New(store)
 	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})

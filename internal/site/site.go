@@ -30,8 +30,10 @@ type Site struct {
 	Notes    *releasenotes.Book
 	// Bodies reads uploads within the server's budget of memory.
 	Bodies *admit.Bodies
-	Limits model.Limits
-	Logger *slog.Logger
+	// Exports bounds the exports under way, each of which holds a page of runs.
+	Exports *admit.Gate
+	Limits  model.Limits
+	Logger  *slog.Logger
 }
 
 // View is the site as one identity may see and change it.

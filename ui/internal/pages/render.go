@@ -133,7 +133,8 @@ var errorTitles = map[int]string{
 // fail answers with a page about an error.
 func (v *visit) fail(err error) {
 	if v.c.Response().Committed {
-		return
+		// Breaking the connection is the only way left to say that a download is not whole.
+		panic(http.ErrAbortHandler)
 	}
 	if errors.Is(err, model.ErrUnauthorized) && v.c.Request().Method != http.MethodPost {
 		_ = v.redirect(v.signInLink())

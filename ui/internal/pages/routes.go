@@ -57,6 +57,7 @@ func Routes() []Route {
 		{get, "/matrix", auth.Read, (*visit).matrix},
 
 		{get, "/runs", auth.Read, (*visit).runs},
+		{get, "/points.csv", auth.Read, (*visit).downloadPoints},
 		{get, "/runs/:id", auth.Read, (*visit).run},
 		{get, "/runs/:id/raw", auth.Read, (*visit).downloadRaw},
 		{post, "/runs/:id/exclude", auth.Triage, (*visit).exclude},

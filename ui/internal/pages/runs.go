@@ -21,6 +21,7 @@ type runsPage struct {
 	Systems, Statuses []choice
 	Runs              []runRow
 	Pager             pager
+	Download          string
 	Filtered          bool
 }
 
@@ -52,7 +53,7 @@ func (v *visit) runs() error {
 	for _, run := range runs {
 		page.Runs = append(page.Runs, runRow{run, runTitle(run)})
 	}
-	page.Pager = v.cursorPager(next)
+	page.Pager, page.Download = v.cursorPager(next), v.pointsLink()
 	return v.render("runs", "Runs", page)
 }
 

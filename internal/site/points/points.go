@@ -1,0 +1,159 @@
+// Package points writes runs as a flat table, with a row for each measured value.
+package points
+
+import (
+	"io"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"benchline/internal/model"
+)
+
+// Format is a way to write the table.
+type Format string
+
+// The formats.
+const (
+	CSV       Format = "csv"
+	JSONLines Format = "jsonl"
+)
+
+// ParseFormat reads a format's name. The default is CSV.
+func ParseFormat(name string) (Format, error) {
+	switch format := Format(name); format {
+	case "", CSV:
+		return CSV, nil
+	case JSONLines:
+		return format, nil
+	}
+	return "", model.Errorf(model.ErrInvalid, "the format is %q; points are written as csv or jsonl", name)
+}
+
+// ContentType is the format's media type.
+func (f Format) ContentType() string {
+	if f == JSONLines {
+		return "application/x-ndjson"
+	}
+	return "text/csv; charset=utf-8"
+}
+
+// Request says which of the runs' values to write, and how.
+type Request struct {
+	Format            Format
+	Benchmark, Metric string
+	Selector          model.Selector
+}
+
+const (
+	maxKeys = 4096
+	// arrivalSlack allows for uploads under way, and for the clocks of other servers.
+	arrivalSlack = 5 * time.Minute
+	// timeLayout has a fixed width, since pandas takes the first row's for all.
+	timeLayout = "2006-01-02T15:04:05.000000Z"
+)
+
+// Write goes through the runs twice, first for the columns, and holds one run at a time.
+func Write(out io.Writer, runs iter.Seq2[*model.Run, error], request Request) error {
+	start := time.Now()
+	keys, err := request.keys(runs)
+	if err != nil {
+		return err
+	}
+	table := newTable(out, request.Format, keys)
+	for run, err := range runs {
+		if err != nil {
+			return err
+		}
+		curves := request.curves(run)
+		switch {
+		case table.hasColumns(curves):
+			err = table.add(run, curves)
+		case run.Received.Before(start.Add(-arrivalSlack)) || len(run.Corrections) > 0:
+			err = model.Errorf(model.ErrConflict, "run %s was changed during the export; export again", run.ID)
+		default: // It arrived after the export began.
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return table.out.Flush()
+}
+
+func (r Request) keys(runs iter.Seq2[*model.Run, error]) ([]string, error) {
+	seen := map[string]bool{}
+	for run, err := range runs {
+		if err != nil {
+			return nil, err
+		}
+		for _, curve := range r.curves(run) {
+			for key := range entries(curve) {
+				seen[key] = true
+			}
+		}
+		if len(seen) > maxKeys {
+			return nil, model.Errorf(model.ErrTooLarge, "these runs have more than the limit of %d different keys, and each is a column; export one system or benchmark at a time", maxKeys)
+		}
+	}
+	return slices.Sorted(maps.Keys(seen)), nil
+}
+
+// curves leaves out the tables that do not match, since one that does lets a whole run into a list.
+func (r Request) curves(run *model.Run) []model.SeriesCurve {
+	included := *run
+	included.Excluded = nil
+	return slices.DeleteFunc(included.Curves(), func(c model.SeriesCurve) bool {
+		origin := c.Origin
+		origin.Time = run.Time
+		return r.Benchmark != "" && c.Series.Benchmark != r.Benchmark || r.Metric != "" && c.Series.Metric != r.Metric ||
+			!r.Selector.Matches(c.Series.Subject(origin))
+	})
+}
+
+// entries yields the metadata that has a column for each key.
+func entries(curve model.SeriesCurve) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for prefix, entries := range map[string]map[string]string{
+			"stack.": curve.Stack, "param.": curve.Series.Params, "label.": curve.Series.Labels, "info.": curve.Info,
+		} {
+			for name, value := range entries {
+				if !yield(prefix+name, value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A cell is text, or else a JSON literal. An empty one is missing.
+type cell struct {
+	value   string
+	literal bool
+}
+
+func text[T ~string](value T) cell { return cell{value: string(value)} }
+
+func flag(value bool) cell { return cell{strconv.FormatBool(value), true} }
+
+// The columns that every table has, before and after size and value.
+var (
+	leadingColumns  = []string{"run", "time", "system", "benchmark", "metric", "unit"}
+	trailingColumns = []string{"axis", "better", "headline", "series", "table", "launch", "job", "branch", "commit", "status", "excluded"}
+)
+
+func leadingCells(run *model.Run, c model.SeriesCurve) []cell {
+	var when string
+	if !run.Time.IsZero() {
+		when = run.Time.UTC().Format(timeLayout)
+	}
+	return []cell{text(run.ID), text(when), text(c.Series.System), text(c.Series.Benchmark), text(c.Series.Metric), text(c.Series.Unit)}
+}
+
+func trailingCells(run *model.Run, c model.SeriesCurve) []cell {
+	return []cell{
+		text(c.Series.Axis.Title()), text(c.Series.Better), flag(c.Series.Headline), text(c.Series.ID), {strconv.Itoa(c.Table), true},
+		text(c.Launch), text(c.Job), text(c.Branch), text(c.Commit), text(run.Status), flag(run.Excluded != nil),
+	}
+}
