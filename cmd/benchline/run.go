@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,19 +18,14 @@ import (
 
 func init() { commands = append(commands, runCommand) }
 
-const (
-	defaultSpool = "benchline-spool"
-	mostLaunches = 100_000
-)
+const mostLaunches = 100_000
 
 type collectorFlags struct {
 	remote
-	metadata          metadataFlags
-	verdict           verdictFlags
-	campaign          collector.Campaign
-	base, head, spool string
-	timeout           time.Duration
-	plugins           []string
+	labFlags
+	verdict              verdictFlags
+	base, head           string
+	untilSure, gitBisect bool
 }
 
 func runCommand() *cobra.Command {
@@ -49,71 +42,63 @@ them, they go to a folder for "benchline upload". The exit status is 2 if a
 launch fails or an upload does.
 
 With --base and --head, launch two shell commands in shuffled turns and compare
-them, with no server. The exit status is then that of "benchline compare".`,
+them, with no server. The exit status is then that of "benchline compare".
+--until-sure stops as soon as the verdict is firm.`,
 		Example: `  benchline run -n 10 --system hb120 -- mpirun -np 2 ./osu_latency
   benchline run -n 10 --spool results -- srun ./osu_allreduce
-  benchline run --base 'mpirun -np 2 ./osu_bw' \
+  benchline run --until-sure --base 'mpirun -np 2 ./osu_bw' \
                 --head 'mpirun -np 2 -x UCX_RNDV_THRESH=256 ./osu_bw'`,
 		RunE: f.run,
 	}
-	f.addFlags(cmd)
+	f.remote.addFlags(cmd)
 	f.addRetryFlag(cmd)
-	f.metadata.addFlags(cmd, "system", "stack", "label", "param", "info", "branch", "commit", "job", "launch", "benchmark", "size", "parser")
-	f.metadata.addCIFlag(cmd)
+	f.labFlags.addFlags(cmd)
 	f.verdict.addFlags(cmd)
-	addPluginFlag(cmd, &f.plugins)
 	flags := cmd.Flags()
-	// Whatever follows the program's name is the program's, even without "--".
-	flags.SetInterspersed(false)
-	flags.IntVarP(&f.campaign.Launches, "launches", "n", 10, "how many times to launch each command")
-	flags.DurationVar(&f.timeout, "timeout", time.Hour, "stop a launch, and all that it started, after this long; 0 for no limit")
-	flags.DurationVar(&f.campaign.Pause, "pause", 0, "wait this long between launches")
-	flags.BoolVar(&f.campaign.Echo, "show-output", false, "print each launch's output")
-	flags.StringVar(&f.spool, "spool", "", "keep the runs in this `folder`, and upload nothing")
+	flags.IntVarP(&f.lab.Campaign.Launches, "launches", "n", 10, "how many times to launch each command")
 	flags.StringVar(&f.base, "base", "", "the shell `command` of the reference")
 	flags.StringVar(&f.head, "head", "", "the shell `command` to judge against --base")
+	flags.BoolVar(&f.untilSure, "until-sure", false, "launch base and head until the verdict is firm; a pass needs a sensitivity of 10% by default")
+	flags.BoolVar(&f.gitBisect, "git-bisect", false, "exit as \"git bisect run\" expects, with 125 for \"cannot tell\"; implies --until-sure unless -n is given")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// The mistake may come before the flag.
+		f.gitBisect = f.gitBisect || slices.Contains(os.Args, "--git-bisect")
+		return f.forGit(cmd, explainFlag(cmd, err))
+	})
 	return cmd
 }
 
 func (f *collectorFlags) run(cmd *cobra.Command, argv []string) error {
+	f.untilSure = f.untilSure || f.gitBisect && !cmd.Flags().Changed("launches")
 	if err := f.validate(cmd, argv); err != nil {
+		return f.forGit(cmd, err)
+	}
+	if f.base != "" {
+		return f.forGit(cmd, f.compare(cmd))
+	}
+	ctx, stop, err := f.begin(cmd)
+	if err != nil {
 		return err
 	}
-	// A launch has a session of its own, so neither a second interrupt nor a
-	// closed terminal may end this process before it has stopped the launch.
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
 	defer stop()
-	f.campaign.Progress = cmd.ErrOrStderr()
-	options := collector.Options{Environ: os.Environ(), Where: f.metadata.where(), Job: collector.NewJob(), Stated: f.metadata.entries, Timeout: f.timeout}
-	var err error
-	if f.base != "" {
-		err = f.compare(ctx, cmd, options)
-	} else {
-		err = f.collect(ctx, argv, options)
-	}
-	if ctx.Err() != nil {
-		return errors.New("interrupted; the launch under way was stopped, and is not recorded")
-	}
-	return err
+	return explainInterruption(ctx, f.collect(ctx, argv))
 }
 
 func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 	inTurns := f.base != "" || f.head != ""
 	switch {
-	case f.campaign.Launches < 1 || f.campaign.Launches > mostLaunches:
-		return fmt.Errorf("-n is %d; give a number of launches from 1 to %d, such as 10", f.campaign.Launches, mostLaunches)
-	case f.timeout < 0:
-		return errors.New("--timeout is negative; give a time such as 10m, or 0 for no limit")
+	case f.lab.Campaign.Launches < 1 || f.lab.Campaign.Launches > mostLaunches:
+		return fmt.Errorf("-n is %d; give a number of launches from 1 to %d, such as 10", f.lab.Campaign.Launches, mostLaunches)
+	case (f.untilSure || f.gitBisect) && !inTurns:
+		return errors.New("--until-sure and --git-bisect compare two commands; give them as --base and --head")
+	case f.untilSure && cmd.Flags().Changed("launches"):
+		return errors.New("--until-sure chooses the number of launches; bound it with --max-launches, and not -n")
+	case !f.untilSure && (cmd.Flags().Changed("max-launches") || cmd.Flags().Changed("budget")):
+		return errors.New("--max-launches and --budget bound --until-sure; give that too, or a fixed count with -n")
 	case inTurns && len(argv) > 0:
 		return errors.New("there are words after --base and --head; put each whole command in quotes")
 	case inTurns && (f.base == "" || f.head == ""):
 		return errors.New("only one of --base and --head is given; give both, or one command after --")
-	case inTurns && f.metadata.entries["launch"] != "":
-		return errors.New("--launch would make base and head one launch; leave it out")
 	case inTurns:
 		return nil
 	case len(argv) == 0:
@@ -127,58 +112,47 @@ func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 	return nil
 }
 
-func (f *collectorFlags) collect(ctx context.Context, argv []string, options collector.Options) error {
-	benchmark, err := collector.Prepare(ctx, collector.Command{Argv: argv}, options)
+func (f *collectorFlags) collect(ctx context.Context, argv []string) error {
+	benchmark, err := collector.Prepare(ctx, collector.Command{Argv: argv}, f.lab.Options)
 	if meant, _, _ := runsCommand().Find(argv[:1]); err != nil && meant != nil && meant.HasParent() {
 		return fmt.Errorf("%w; for stored runs, the command is `benchline runs %s`", err, argv[0])
 	} else if err != nil {
 		return err
 	}
-	var server *client.Client
-	if f.spool == "" && f.address() != "" {
-		if server, err = f.client(); err != nil {
-			return err
-		}
-	}
-	sink, err := uploader.NewSink(server, cmp.Or(f.spool, defaultSpool), f.campaign.Progress)
+	sink, uploads, err := f.sink(f.lab.Spool)
 	if err != nil {
 		return err
 	}
-	previewed := server != nil
+	previewed := uploads
 	keep := func(label string, run *collector.Run) error {
+		if err := run.CheckOutput(label); err != nil {
+			return err
+		}
 		if err := sink.Deliver(ctx, label, run.Raw, run.Stated); err != nil || previewed || run.Failure != "" {
 			return err
 		}
 		previewed = true
 		// The records matter more than a look at them.
-		if err := gate.Preview(ctx, f.plugins, f.campaign.Progress, label, run); err != nil {
-			fmt.Fprintln(f.campaign.Progress, "cannot check the output:", err)
+		if err := gate.Preview(ctx, f.plugins, f.lab.Campaign.Progress, label, run); err != nil {
+			fmt.Fprintln(f.lab.Campaign.Progress, "cannot check the output:", err)
 		}
 		return nil
 	}
-	f.campaign.Sides = []*collector.Side{{Benchmark: benchmark, Keep: keep}}
-	failures, err := f.campaign.Run(ctx)
+	failures, err := f.lab.Campaign.Run(ctx, &collector.Side{Benchmark: benchmark, Keep: keep})
 	if err = cmp.Or(err, sink.Finish()); err == nil && failures > 0 {
 		err = fmt.Errorf("launches that failed, and are recorded as failures: %d", failures)
 	}
 	return err
 }
 
-func (f *collectorFlags) compare(ctx context.Context, cmd *cobra.Command, options collector.Options) error {
-	request, _, err := f.verdict.prepare()
-	if err != nil {
-		return err
+// sink delivers to the server, if there is one and no spool is named.
+func (f *collectorFlags) sink(spool string) (sink *uploader.Sink, uploads bool, err error) {
+	var server *client.Client
+	if spool == "" && f.address() != "" {
+		if server, err = f.client(); err != nil {
+			return nil, false, err
+		}
 	}
-	turns := gate.Turns{Campaign: f.campaign, Spool: f.spool}
-	if turns.Base, err = collector.Prepare(ctx, collector.Command{Script: f.base}, options); err != nil {
-		return fmt.Errorf("--base: %w", err)
-	}
-	if turns.Head, err = collector.Prepare(ctx, collector.Command{Script: f.head}, options); err != nil {
-		return fmt.Errorf("--head: %w", err)
-	}
-	result, err := turns.Compare(ctx, f.plugins, request)
-	if err != nil {
-		return err
-	}
-	return f.verdict.conclude(cmd, result)
+	sink, err = uploader.NewSink(server, cmp.Or(spool, defaultSpool), f.lab.Campaign.Progress)
+	return sink, server != nil, err
 }

@@ -12,7 +12,9 @@ import (
 // explainMistakes makes a command, and those under it, answer a wrong command
 // line with its cure and the exit status of an error.
 func explainMistakes(cmd *cobra.Command) {
-	cmd.SetFlagErrorFunc(explainFlag)
+	if !cmd.HasParent() {
+		cmd.SetFlagErrorFunc(explainFlag)
+	}
 	if !cmd.Runnable() {
 		// Left alone, cobra would answer a misspelt subcommand with help and success.
 		cmd.Args = cobra.ArbitraryArgs

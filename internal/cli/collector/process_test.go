@@ -59,18 +59,24 @@ func TestAnInterruptedLaunchIsNoCrash(t *testing.T) {
 	}
 }
 
-func TestEachSideGoesFirstEquallyOftenInNoFixedOrder(t *testing.T) {
-	firsts, changes := 0, 0
-	rounds := turns(2, 200)
-	for i, order := range rounds {
-		if firsts += order[0]; order[0]+order[1] != 1 {
-			t.Fatalf("round %d is %v", i, order)
-		} else if i > 0 && order[0] != rounds[i-1][0] {
-			changes++
+func TestEachSideGetsEachPlaceEquallyOftenInNoFixedOrder(t *testing.T) {
+	for _, sides := range []int{2, 5} {
+		var c Campaign
+		places, firsts := map[[2]int]int{}, map[int]bool{}
+		for round := range 100 * sides {
+			order := c.nextOrder(sides)
+			for place, side := range order {
+				places[[2]int{place, side}]++
+			}
+			if round%sides == 0 {
+				firsts[order[0]] = true
+			}
 		}
-	}
-	if firsts != 100 || changes < 40 || changes > 160 {
-		t.Errorf("head went first %d times, and the order changed %d times", firsts, changes)
+		for _, count := range places {
+			if count != 100 || len(firsts) != sides {
+				t.Fatalf("places %v, and %d sides ever began", places, len(firsts))
+			}
+		}
 	}
 }
 
@@ -80,7 +86,7 @@ func TestACampaignGivesUpOnWhatKeepsFailing(t *testing.T) {
 		b := prepare(t, Command{Argv: []string{install(t, map[string]string{"b": script}) + "/b"}}, Options{})
 		return &Side{Name: name, Benchmark: b, Keep: func(string, *Run) error { kept[name]++; return nil }}
 	}
-	failures, err := Campaign{Sides: []*Side{side("base", "echo 8 0.42"), side("head", "exit 3")}, Launches: 5, Progress: io.Discard}.Run(t.Context())
+	failures, err := (&Campaign{Launches: 5, Progress: io.Discard}).Run(t.Context(), side("base", "echo 8 0.42"), side("head", "exit 3"))
 	if err != nil || failures != 3 || kept["base"] != 5 || kept["head"] != 3 {
 		t.Errorf("%d failures, %v kept, %v", failures, kept, err)
 	}

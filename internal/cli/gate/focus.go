@@ -1,0 +1,73 @@
+package gate
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"benchline/internal/model"
+)
+
+// Focus is one band of one series, whatever its labels.
+type Focus struct {
+	Series model.Series
+	Band   model.Band
+}
+
+// Slowdowns lists a comparison's firm slowdowns, the leading one first.
+func Slowdowns(c *model.Comparison) (all []Focus) {
+	for _, s := range c.Series {
+		for _, band := range model.RankBands(s.Better, model.FirmBands(model.Worse, s.Bands)) {
+			all = append(all, Focus{s.Series, band})
+		}
+	}
+	return all
+}
+
+// narrow copies a run with only the points in focus.
+func (f *Focus) narrow(run *model.Run) *model.Run {
+	narrowed := *run
+	narrowed.Tables = nil
+	for _, table := range run.Tables {
+		at := slices.IndexFunc(table.Metrics, func(m model.Metric) bool { return m.Name == f.Series.Metric && m.Unit == f.Series.Unit })
+		if at < 0 || table.Benchmark != f.Series.Benchmark || !maps.Equal(table.Params, f.Series.Params) {
+			continue
+		}
+		metric := table.Metrics[at]
+		metric.Points = slices.DeleteFunc(slices.Clone(metric.Points), func(p model.Point) bool { return p.Size < f.Band.From || p.Size > f.Band.To })
+		if table.Metrics = []model.Metric{metric}; len(metric.Points) > 0 {
+			narrowed.Tables = append(narrowed.Tables, table)
+		}
+	}
+	return &narrowed
+}
+
+// Change is head's log cost less base's, averaged over the sizes in focus that both measured. It is NaN if there are none.
+func (f *Focus) Change(base, head *model.Run) float64 {
+	before, after := f.logValues(base), f.logValues(head)
+	var sum, count float64
+	for _, size := range slices.Sorted(maps.Keys(before)) {
+		if value, measured := after[size]; measured {
+			sum, count = sum+value-before[size], count+1
+		}
+	}
+	if f.Series.Better == model.Higher {
+		sum = -sum
+	}
+	return sum / count
+}
+
+func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
+	sums, counts := map[model.Size]float64{}, map[model.Size]float64{}
+	for _, table := range f.narrow(run).Tables {
+		for _, point := range table.Metrics[0].Points {
+			sums[point.Size] += point.Value
+			counts[point.Size]++
+		}
+	}
+	for size, sum := range sums {
+		// A printed zero is a very small value.
+		sums[size] = math.Log(max(sum/counts[size], 1e-9))
+	}
+	return sums
+}

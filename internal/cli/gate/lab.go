@@ -1,0 +1,202 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/cli/collector"
+	"benchline/internal/cli/inputs"
+	"benchline/internal/cli/offline"
+	"benchline/internal/cli/spool"
+	"benchline/internal/model"
+)
+
+// Lab launches commands in shuffled turns and reads what they print. Every experiment runs in one.
+type Lab struct {
+	Options  collector.Options
+	Campaign collector.Campaign
+	// Spool, if set, keeps each arm's launches in a folder of its name.
+	Spool string
+	// Deliver, if set, also gets each launch.
+	Deliver func(label string, record *collector.Run) error
+	// Journal, if set, remembers each round, and stands in for those that an earlier call launched.
+	Journal *Journal
+	// Budget bounds the time from Open on. Zero means no limit.
+	Budget time.Duration
+	// Launches counts those so far, of all arms.
+	Launches int
+
+	reader   *offline.Reader
+	warnings inputs.Warnings
+	status   *statusLine
+	opened   time.Time
+	arms     []*Arm
+	// roundTime is how long a round has lately taken.
+	roundTime time.Duration
+}
+
+// Setup is a command to try.
+type Setup struct {
+	// Name shows in progress messages, and names the arm's folder in a spool.
+	Name    string
+	Command collector.Command
+	// Environ holds NAME=VALUE entries that join or replace the lab's.
+	Environ []string
+	// Stated holds flat metadata keys that join or replace the lab's.
+	Stated map[string]string
+}
+
+// Arm is a prepared command, and what it has measured.
+type Arm struct {
+	Name string
+	// Runs are all its launches that could be read, crashes included.
+	Runs []*model.Run
+	// Broken is a mistake that no further launch can mend, such as a program that does not start.
+	Broken error
+
+	side    collector.Side
+	records []*collector.Run
+}
+
+// Metadata is what the arm's launches have in common. Changes to it apply to later launches.
+func (a *Arm) Metadata() *model.Metadata { return &a.side.Benchmark.Metadata }
+
+// GaveUp reports whether the arm will not be launched again.
+func (a *Arm) GaveUp() bool { return a.Broken != nil || a.side.GaveUp() }
+
+// Open loads the parsers and starts the budget's clock.
+func (l *Lab) Open(ctx context.Context, plugins []string) (err error) {
+	l.status = newStatusLine(l.Campaign.Progress)
+	l.Campaign.Progress, l.opened = l.status, time.Now()
+	l.reader, err = offline.Open(ctx, plugins)
+	return err
+}
+
+// Close frees the parsers.
+func (l *Lab) Close() error {
+	l.status.clear()
+	return l.reader.Close()
+}
+
+// Prepare examines a command, and asks its stack for its versions.
+func (l *Lab) Prepare(ctx context.Context, setup Setup) (*Arm, error) {
+	options := l.Options
+	options.Environ, options.Stated = slices.Concat(options.Environ, setup.Environ), map[string]string{}
+	maps.Copy(options.Stated, l.Options.Stated)
+	maps.Copy(options.Stated, setup.Stated)
+	benchmark, err := collector.Prepare(ctx, setup.Command, options)
+	if err != nil {
+		return nil, err
+	}
+	arm := &Arm{Name: setup.Name, side: collector.Side{Name: setup.Name, Benchmark: benchmark}}
+	l.arms = append(l.arms, arm)
+	if l.Spool != "" {
+		err = spool.Prepare(arm.folder(l.Spool))
+	}
+	return arm, err
+}
+
+func (a *Arm) folder(parent string) string {
+	return filepath.Join(parent, strings.TrimLeft(strings.ReplaceAll(a.Name, "/", "_"), "."))
+}
+
+// Round launches each arm once, in a shuffled order, and returns their runs in the order given.
+// An arm that has given up, or that turns out broken, has nil.
+func (l *Lab) Round(ctx context.Context, arms ...*Arm) ([]*model.Run, error) {
+	runs, round := make([]*model.Run, len(arms)), make([]entry, len(arms))
+	var sides []*collector.Side
+	for i, arm := range arms {
+		round[i].Arm = arm.Name
+		arm.side.Keep = func(label string, record *collector.Run) (err error) {
+			round[i].Label, round[i].Record = label, record
+			if err = l.keep(arm, label, record); err == nil {
+				runs[i], err = l.read(ctx, arm, label, record)
+			}
+			return err
+		}
+		if !arm.GaveUp() {
+			sides = append(sides, &arm.side)
+		}
+	}
+	if earlier := l.Journal.recall(round); earlier != nil {
+		var err error
+		for i := 0; i < len(arms) && err == nil; i++ {
+			if earlier[i].Record != nil {
+				arms[i].side.Count(earlier[i].Record)
+				runs[i], err = l.read(ctx, arms[i], earlier[i].Label, earlier[i].Record)
+			}
+		}
+		return runs, err
+	}
+	start := time.Now()
+	if err := l.Campaign.Round(ctx, sides...); err != nil {
+		return runs, err
+	}
+	if took := time.Since(start); l.roundTime == 0 {
+		l.roundTime = took
+	} else {
+		l.roundTime += (took - l.roundTime) / 4
+	}
+	return runs, l.Journal.record(round)
+}
+
+func (l *Lab) keep(arm *Arm, label string, record *collector.Run) (err error) {
+	if record.Failure == "" && len(record.Raw) == 0 {
+		return nil
+	}
+	if l.Spool != "" {
+		_, err = spool.Write(arm.folder(l.Spool), record.Raw, record.Stated)
+	} else {
+		arm.records = append(arm.records, record)
+	}
+	if err == nil && l.Deliver != nil {
+		err = l.Deliver(label, record)
+	}
+	return err
+}
+
+func (l *Lab) read(ctx context.Context, arm *Arm, label string, record *collector.Run) (*model.Run, error) {
+	l.Launches++
+	run, err := readLaunch(ctx, l.reader, label, record)
+	if errors.Is(err, model.ErrInvalid) {
+		arm.Broken = err
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	arm.Runs = append(arm.Runs, run)
+	l.warnings.Write(l.status, label, run.Warnings)
+	return run, nil
+}
+
+// Rescue spools the launches that no spool has, each arm's in a folder of its name, and counts them.
+func (l *Lab) Rescue(folder string) (kept int, err error) {
+	for _, arm := range l.arms {
+		for _, record := range arm.records {
+			if err = spool.Prepare(arm.folder(folder)); err == nil {
+				_, err = spool.Write(arm.folder(folder), record.Raw, record.Stated)
+			}
+			if err != nil {
+				return kept, err
+			}
+			kept++
+		}
+	}
+	return kept, nil
+}
+
+// affordable is how many more rounds the budget allows, up to most.
+func (l *Lab) affordable(most int) int {
+	if l.Budget == 0 {
+		return most
+	}
+	return min(most, max(0, int((l.Budget-time.Since(l.opened))/max(l.roundTime, time.Millisecond))))
+}
+
+// OutOfTime reports whether another round would overrun the budget.
+func (l *Lab) OutOfTime() bool { return l.affordable(1) == 0 }
