@@ -140,7 +140,11 @@ func (v *visitor) send(method, path string, body io.Reader, headers ...string) *
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)
 	check(v.t, err)
-	root, err := html.Parse(bytes.NewReader(text))
+	markup := text
+	if reply.Header.Get("Content-Disposition") != "" && !strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html") {
+		markup = []byte(html.EscapeString(string(text)))
+	}
+	root, err := html.Parse(bytes.NewReader(markup))
 	check(v.t, err)
 	return &page{v.t, method + " " + path, reply.StatusCode, reply.Header, string(text), root}
 }

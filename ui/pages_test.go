@@ -117,7 +117,7 @@ func TestATrendSetsLikeAgainstLikeOrSaysThatItPools(t *testing.T) {
 		if plots := reply.plots(); len(plots) != 1 || len(plots[0].Runs) != launches {
 			t.Errorf("%s does not draw %d launches: %.900s", query, launches, textOf(reply.root))
 		}
-		if pools := strings.Contains(reply.body, "are pooled"); pools != (query == "by=ucx&stack.openmpi=*") {
+		if pools := strings.Contains(reply.body, "are pooled"); pools != (query == "by=ucx&stack.openmpi=*" || query == "by=time") {
 			t.Errorf("%s says that it pools: %t", query, pools)
 		}
 	}

@@ -7,14 +7,11 @@ import (
 	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/internal/site/auth"
-	"benchline/internal/site/monitor"
 	"benchline/internal/site/query"
 	"benchline/storage"
 )
 
 func seriesSystem(series *model.SeriesSummary) string { return series.System }
-
-func findingSystem(finding *model.Finding) string { return finding.System }
 
 // ListSystems lists the systems that have runs.
 func (v *View) ListSystems(ctx context.Context) ([]model.SystemSummary, error) {
@@ -71,12 +68,22 @@ func (v *View) Trend(ctx context.Context, id string, request query.TrendRequest)
 	return v.site.Query.Trend(ctx, &series.Series, request)
 }
 
-// Curves returns all of a series' curves, in time order.
-func (v *View) Curves(ctx context.Context, id string) ([]model.Curve, error) {
-	if _, err := v.Series(ctx, id); err != nil {
+// Focus settles what a request for a trend leaves open, so that the trend sets like against like.
+func (v *View) Focus(ctx context.Context, id string, request query.FocusRequest) (*query.Focus, error) {
+	series, err := v.Series(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	return v.site.Store.Curves(ctx, id, storage.CurveFilter{})
+	return v.site.Query.Focus(ctx, &series.Series, request)
+}
+
+// RecentChanges is Changes from memory, or fails as busy while they are sought. The result must not be changed.
+func (v *View) RecentChanges(ctx context.Context, id string) ([]model.ChangePoint, error) {
+	series, err := v.Series(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return v.site.Query.RecentChanges(ctx, &series.Series)
 }
 
 // Changes finds a series' change points.
@@ -102,35 +109,4 @@ func (v *View) Matrix(ctx context.Context, request analysis.MatrixRequest) (*mod
 		return nil, err
 	}
 	return v.site.Query.Within(v.Systems).Matrix(ctx, request)
-}
-
-// Findings lists findings, worst first.
-func (v *View) Findings(ctx context.Context, filter storage.FindingFilter, page storage.Page) (findings []*model.Finding, next string, err error) {
-	if filter.System, err = v.narrow(filter.System); err != nil {
-		return nil, "", err
-	}
-	return visiblePage(v, page, findingSystem, func(page storage.Page) ([]*model.Finding, string, error) {
-		return v.site.Store.Findings(ctx, filter, page)
-	})
-}
-
-// Finding returns one finding.
-func (v *View) Finding(ctx context.Context, id string) (*model.Finding, error) {
-	return get(ctx, v, "finding", id, findingSystem, v.site.Store.Finding)
-}
-
-// Triage changes a finding's state, note or link, in the view's name.
-func (v *View) Triage(ctx context.Context, id string, triage monitor.Triage) (*model.Finding, error) {
-	if err := v.Require(auth.Triage); err != nil {
-		return nil, err
-	}
-	if _, err := v.Finding(ctx, id); err != nil {
-		return nil, err
-	}
-	// Findings are about the main line.
-	if err := v.RequireBranch("", v.site.Query.MainLine()); err != nil {
-		return nil, err
-	}
-	triage.By = v.Name
-	return v.site.Monitor.Triage(ctx, id, triage)
 }

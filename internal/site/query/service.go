@@ -39,6 +39,7 @@ type Service struct {
 	gate     *admit.Gate
 	rules    storage.Records[Rules]
 	systems  []string
+	searches *searches
 }
 
 // New makes a Service.
@@ -49,6 +50,7 @@ func New(options Options) *Service {
 		timeout:  cmp.Or(options.Timeout, DefaultTimeout),
 		gate:     admit.NewGate("queries", int64(2*runtime.GOMAXPROCS(0)), patience),
 		rules:    storage.RecordsOf[Rules](options.Store, "settings"),
+		searches: newSearches(),
 	}
 }
 

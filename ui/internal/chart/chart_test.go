@@ -62,9 +62,9 @@ func history(better model.Better, spread float64, medians ...float64) History {
 
 func TestHeatIsColouredByWhatIsWorseForTheMetric(t *testing.T) {
 	confirmed := history(model.Lower, 20, 100, 130)
-	confirmed.Changes = []model.ChangePoint{{Versions: []model.VersionChange{{Component: "ucx", From: "i", To: "ii"}}, Bands: []model.Band{{From: 8, To: 8}}}}
+	confirmed.Changes = []query.ShownChange{{ChangePoint: model.ChangePoint{Versions: []model.VersionChange{{Component: "ucx", From: "i", To: "ii"}}, Bands: []model.Band{{From: 8, To: 8}}}}}
 	rolledBack := history(model.Lower, 1, 100, 130, 130)
-	rolledBack.Changes = []model.ChangePoint{{Versions: []model.VersionChange{{Component: "ucx", From: "iii", To: "ii"}}, Bands: []model.Band{{From: 8, To: 8}}}}
+	rolledBack.Changes = []query.ShownChange{{ChangePoint: model.ChangePoint{Versions: []model.VersionChange{{Component: "ucx", From: "iii", To: "ii"}}, Bands: []model.Band{{From: 8, To: 8}}}}}
 	for name, c := range map[string]struct {
 		history  History
 		previous bool

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,11 +31,13 @@ type Heat struct {
 	Crowded bool
 	// Omitted counts the older steps that there was no room for.
 	Omitted int
+	// Scattered names the columns whose launches differ so much that their medians move by luck.
+	Scattered []string
 }
 
 // HeatColumn is a step, with the one that it is set against unless it is the first.
 type HeatColumn struct {
-	Label           string
+	Label, Tick     string
 	Step, Reference *query.Step
 }
 
@@ -57,12 +60,16 @@ func (h History) Heat(againstPrevious bool) *Heat {
 	heat := &Heat{Omitted: max(len(h.Steps)-maxHeatColumns, 0), Crowded: len(h.Steps) > roomyColumns}
 	bands := make([][]model.Band, len(h.Steps))
 	for _, change := range h.Changes {
-		if step := h.stepOf(change); step > 0 {
+		if step := h.stepOf(change.ChangePoint); step > 0 {
 			bands[step] = append(bands[step], change.Bands...)
 		}
 	}
+	ticks := h.ticks()
 	for i := heat.Omitted; i < len(h.Steps); i++ {
 		column := HeatColumn{Label: h.columnLabel(h.Steps[i]), Step: &h.Steps[i]}
+		if column.Tick = cmp.Or(ticks[i], column.Label); isScattered(h.Steps[i]) {
+			heat.Scattered = append(heat.Scattered, column.Tick)
+		}
 		if i > 0 && againstPrevious {
 			column.Reference = &h.Steps[i-1]
 		} else if i > 0 {
@@ -92,6 +99,17 @@ func (h History) Heat(againstPrevious bool) *Heat {
 		heat.Rows = append(heat.Rows, row)
 	}
 	return heat
+}
+
+// isScattered reports whether, at a quarter of the sizes or more, the middle half of a step's launches spans half as much again.
+func isScattered(step query.Step) bool {
+	wide := 0
+	for i, low := range step.Low {
+		if low != nil && *step.High[i] > 1.5**low {
+			wide++
+		}
+	}
+	return wide > 0 && 4*wide >= len(step.Low)
 }
 
 func (h History) columnLabel(step query.Step) string {
@@ -125,7 +143,7 @@ func (h History) cell(size, step, reference int, crowded bool) HeatCell {
 	}
 	switch {
 	case crowded && cell.Class != "":
-		cell.Text = cell.Text[:1]
+		cell.Text = string([]rune(cell.Text)[0])
 	case crowded:
 		cell.Text = ""
 	}

@@ -45,6 +45,8 @@ type Step struct {
 	At    float64 `json:"at"`
 	Label string  `json:"label"`
 	Key   string  `json:"key,omitempty"`
+	// Tick stands for a long label on the axis.
+	Tick string `json:"tick,omitempty"`
 }
 
 // Line has a value and a spread at each step, or nil.

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -12,8 +11,12 @@ import (
 	"benchline/internal/words"
 )
 
-// MaxLines is the number of sizes that a trend has colours and markers for.
-const MaxLines = 6
+const (
+	// tickLength is the room for a version's name on an axis.
+	tickLength = 18
+	// maxVersionMarks is how many first runs of versions a chart by time can show apart.
+	maxVersionMarks = 60
+)
 
 // A version's launches are spread over a share of its width, but no more than a share of the chart's.
 const versionShare, chartShare = 0.44, 0.06
@@ -21,11 +24,9 @@ const versionShare, chartShare = 0.44, 0.06
 // History is a trend with what is drawn on it.
 type History struct {
 	*query.Trend
-	Changes []model.ChangePoint
+	Changes []query.ShownChange
+	Palette Palette
 }
-
-// Tone names the colour and marker of a trend's nth line.
-func Tone(line int) string { return fmt.Sprintf("s%d", line%MaxLines+1) }
 
 // Plot draws a line for each of the trend's launch sizes, or returns nil if there is nothing to draw.
 func (h History) Plot(log bool, runLink func(id string) string) *Plot {
@@ -40,7 +41,7 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 		plot.Runs = append(plot.Runs, Run{runLink(launch.Run), caption})
 	}
 	for n, size := range h.LaunchSizes {
-		line := h.line(size, Tone(n))
+		line := h.line(size, h.Palette.Tone(size))
 		for i, launch := range h.Launches {
 			if value := launch.Values[n]; value != nil {
 				line.Launches = append(line.Launches, [3]float64{places[i], *value, float64(i)})
@@ -82,13 +83,26 @@ func (h History) line(size model.Size, tone string) Line {
 
 func (h History) steps() []Step {
 	steps := make([]Step, len(h.Steps))
+	ticks := h.ticks()
 	for i, step := range h.Steps {
 		steps[i] = Step{At: float64(i), Label: step.Version, Key: step.Version}
+		if ticks[i] != step.Version {
+			steps[i].Tick = ticks[i]
+		}
 		if h.byTime() {
 			steps[i] = Step{At: middle(step), Label: period(step.First, step.Last)}
 		}
 	}
 	return steps
+}
+
+// ticks are the steps' versions, cut down to what tells them apart.
+func (h History) ticks() []string {
+	versions := make([]string, len(h.Steps))
+	for i, step := range h.Steps {
+		versions[i] = step.Version
+	}
+	return words.Distinguish(versions, tickLength)
 }
 
 func (h History) axis(steps []Step) XAxis {
@@ -120,18 +134,21 @@ func (h History) launchPlaces() []float64 {
 func (h History) marks() []Mark {
 	var marks []Mark
 	for _, change := range h.Changes {
-		step := h.stepOf(change)
+		step := h.stepOf(change.ChangePoint)
 		if step < 0 || len(change.Bands) == 0 {
 			continue
 		}
 		band := model.RankBands(h.Series.Better, change.Bands)[0]
 		mark := Mark{float64(step) - 0.5, words.Band(&h.Series, band), string(band.Kind)}
+		if change.Borrowed {
+			mark.Label = words.Join(" ", map[model.BandKind]string{model.Worse: "worse", model.Improved: "better"}[band.Kind], words.Sizes(h.Series.Axis, band.From, band.To))
+		}
 		if h.byTime() {
-			mark.At, mark.Label = seconds(change.Time), words.Change(&h.Series, band)+" · "+Cause(change)
+			mark.At, mark.Label = seconds(change.Time), mark.Label+" · "+Cause(change.ChangePoint)
 		}
 		marks = append(marks, mark)
 	}
-	if h.byTime() {
+	if h.byTime() && len(h.Marks) <= maxVersionMarks {
 		for _, mark := range h.Marks {
 			marks = append(marks, Mark{seconds(mark.Time), words.NewVersions(mark.Versions), "version"})
 		}
@@ -154,7 +171,7 @@ func (h History) stepOf(change model.ChangePoint) int {
 	}
 	for _, version := range change.Versions {
 		// A move back to an older version would read as its opposite on an axis of versions.
-		if version.Component == h.By && place(version.From) >= 0 && place(version.From) < place(version.To) {
+		if version.Component == h.By && max(place(version.From), 0) < place(version.To) {
 			return place(version.To)
 		}
 	}

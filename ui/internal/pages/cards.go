@@ -4,14 +4,13 @@ import (
 	"slices"
 
 	"benchline/internal/model"
-	"benchline/storage"
+	"benchline/internal/site"
 	"benchline/ui/internal/chart"
 )
 
 const (
-	searchedFindings = 100
-	relatedFindings  = 3
-	newestRemarks    = 2
+	relatedFindings = 3
+	newestRemarks   = 2
 )
 
 // findingCard is a finding in a list.
@@ -25,7 +24,7 @@ type findingCard struct {
 }
 
 func cardOf(finding *model.Finding) findingCard {
-	remarks := slices.DeleteFunc(slices.Clone(finding.History), func(e model.FindingEvent) bool { return e.By == "" || e.Note == "" })
+	remarks := site.Remarks(finding)
 	hidden := max(len(remarks)-1-newestRemarks, 0)
 	if hidden > 0 {
 		remarks = slices.Delete(remarks, 1, 1+hidden)
@@ -43,17 +42,9 @@ func (v *visit) drawnCards(findings []*model.Finding) []findingCard {
 	return cards
 }
 
-// related picks, from a system's worst findings, those that bear on a page. Those
-// that last are sought apart and come first, so that no heap of old ones hides them.
-func (v *visit) related(system string, bears func(*model.Finding) bool) (related []*model.Finding, err error) {
-	for _, states := range [][]model.FindingState{{model.Open, model.Acknowledged, model.Expected}, {model.FalseAlarm, model.Resolved}} {
-		findings, _, err := v.view.Findings(v.ctx, storage.FindingFilter{System: system, States: states}, storage.Page{Limit: searchedFindings})
-		if err != nil {
-			return nil, err
-		}
-		related = append(related, slices.DeleteFunc(findings, func(f *model.Finding) bool { return isWithdrawn(f) || !bears(f) })...)
-	}
-	return related, nil
+// related picks, from a system's worst findings, those that bear on a page.
+func (v *visit) related(system string, bears func(*model.Finding) bool) ([]*model.Finding, error) {
+	return v.view.RelatedFindings(v.ctx, system, bears)
 }
 
 // relatedCards bring along what people noted of a change wherever that change is shown.
@@ -62,9 +53,4 @@ func relatedCards(related []*model.Finding) (cards []findingCard) {
 		cards = append(cards, cardOf(finding))
 	}
 	return cards
-}
-
-// isWithdrawn reports whether a finding was resolved with no recovery: the runs no longer show it.
-func isWithdrawn(finding *model.Finding) bool {
-	return finding.State == model.Resolved && len(finding.Series) > 0 && !finding.Series[0].Recovered
 }

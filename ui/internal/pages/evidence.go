@@ -64,25 +64,19 @@ func (v *visit) drawSpark(finding *model.Finding) (*chart.Spark, error) {
 	return history.Spark(history.LaunchSizes[0], finding.Since, until, finding.Kind), nil
 }
 
-// findingHistory is the trend by time of a finding's worst series, under its MPI, at a size that shows it.
+// findingHistory is the trend by time of a finding's worst series, under its stack, at a size that shows it.
 func (v *visit) findingHistory(finding *model.Finding, launches int) (chart.History, error) {
 	worst := finding.Series[0]
-	request := query.TrendRequest{By: query.ByTime, Pick: 1, MaxLaunches: launches}
+	request := viewOfFinding(finding, worst)
+	request.By, request.Pick, request.MaxLaunches = query.ByTime, 1, launches
 	if len(worst.Bands) > 0 {
 		request.Sizes = []model.Size{model.RankBands(worst.Series.Better, worst.Bands)[0].From}
 	}
-	if model.MPIOf(worst.Stack) != "" {
-		stacks, err := v.view.Stacks(v.ctx, finding.System)
-		if err != nil {
-			return chart.History{}, err
-		}
-		for _, ran := range stacks {
-			if other := model.MPIOf(ran.Stack); other != "" && worst.Stack[other] == "" {
-				request.Where = request.Where.With("stack."+other, "")
-			}
-		}
+	focus, err := v.view.Focus(v.ctx, worst.ID, request)
+	if err != nil {
+		return chart.History{}, err
 	}
-	trend, err := v.view.Trend(v.ctx, worst.ID, request)
+	trend, err := v.view.Trend(v.ctx, worst.ID, focus.TrendRequest)
 	return chart.History{Trend: trend}, err
 }
 

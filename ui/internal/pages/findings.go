@@ -2,6 +2,7 @@ package pages
 
 import (
 	"errors"
+	"maps"
 	"time"
 
 	"benchline/internal/model"
@@ -41,7 +42,7 @@ func (v *visit) findings() error {
 		Findings: v.drawnCards(findings), Pager: v.cursorPager(next),
 		Kinds: choices("All kinds", []string{"regression", "drift", "failure", "silence"}, string(filter.Kind)),
 	}
-	for _, tab := range [][2]string{{"", "Open"}, {"expected", "Expected"}, {"false", "False alarms"}, {"resolved", "Resolved"}, {"all", "All"}} {
+	for _, tab := range [][2]string{{"", "Open"}, {"acknowledged", "Acknowledged"}, {"expected", "Expected"}, {"false", "False alarms"}, {"resolved", "Resolved"}, {"all", "All"}} {
 		page.States = append(page.States, choice{v.with("state", tab[0], "cursor", ""), tab[1], state == tab[0]})
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
@@ -93,10 +94,10 @@ func (v *visit) finding() error {
 	var affected []model.AffectedSeries
 	affected, page.Pager = numberedPage(v, "page", finding.Series, affectedPerPage)
 	for _, series := range affected {
-		page.Affected = append(page.Affected, affectedRow{series, v.trendLink(finding, series)})
+		page.Affected = append(page.Affected, affectedRow{series, v.trendLink(series.ID, viewOfFinding(finding, series))})
 	}
 	if len(finding.Series) > 0 && finding.Series[0].ID != "" {
-		page.Trend = v.trendLink(finding, finding.Series[0])
+		page.Trend = v.trendLink(finding.Series[0].ID, viewOfFinding(finding, finding.Series[0]))
 		switch err := v.illustrate(&page); {
 		case errors.Is(err, model.ErrNotFound):
 			page.NoChart = "its runs have since been corrected, excluded or deleted"
@@ -124,8 +125,8 @@ func (v *visit) illustrate(page *findingPage) error {
 	if err != nil {
 		return err
 	}
-	if bands := page.Series[0].Bands; len(bands) > 0 {
-		history.Changes = []model.ChangePoint{{Time: page.Since, Versions: page.Versions, Bands: bands}}
+	if bands := page.Series[0].Bands; len(bands) > 0 && !monitor.IsWithdrawn(page.Finding) {
+		history.Changes = []query.ShownChange{{ChangePoint: model.ChangePoint{Time: page.Since, Versions: page.Versions, Bands: bands}}}
 	}
 	if page.Timeline = history.Plot(false, v.runLink); page.Timeline != nil {
 		page.Timeline.Zoom, page.Evidence = nil, nil
@@ -136,15 +137,18 @@ func (v *visit) illustrate(page *findingPage) error {
 	return nil
 }
 
-func (v *visit) trendLink(finding *model.Finding, series model.AffectedSeries) string {
-	if series.ID == "" {
-		return ""
-	}
-	by := query.ByTime
-	if len(finding.Versions) == 1 {
-		by = finding.Versions[0].Component
-	}
-	return v.link("/series/"+series.ID, "by", by, "mpi", model.MPIOf(series.Stack))
+// viewOfFinding asks for the trend that shows one of a finding's series under the stack that is affected.
+func viewOfFinding(finding *model.Finding, series model.AffectedSeries) query.FocusRequest {
+	request := viewOfChange(finding.Versions, series.Stack, len(series.Bands) > 0)
+	base, _ := model.ParseSelector(finding.Base)
+	head, _ := model.ParseSelector(finding.Head)
+	// A version that the two sides do not share would cut off what came before.
+	maps.DeleteFunc(request.Pins, func(component, _ string) bool {
+		before, named := base.Value("stack." + component)
+		after, _ := head.Value("stack." + component)
+		return !named || before != after
+	})
+	return request
 }
 
 // stateChoices leaves "resolved" to the server, unless the finding is so already.

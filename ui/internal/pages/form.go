@@ -124,3 +124,19 @@ func (v *visit) conclude(err error, page func() error, next string) error {
 	v.refuse(err)
 	return page()
 }
+
+// fieldError is a mistake in one control of a form.
+type fieldError struct {
+	field string
+	error
+}
+
+func (e fieldError) Unwrap() error { return e.error }
+
+// inField names the control, and its label, that a mistake is in. Other errors pass as they are.
+func inField(field, label string, err error) error {
+	if !errors.Is(err, model.ErrInvalid) {
+		return err
+	}
+	return fieldError{field, model.Errorf(model.ErrInvalid, "%s: %w", label, err)}
+}

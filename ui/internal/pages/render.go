@@ -52,6 +52,7 @@ type frame struct {
 	navigation
 	Title, Banner   string
 	Notice, Problem string
+	Field           string
 	CSRF, SignIn    string
 	Query           url.Values
 	Page            any
@@ -92,7 +93,7 @@ func choices(all string, values []string, chosen string) []choice {
 
 func (v *visit) render(name, title string, page any) error {
 	f := frame{
-		Identity: v.view.Identity, navigation: v.navigation(), Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem,
+		Identity: v.view.Identity, navigation: v.navigation(), Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem, Field: v.field,
 		CSRF: auth.CSRFToken(v.secret), SignIn: v.signInLink(), Query: v.query, Page: page, visit: v,
 	}
 	var html bytes.Buffer
@@ -111,6 +112,9 @@ func (v *visit) download(name, contentType string, content []byte) error {
 // refuse makes the next page that is rendered show an error, and carry its status.
 func (v *visit) refuse(err error) {
 	v.status, v.problem, v.notice = problem.Status(err), v.explain(err), ""
+	if mistake, ok := errors.AsType[fieldError](err); ok {
+		v.field = mistake.field
+	}
 }
 
 // explain words an error for the visitor, and logs it if it is the server's own.

@@ -96,7 +96,6 @@ type server struct {
 	Options
 	log       *slog.Logger
 	templates templates
-	searches  *searches
 	sparks    *lru.Cache[sparkKey, *chart.Spark]
 }
 
@@ -112,9 +111,6 @@ func New(options Options) (http.Handler, error) {
 	s := &server{Options: options, log: cmp.Or(options.Site.Logger, slog.Default())}
 	var err error
 	if s.sparks, err = lru.New[sparkKey, *chart.Spark](rememberedSparks); err != nil {
-		return nil, err
-	}
-	if s.searches, err = newSearches(); err != nil {
 		return nil, err
 	}
 	if s.templates, err = parseTemplates(s.functions()); err != nil {

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -18,46 +19,44 @@ const (
 	changesPerPage = 20
 	// trendLaunches is about how many launches are drawn. A longer history keeps its extremes.
 	trendLaunches = 1500
+	// trendVersions is how many versions are drawn at once.
+	trendVersions = 400
+	// linkedCells is the largest heat map in which every cell repeats its column's link.
+	linkedCells = 3000
 )
 
 type trendPage struct {
 	*model.SeriesSummary
+	trendControls
 	Trend *query.Trend
 	// Launches counts those of the steps that are shown.
-	Launches         int
-	Thinned          bool
-	Metrics, Layouts []choice
-	Pins             []pin
-	MPIs             []choice
-	Pooled           []string
-	Branches         []choice
-	Sizes            []sizeChoice
-	TooManySizes     bool
-	From, To         []choice
-	Plot             *chart.Plot
-	Heat             *heatMap
-	Changes          []changeRow
+	Launches int
+	Thinned  bool
+	// Omitted counts the older versions of the zoom that there is no room for, and Older leads to them.
+	Omitted int
+	Older   string
+	Metrics []choice
+	Plot    *chart.Plot
+	Heat    *heatMap
+	Changes []changeRow
 	// NoChanges says why change points are not known.
 	NoChanges string
 	Findings  []findingCard
 	Pager     pager
 }
 
-type sizeChoice struct {
-	choice
-	Tone string
-}
-
 // heatMap adds links to a chart.Heat: each column's comparison, and each row's line.
 type heatMap struct {
 	*chart.Heat
-	ColumnLinks []string
-	RowLinks    []choice
+	ColumnLinks, CellLinks []string
+	RowLinks               []choice
 }
 
 type changeRow struct {
 	model.ChangePoint
 	Comparison string
+	// Elsewhere leads to a view that shows the change, if this one does not.
+	Elsewhere string
 }
 
 func (v *visit) trend() error {
@@ -65,12 +64,11 @@ func (v *visit) trend() error {
 	if err != nil {
 		return err
 	}
-	curves, err := v.view.Curves(v.ctx, series.ID)
+	page := trendPage{SeriesSummary: series}
+	changes, err := v.view.RecentChanges(v.ctx, series.ID)
 	if err != nil {
-		return err
+		page.NoChanges = v.explain(err)
 	}
-	changes, lacking := v.changePoints(series.ID, curves)
-	page := trendPage{SeriesSummary: series, NoChanges: lacking}
 	related, err := v.related(series.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == series.ID })
 	})
@@ -78,43 +76,69 @@ func (v *visit) trend() error {
 		return err
 	}
 	page.Findings = relatedCards(related)
-	request, err := v.trendRequest(&page, curves, changes)
+	if page.Metrics, err = v.metricTabs(series); err != nil {
+		return err
+	}
+
+	request, mistake := v.focusRequest(series)
+	request.Changes = changes
+	focus, err := v.view.Focus(v.ctx, series.ID, request)
 	if err != nil {
 		return err
 	}
-	if err := v.loadTrend(&page, request); err != nil {
+	page.trendControls = v.trendControls(focus)
+	if mistake == nil {
+		mistake = v.drawTrend(&page, focus)
+	}
+	if errors.Is(mistake, model.ErrInvalid) {
+		v.refuse(mistake)
+	} else if mistake != nil {
+		return mistake
+	}
+	page.Changes, page.Pager = numberedPage(v, "page", v.changeRows(series, changes, focus), changesPerPage)
+	return v.render("trend", series.Title(), page)
+}
+
+func (v *visit) drawTrend(page *trendPage, focus *query.Focus) error {
+	request := focus.TrendRequest
+	slices.Sort(request.Sizes)
+	request.Sizes = slices.Compact(request.Sizes)
+	if page.TooManySizes = len(request.Sizes) > chart.MaxLines; page.TooManySizes {
+		request.Sizes = request.Sizes[:chart.MaxLines]
+	}
+	if len(request.Sizes) == 0 {
+		request.Sizes = tellingSizes(&page.Series, focus)
+	}
+	request.Pick, request.MaxLaunches = usualLines, cmp.Or(request.MaxLaunches, trendLaunches)
+	if err := v.loadTrend(page, request); err != nil {
 		return err
 	}
 	if page.Thinned && page.Launches < page.Trend.TotalLaunches {
 		// The versions that a zoom keeps get the room of those that it drops.
 		request.MaxLaunches = request.MaxLaunches * page.Trend.TotalLaunches / page.Launches
-		if err := v.loadTrend(&page, request); err != nil {
+		if err := v.loadTrend(page, request); err != nil {
 			return err
 		}
 	}
 
-	history := chart.History{Trend: page.Trend}
-	if request.Branch == "" && !request.Where.Names("branch") {
-		history.Changes = ofKeptMPI(changes, request.Where)
-	} else if request.Branch != "" {
-		request.Where = request.Where.With("branch", request.Branch)
-	}
+	history := chart.History{Trend: page.Trend, Changes: focus.Changes, Palette: chart.NewPalette(v.query.Get("colours"), page.Trend.LaunchSizes)}
 	page.Plot = history.Plot(v.query.Get("scale") != "linear", v.runLink)
-	page.Heat = v.heatMap(history, request.Where)
-	page.Sizes = sizeChoices(page.Trend)
-	page.Changes, page.Pager = numberedPage(v, "page", v.changeRows(series, changes), changesPerPage)
-	if page.Metrics, err = v.metricTabs(series); err != nil {
-		return err
+	page.Sizes, page.Colours = sizeChoices(history), history.Palette.String()
+	if focus.Branch != "" {
+		request.Where = request.Where.With("branch", focus.Branch)
 	}
-	return v.render("trend", series.Title(), page)
+	page.Heat = v.heatMap(history, request.Where)
+	return nil
 }
 
 func (v *visit) loadTrend(page *trendPage, request query.TrendRequest) (err error) {
 	if page.Trend, err = v.view.Trend(v.ctx, page.ID, request); err != nil {
-		return err
+		return inField("by", "By", err)
 	}
 	if page.Trend.By != query.ByTime {
-		v.zoomToVersions(page)
+		if err := v.zoomToVersions(page); err != nil {
+			return err
+		}
 	}
 	page.Launches = 0
 	for _, step := range page.Trend.Steps {
@@ -124,59 +148,12 @@ func (v *visit) loadTrend(page *trendPage, request query.TrendRequest) (err erro
 	return nil
 }
 
-// trendRequest reads the address, and fills in the page's controls with what was chosen or assumed.
-func (v *visit) trendRequest(page *trendPage, curves []model.Curve, changes []model.ChangePoint) (query.TrendRequest, error) {
-	request, err := query.ParseTrend(v.query)
-	if err != nil {
-		return request, err
-	}
-	ran := v.stacksRun(page, curves, &request)
-	if request.By == "" {
-		request.By = ran.usualLayout(changes)
-	}
-	for _, by := range append(sortedKeys(ran.versions), query.ByTime) {
-		link := v.PathPrefix + "/series/" + page.ID + queryString(edited(only(v.query, "sizes", "scale", "against", "branch", "mpi"), []string{"by", by}))
-		page.Layouts = append(page.Layouts, choice{link, words.Component(by), by == request.By})
-	}
-	page.MPIs = ran.keepOneMPI(v.query.Get("mpi"), request.By, &request.Where)
-	page.Pins, page.Pooled = ran.pins(v.query, request.By, &request.Where)
-
-	if request.By == query.ByTime {
-		if request.Where.Since, request.Where.Until, err = period(v.query.Get("from"), v.query.Get("to")); err != nil {
-			return request, err
-		}
-	}
-	slices.Sort(request.Sizes)
-	request.Sizes = slices.Compact(request.Sizes)
-	if page.TooManySizes = len(request.Sizes) > chart.MaxLines; page.TooManySizes {
-		request.Sizes = request.Sizes[:chart.MaxLines]
-	}
-	if len(request.Sizes) == 0 && len(curves) > 0 {
-		request.Sizes = tellingSizes(&page.Series, curves[len(curves)-1].Sizes, changes, request.By)
-	}
-	request.Pick, request.MaxLaunches = usualLines, cmp.Or(request.MaxLaunches, trendLaunches)
-	return request, nil
-}
-
-// period reads a zoom by time. A last day that is given as a date is included.
-func period(from, to string) (since, until time.Time, err error) {
-	if from != "" {
-		since, err = model.ParseTime(from)
-	}
-	if to != "" && err == nil {
-		if until, err = model.ParseTime(to); len(to) == len(time.DateOnly) {
-			until = until.AddDate(0, 0, 1)
-		}
-	}
-	return since, until, err
-}
-
 // tellingSizes picks the ends and the middle of the main change, and the
 // smallest size to hold them against. With no change it picks none.
-func tellingSizes(series *model.Series, sizes []model.Size, changes []model.ChangePoint, by string) []model.Size {
+func tellingSizes(series *model.Series, focus *query.Focus) []model.Size {
 	var bands []model.Band
-	for _, change := range changes {
-		if by == query.ByTime || slices.ContainsFunc(change.Versions, func(v model.VersionChange) bool { return v.Component == by }) {
+	for _, change := range focus.Changes {
+		if focus.By == query.ByTime || slices.ContainsFunc(change.Versions, func(v model.VersionChange) bool { return v.Component == focus.By }) {
 			bands = append(bands, change.Bands...)
 		}
 	}
@@ -184,46 +161,49 @@ func tellingSizes(series *model.Series, sizes []model.Size, changes []model.Chan
 		return nil
 	}
 	band := model.RankBands(series.Better, bands)[0]
-	inside := slices.DeleteFunc(slices.Clone(sizes), func(size model.Size) bool { return size < band.From || size > band.To })
+	inside := slices.DeleteFunc(slices.Clone(focus.Measured), func(size model.Size) bool { return size < band.From || size > band.To })
 	if len(inside) == 0 {
 		return nil
 	}
-	return slices.Compact([]model.Size{sizes[0], inside[0], inside[len(inside)/2], inside[len(inside)-1]})
+	return slices.Compact([]model.Size{focus.Measured[0], inside[0], inside[len(inside)/2], inside[len(inside)-1]})
 }
 
-func sizeChoices(trend *query.Trend) []sizeChoice {
-	var offered []sizeChoice
-	for _, size := range trend.Sizes {
-		one := sizeChoice{choice: choice{Value: size.Number(), Label: trend.Series.Axis.Format(size)}}
-		if line := slices.Index(trend.LaunchSizes, size); line >= 0 {
-			one.Chosen, one.Tone = true, chart.Tone(line)
-		}
-		if size != model.NoSize {
-			offered = append(offered, one)
-		}
-	}
-	return offered
-}
-
-// zoomToVersions keeps the steps from one version to another.
-func (v *visit) zoomToVersions(page *trendPage) {
+// zoomToVersions keeps the steps from one version to another, or the newest of them that there is room for.
+func (v *visit) zoomToVersions(page *trendPage) error {
 	trend := page.Trend
 	versions := make([]string, len(trend.Steps))
 	for i, step := range trend.Steps {
 		versions[i] = step.Version
 	}
-	page.From, page.To = choices("Oldest", versions, v.query.Get("from")), choices("Newest", versions, v.query.Get("to"))
-	first, last := max(slices.Index(versions, v.query.Get("from")), 0), slices.Index(versions, v.query.Get("to"))
-	if last < 0 {
+	from, to := v.query.Get("from"), v.query.Get("to")
+	first, last := slices.Index(versions, from), slices.Index(versions, to)
+	if len(versions) <= maxOffered {
+		// Another pin may lack the versions of the zoom. The lists then show that it has gone.
+		page.From, page.To = zoomChoices("Oldest", versions, first), zoomChoices("Newest", versions, last)
+	} else if from != "" && first < 0 {
+		return inField("from", "From", unknownVersion(trend.By, from, versions[0]))
+	} else if to != "" && last < 0 {
+		return inField("to", "To", unknownVersion(trend.By, to, versions[len(versions)-1]))
+	}
+	if first = max(first, 0); last < 0 {
 		last = len(versions) - 1
 	} else if last < first {
 		first, last = last, first
+	}
+	if page.Omitted = max(last+1-first-trendVersions, 0); page.Omitted > 0 {
+		first += page.Omitted
+		page.Older = v.with("to", versions[first])
 	}
 	trend.Steps = trend.Steps[first : last+1]
 	trend.Launches = slices.DeleteFunc(trend.Launches, func(l query.Launch) bool { return l.Step < first || l.Step > last })
 	for i := range trend.Launches {
 		trend.Launches[i].Step -= first
 	}
+	return nil
+}
+
+func unknownVersion(component, version, example string) error {
+	return model.Errorf(model.ErrInvalid, "%s %.80q is not in this trend; write a version in full, such as %s", words.Component(component), version, example)
 }
 
 func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
@@ -238,20 +218,24 @@ func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
 		}
 		return where.With("stack."+history.By, step.Version).String()
 	}
-	linked := &heatMap{Heat: heat, ColumnLinks: make([]string, len(heat.Columns))}
+	linked := &heatMap{Heat: heat, ColumnLinks: make([]string, len(heat.Columns)), CellLinks: make([]string, len(heat.Columns))}
 	for i, column := range heat.Columns {
 		if column.Reference != nil {
 			linked.ColumnLinks[i] = v.link("/compare", "base", side(column.Reference), "head", side(column.Step), "series", history.Series.ID)
 		}
 	}
+	if len(heat.Rows)*len(heat.Columns) <= linkedCells {
+		linked.CellLinks = linked.ColumnLinks
+	}
 	for _, row := range heat.Rows {
-		linked.RowLinks = append(linked.RowLinks, choice{v.with("sizes", row.Size.Number()), row.Label, slices.Contains(history.LaunchSizes, row.Size)})
+		link := v.with("sizes", row.Size.Number(), "colours", history.Palette.String())
+		linked.RowLinks = append(linked.RowLinks, choice{link, row.Label, slices.Contains(history.LaunchSizes, row.Size)})
 	}
 	return linked
 }
 
 // changeRows lists change points, newest first. A drift is compared between its neighbours.
-func (v *visit) changeRows(series *model.SeriesSummary, changes []model.ChangePoint) []changeRow {
+func (v *visit) changeRows(series *model.SeriesSummary, changes []model.ChangePoint, focus *query.Focus) []changeRow {
 	var rows []changeRow
 	for i, change := range slices.Backward(changes) {
 		var base, head model.Selector
@@ -267,7 +251,11 @@ func (v *visit) changeRows(series *model.SeriesSummary, changes []model.ChangePo
 				head.Until = changes[i+1].Time
 			}
 		}
-		rows = append(rows, changeRow{change, v.link("/compare", "base", base.String(), "head", head.String(), "series", series.ID)})
+		row := changeRow{ChangePoint: change, Comparison: v.link("/compare", "base", base.String(), "head", head.String(), "series", series.ID)}
+		if len(change.Stacks) > 0 && !slices.ContainsFunc(focus.Changes, func(shown query.ShownChange) bool { return shown.Index == i }) {
+			row.Elsewhere = v.trendLink(series.ID, viewOfChange(change.Versions, change.Stacks[0], len(change.Versions) > 0))
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -33,7 +33,9 @@ type visit struct {
 	// status and problem are set when a form is shown again with what was wrong.
 	status  int
 	problem string
-	notice  string
+	// field names the control that the problem is in.
+	field  string
+	notice string
 }
 
 func (s *server) newVisit(c echo.Context) *visit {

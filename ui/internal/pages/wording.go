@@ -39,6 +39,8 @@ func (s *server) functions() template.FuncMap {
 		"instant":    instant,
 		"isWebLink":  isWebLink,
 		"stateTitle": stateTitle,
+		"some":       words.Some,
+		"medianGap":  words.MedianGap,
 		"join":       strings.Join,
 		"stack":      words.Stack,
 		"component":  words.Component,

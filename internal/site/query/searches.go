@@ -1,21 +1,21 @@
-package pages
+package query
 
 import (
 	"context"
 	"fmt"
 	"hash/maphash"
-	"slices"
 	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"benchline/internal/model"
+	"benchline/storage"
 )
 
 const (
 	rememberedSearches = 512
-	// searchPatience is how long a page waits for change points before it is drawn without them.
+	// searchPatience is how long RecentChanges waits.
 	searchPatience = 1500 * time.Millisecond
 )
 
@@ -34,9 +34,9 @@ type search struct {
 	err     error
 }
 
-func newSearches() (*searches, error) {
-	known, err := lru.New[uint64, *search](rememberedSearches)
-	return &searches{known: known, seed: maphash.MakeSeed()}, err
+func newSearches() *searches {
+	known, _ := lru.New[uint64, *search](rememberedSearches) // only a size below 1 fails
+	return &searches{known: known, seed: maphash.MakeSeed()}
 }
 
 // fingerprint covers all that change points depend on.
@@ -84,33 +84,24 @@ func (s *searches) start(key uint64, find func() ([]model.ChangePoint, error)) *
 	return started
 }
 
-// changePoints returns those of a series that the visitor may see, or says why there are none to show.
-// The result is shared, so it must not be changed.
-func (v *visit) changePoints(seriesID string, curves []model.Curve) (changes []model.ChangePoint, lacking string) {
-	rules, err := v.Site.Query.Rules(v.ctx)
+// RecentChanges is Changes for someone who browses: it remembers its results, which must not be changed.
+// A long search fails as busy, and goes on for the next call.
+func (s *Service) RecentChanges(ctx context.Context, series *model.Series) ([]model.ChangePoint, error) {
+	rules, err := s.Rules(ctx)
 	if err != nil {
-		return nil, v.explain(err)
+		return nil, err
 	}
-	view, ctx := v.view, context.WithoutCancel(v.ctx)
-	search := v.searches.start(v.searches.fingerprint(seriesID, rules.Text, curves), func() ([]model.ChangePoint, error) {
-		return view.Changes(ctx, seriesID)
+	curves, err := s.store.Curves(ctx, series.ID, storage.CurveFilter{})
+	if err != nil {
+		return nil, err
+	}
+	search := s.searches.start(s.searches.fingerprint(series.ID, rules.Text, curves), func() ([]model.ChangePoint, error) {
+		return s.Changes(context.WithoutCancel(ctx), series)
 	})
 	select {
 	case <-search.done:
+		return search.changes, search.err
 	case <-time.After(searchPatience):
-		return nil, "the search for change points is still running; load the page again in a moment"
+		return nil, model.Errorf(model.ErrBusy, "the search for change points is still running; load the page again in a moment")
 	}
-	if search.err != nil {
-		return nil, v.explain(search.err)
-	}
-	return search.changes, ""
-}
-
-// ofKeptMPI leaves out the change points of the implementations that a trend leaves out.
-func ofKeptMPI(changes []model.ChangePoint, where model.Selector) []model.ChangePoint {
-	isKept := func(stack map[string]string) bool {
-		version, named := where.Value("stack." + model.MPIOf(stack))
-		return !named || version != ""
-	}
-	return slices.DeleteFunc(slices.Clone(changes), func(change model.ChangePoint) bool { return !slices.ContainsFunc(change.Stacks, isKept) })
 }
