@@ -42,6 +42,8 @@ type Request struct {
 	Expect map[string][]string
 	// Partial says that head means to run only a part of what base has.
 	Partial bool
+	// Ignore holds the full keys of labels and params, or "system", in which series may differ and still be paired.
+	Ignore []string
 	Options
 }
 

@@ -177,15 +177,7 @@ func (q *question) answer(ctx context.Context, source Source) (*model.Comparison
 
 // answerAll loads each series once for all the questions, which must name the same keys.
 func answerAll(ctx context.Context, source Source, questions []*question) ([]*model.Comparison, error) {
-	var families [][]*model.Series
-	places := map[string]int{}
-	for _, series := range source.Series {
-		name := questions[0].ignored.family(series)
-		if _, known := places[name]; !known {
-			places[name], families = len(families), append(families, nil)
-		}
-		families[places[name]] = append(families[places[name]], series)
-	}
+	families := questions[0].ignored.families(source.Series)
 	outcomes := make([][]*outcome, len(questions))
 	for i, q := range questions {
 		outcomes[i] = make([]*outcome, len(families))

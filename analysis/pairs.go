@@ -34,14 +34,31 @@ func (k keySet) strip(prefix string, entries map[string]string) map[string]strin
 	return kept
 }
 
-// family is what a series has in common with those that it can be paired with.
-func (k keySet) family(series *model.Series) string {
+// common is a series without the keys in the set.
+func (k keySet) common(series *model.Series) model.Series {
 	common := *series
 	common.Labels, common.Params = k.strip("label.", series.Labels), k.strip("param.", series.Params)
 	if k["system"] {
 		common.System = ""
 	}
-	return common.Hash()
+	common.ID = common.Hash()
+	return common
+}
+
+// family is what a series has in common with those that it can be paired with.
+func (k keySet) family(series *model.Series) string { return k.common(series).ID }
+
+// families groups the series that can be paired, in the order given.
+func (k keySet) families(all []*model.Series) (families [][]*model.Series) {
+	places := map[string]int{}
+	for _, series := range all {
+		name := k.family(series)
+		if _, known := places[name]; !known {
+			places[name], families = len(families), append(families, nil)
+		}
+		families[places[name]] = append(families[places[name]], series)
+	}
+	return families
 }
 
 // pair is two cohorts to compare, and the components that differ though no selector names them.

@@ -20,7 +20,7 @@ func neededScope(method, path string) string {
 		return "none"
 	case under("/tokens", "/webhooks", "/backup"):
 		return "admin"
-	case method == "GET" || path == "/compare":
+	case method == "GET" || path == "/compare" || path == "/ranking":
 		return "read"
 	case path == "/runs":
 		return "upload"
@@ -74,7 +74,7 @@ func TestATokenForSomeSystemsLearnsNothingOfTheOthers(t *testing.T) {
 		raw := string(testenv.OSULatency(99, 1))
 		for _, systems := range []string{`["open"]`, `["open", "other"]`} {
 			limited := s.as(`"scopes": ["triage", "upload"], "systems": ` + systems)
-			for _, path := range []string{"/runs", "/series", "/systems", "/findings", "/compare?head=ucx=1.10.0", "/matrix?rows=ucx&columns=openmpi"} {
+			for _, path := range []string{"/runs", "/series", "/systems", "/findings", "/compare?head=ucx=1.10.0", "/matrix?rows=ucx&columns=openmpi", "/ranking?by=ucx", "/ranking?by=system"} {
 				if reply := string(limited.want(200, "GET "+path, "").Body); strings.Contains(reply, "classified") || !strings.Contains(reply, `"open"`) && !strings.Contains(path, "matrix") {
 					t.Errorf("%s shows the other system, or not its own: %.300s", path, reply)
 				}

@@ -68,6 +68,10 @@ func checkResults(t *testing.T, s *site) {
 	if matrix := s.want(200, "GET /matrix?rows=ucx&columns=openmpi&base=ucx=1.9.0", "").Body; !strings.Contains(string(matrix), `"regression"`) {
 		t.Errorf("the matrix is %s", matrix)
 	}
+	const dropped = `"best":["1.9.0"]`
+	if strict, lax := s.want(200, "GET /ranking?by=ucx", "").Body, s.want(200, "POST /ranking?by=ucx", lenient).Body; !strings.Contains(string(strict), dropped) || strings.Contains(string(lax), dropped) {
+		t.Errorf("the ranking is %s, and under lenient rules %s", strict, lax)
+	}
 
 	if len(s.rows("system=vm")) == 0 {
 		t.Error("the export is empty")

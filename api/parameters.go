@@ -35,7 +35,9 @@ var parameterMeanings = map[string]string{
 	"dry_run":             "true to report the changes without storing them",
 	"metric":              "The metric; comparisons use the headline by default",
 	"headline":            "true for headline metrics alone",
-	"by":                  "A component, or time",
+	"by":                  "For a trend, a component or time; otherwise comma-separated keys, such as ucx, mpi, stack, system or label.KEY",
+	"only":                "The only values of a key to rank, such as ucx=1.15.0,1.16.0; may be repeated",
+	"ignore":              "Keys in which series may differ and still be paired: label.KEY, param.KEY or system; comma-separated, or repeated",
 	"sizes":               "The sizes at which to return single launches, comma-separated; all by default",
 	"max_launches":        "About how many launches to return; 2000 by default",
 	"base":                "A selector of the runs to compare with; by default what came before head",
@@ -57,7 +59,9 @@ var parameterMeanings = map[string]string{
 	"cursor":              "The next of the page before",
 }
 
-func isRepeatable(name string) bool { return name == "expect" || name == "state" }
+func isRepeatable(name string) bool {
+	return slices.Contains([]string{"expect", "state", "only", "ignore"}, name)
+}
 
 // readQuery refuses whatever a route would otherwise silently ignore.
 func (r route) readQuery(raw string) (url.Values, error) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 
 	"benchline/analysis"
@@ -54,7 +55,7 @@ func listChanges(c *call) error {
 }
 
 func compare(c *call) error {
-	format, err := oneOf("format", c.query.Get("format"), "json", "text", "markdown", "junit", "csv", "html")
+	format, err := c.reportFormat()
 	if err != nil {
 		return err
 	}
@@ -62,24 +63,38 @@ func compare(c *call) error {
 	if err != nil {
 		return err
 	}
-	if c.Request().Method == http.MethodPost {
-		rules, err := c.readBody()
-		if err != nil {
-			return err
-		}
-		if request.Rules, err = analysis.ParseRules(rules); err != nil {
-			return err
-		}
+	if request.Rules, err = c.postedRules(); err != nil {
+		return err
 	}
 	comparison, err := c.view.Compare(c.ctx, request)
 	if err != nil || reportTypes[format] == "" {
 		return c.answer(comparison, err)
 	}
+	c.Response().Header().Set("Benchline-Verdict", string(comparison.Verdict))
+	return c.report(format, func(w io.Writer, options report.Options) error { return report.Write(w, comparison, options) })
+}
+
+func (c *call) reportFormat() (string, error) {
+	return oneOf("format", c.query.Get("format"), "json", "text", "markdown", "junit", "csv", "html")
+}
+
+// postedRules is nil unless the request is a POST, whose body is a rules file.
+func (c *call) postedRules() (*analysis.Rules, error) {
+	if c.Request().Method != http.MethodPost {
+		return nil, nil
+	}
+	rules, err := c.readBody()
+	if err != nil {
+		return nil, err
+	}
+	return analysis.ParseRules(rules)
+}
+
+func (c *call) report(format string, write func(io.Writer, report.Options) error) error {
 	var text bytes.Buffer
-	if err := report.Write(&text, comparison, report.Options{Format: format}); err != nil {
+	if err := write(&text, report.Options{Format: format}); err != nil {
 		return err
 	}
-	c.Response().Header().Set("Benchline-Verdict", string(comparison.Verdict))
 	c.Response().Header().Set("Content-Security-Policy", "sandbox")
 	return c.Blob(http.StatusOK, reportTypes[format], text.Bytes())
 }

@@ -60,6 +60,7 @@ func routes() []route {
 		runFilter = []string{"system", "benchmark", "status", "excluded", "search", "where", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "since", "until"}
 		judging   = []string{"base", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "require_sensitivity"}
 		comparing = slices.Concat([]string{"head"}, judging, []string{"expect", "partial", "format"})
+		ranks     = []string{"by", "only", "where", "ignore", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "format"}
 		version   = []string{"component", "version"}
 		nothing   = replies{http.StatusNoContent: nil}
 		run       = ok(model.Run{})
@@ -86,6 +87,8 @@ func routes() []route {
 		{get, root + "/compare", auth.Read, compare, "Compare head with base, under the site's rules", comparing, nil, ok(model.Comparison{})},
 		{post, root + "/compare", auth.Read, compare, "Compare head with base, under the rules file in the body", comparing, plainText, ok(model.Comparison{})},
 		{get, root + "/matrix", auth.Read, matrix, "Judge each cell of two components or labels against a base", append([]string{"rows", "columns"}, judging...), nil, ok(model.Matrix{})},
+		{get, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the site's rules", ranks, nil, ok(model.Ranking{})},
+		{post, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the rules file in the body", ranks, plainText, ok(model.Ranking{})},
 
 		{get, root + "/findings", auth.Read, listFindings, "List findings, worst first", paged("system", "kind", "state"), nil, ok(list{"findings", model.Finding{}})},
 		{get, root + "/findings/{id}", auth.Read, showFinding, "Show a finding with its release notes", nil, nil, ok(findingReply{})},

@@ -41,7 +41,7 @@ launches. Five launches a side make a useful test, and ten a good one.
 				return err
 			}
 			files.Base, files.Head, files.Stdin, files.Messages = args[0], args[1], cmd.InOrStdin(), cmd.ErrOrStderr()
-			if err := files.CheckReports(verdict.publication.Files); err != nil {
+			if err := gate.CheckReports(verdict.publication.Files, args...); err != nil {
 				return err
 			}
 			files.Hints = hints.over(model.Metadata{})

@@ -54,6 +54,13 @@ func (v *verdictFlags) addCoverageFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&v.partial, "partial", false, "head means to run only a part of what base has")
 }
 
+func (v *verdictFlags) addIgnoreFlag(cmd *cobra.Command) {
+	cmd.Flags().Func("ignore", "pair series that differ in this `key`: label.KEY, param.KEY or system; repeatable", func(text string) error {
+		v.query.Add("ignore", text)
+		return nil
+	})
+}
+
 func (v *verdictFlags) text(key string) func(string) error {
 	return func(value string) error {
 		v.query.Set(key, value)

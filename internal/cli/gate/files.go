@@ -98,9 +98,9 @@ func placeOf(path string) string {
 }
 
 // CheckReports refuses a report that would replace a launch, or be read as one the next time.
-func (f *Files) CheckReports(reports []string) error {
+func CheckReports(reports []string, paths ...string) error {
 	for _, name := range reports {
-		for _, side := range []string{f.Base, f.Head} {
+		for _, side := range paths {
 			within, err := filepath.Rel(placeOf(side), placeOf(name))
 			switch format := formatOf(name); {
 			case err != nil || !filepath.IsLocal(within):

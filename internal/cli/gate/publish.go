@@ -44,25 +44,30 @@ func (p Publication) Validate() error {
 
 // Publish writes every report. A step summary that cannot be written is only a warning.
 func (p Publication) Publish(results, messages io.Writer, c *model.Comparison) error {
+	return p.PublishWith(results, messages, func(w io.Writer, options report.Options) error { return report.Write(w, c, options) })
+}
+
+// PublishWith is Publish for any result that can be written in the reports' formats.
+func (p Publication) PublishWith(results, messages io.Writer, write func(io.Writer, report.Options) error) error {
 	options := p.Options
 	if terminal, ok := results.(*os.File); ok {
 		options.Color = term.IsTerminal(int(terminal.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}
-	err := report.Write(results, c, options)
+	err := write(results, options)
 	for _, file := range p.Files {
-		err = errors.Join(err, save(file, os.O_TRUNC, c, report.Options{Format: formatOf(file), Link: p.Link, All: p.All}))
+		err = errors.Join(err, save(file, os.O_TRUNC, write, report.Options{Format: formatOf(file), Link: p.Link, All: p.All}))
 	}
 	if p.StepSummary != "" {
-		if err := save(p.StepSummary, os.O_APPEND, c, report.Options{Format: "markdown", Link: p.Link}); err != nil {
+		if err := save(p.StepSummary, os.O_APPEND, write, report.Options{Format: "markdown", Link: p.Link}); err != nil {
 			fmt.Fprintln(messages, "no step summary:", err)
 		}
 	}
 	return err
 }
 
-func save(path string, mode int, c *model.Comparison, options report.Options) error {
+func save(path string, mode int, write func(io.Writer, report.Options) error, options report.Options) error {
 	var text bytes.Buffer
-	if err := report.Write(&text, c, options); err != nil {
+	if err := write(&text, options); err != nil {
 		return err
 	}
 	if mode == os.O_APPEND {

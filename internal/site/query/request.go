@@ -1,8 +1,10 @@
 package query
 
 import (
+	"cmp"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +37,7 @@ func parseRequest(values url.Values) (analysis.Request, error) {
 	request := analysis.Request{
 		Base: p.selector("base"), Head: p.selector("head"),
 		System: values.Get("system"), Benchmark: values.Get("benchmark"), Metric: values.Get("metric"), SeriesID: values.Get("series"),
-		Labels: Labels(values), Expect: p.expectations(), Partial: p.flag("partial"),
+		Labels: Labels(values), Expect: p.lists("expect"), Partial: p.flag("partial"), Ignore: p.ignored(),
 	}
 	if values.Get("threshold") != "" {
 		request.ThresholdPct = new(p.percent("threshold"))
@@ -127,14 +129,40 @@ func Flag(values url.Values, name string) (bool, error) {
 	return set, nil
 }
 
-func (p *parameters) expectations() map[string][]string {
+// keys reads a parameter that may be repeated, or list several keys.
+func (p *parameters) keys(name string) (keys []string) {
+	for _, text := range model.SplitList(strings.Join(p.values[name], ",")) {
+		key, err := model.SelectorKey(text)
+		if p.check(name, err); strings.Contains(text, "=") {
+			p.fail("%s takes keys without values, and got %q", name, text)
+		}
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func (p *parameters) ignored() []string {
+	keys := p.keys("ignore")
+	for _, key := range keys {
+		if kind, name, _ := strings.Cut(key, "."); kind != "label" && kind != "param" && key != "system" {
+			name = cmp.Or(name, kind)
+			p.fail("ignore takes label.KEY, param.KEY or system, since nothing else keeps series apart; for %s, write label.%[1]s or param.%[1]s", name)
+		}
+	}
+	return keys
+}
+
+// lists reads a parameter that lists the values of a key, and may be repeated.
+func (p *parameters) lists(parameter string) map[string][]string {
 	expected := map[string][]string{}
-	for _, text := range p.values["expect"] {
+	for _, text := range p.values[parameter] {
 		name, list, _ := strings.Cut(text, "=")
 		key, err := model.SelectorKey(strings.TrimSpace(name))
-		p.check("expect", err)
+		p.check(parameter, err)
 		if len(model.SplitList(list)) == 0 {
-			p.fail("expect is %q; list the values of a key, as in label.llvm=11,12,13", text)
+			p.fail("%s is %q; list the values of a key, as in label.llvm=11,12,13", parameter, text)
 		}
 		expected[key] = append(expected[key], model.SplitList(list)...)
 	}

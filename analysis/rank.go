@@ -1,0 +1,244 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"benchline/internal/lineage"
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// mostCandidates bounds the work of one ranking.
+const mostCandidates = 1000
+
+// RankRequest asks which candidates are best. Its Head, if any, narrows the runs,
+// and its Expect lists the only values of a key to rank.
+type RankRequest struct {
+	Request
+	// By holds the full keys whose values are the candidates.
+	// "stack.mpi" stands for the MPI implementation with its version, and "stack.stack" for the whole stack.
+	By []string
+}
+
+// Candidate is a named set of runs.
+type Candidate struct {
+	Name string
+	Runs []*model.Run
+}
+
+// Rank ranks the values of the request's keys. That nothing matches is no error: a note says why.
+func Rank(ctx context.Context, source Source, request RankRequest) (*model.Ranking, error) {
+	if len(request.By) == 0 {
+		return nil, model.Errorf(model.ErrInvalid, "by is missing; name the key whose values to rank, such as ucx, mpi, system or label.UCX_TLS")
+	}
+	c := newContest(request)
+	narrowed := narrow(source, request.Request)
+	seen, err := survey(ctx, narrowed, request.Head)
+	if err != nil {
+		return nil, err
+	}
+	c.selection = lineage.NewSelection(request.Head, request.MainLine)
+	if slices.ContainsFunc(request.By, func(key string) bool { return slices.Contains([]string{"branch", "commit", "job", "run"}, key) }) {
+		c.selection = lineage.SelectRuns(nil, request.Head)
+	} else {
+		c.selection.Settle(seen, nil)
+	}
+	if !slices.ContainsFunc(seen, c.selection.Picks) {
+		c.notes = append(c.notes, "No run matches. "+whatExists(seen, request.Head))
+	}
+	return c.rank(ctx, source)
+}
+
+// RankRuns ranks runs that are in memory, on any branch. If the request has keys,
+// their values are the candidates, and the given names count for nothing.
+func RankRuns(ctx context.Context, candidates []Candidate, request RankRequest) (*model.Ranking, error) {
+	c := newContest(request)
+	c.selection, c.files = lineage.SelectRuns(nil, request.Head), map[string]rankedFile{}
+	var all []*model.Run
+	for _, candidate := range candidates {
+		for _, run := range candidate.Runs {
+			// Files with equal bytes have equal ids, and each still counts.
+			file := *run
+			file.ID = fmt.Sprintf("%s/%d", run.ID, len(all))
+			all, c.files[file.ID] = append(all, &file), rankedFile{candidate.Name, run.ID}
+		}
+		if len(request.By) == 0 {
+			c.names = append(c.names, candidate.Name)
+		}
+	}
+	if len(request.By) == 0 {
+		maps.Copy(c.ignored, distinguishingKeys(candidates))
+	}
+	return c.rank(ctx, SourceOf(all))
+}
+
+// contest is a ranking in the making.
+type contest struct {
+	RankRequest
+	selection *lineage.Selection
+	// ignored holds the keys in which candidates may differ and still meet.
+	ignored keySet
+	// files is set for runs in memory, which are renamed.
+	files map[string]rankedFile
+	// names lists the candidates in order, and order gives each one's place.
+	names []string
+	order map[string]int
+	notes []string
+}
+
+type rankedFile struct{ candidate, id string }
+
+func newContest(request RankRequest) *contest {
+	c := &contest{RankRequest: request, ignored: keySet{}}
+	for _, key := range slices.Concat(request.By, request.Ignore) {
+		c.ignored[key] = true
+	}
+	return c
+}
+
+func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	source := narrow(whole, c.Request)
+	families := c.ignored.families(slices.DeleteFunc(source.Series, func(series *model.Series) bool { return !c.judges(series) }))
+	// Alpha is shared out before any test, so a first pass only counts.
+	outlines := make([]*entries, len(families))
+	err := inParallel(ctx, len(families), func(f int) (err error) {
+		outlines[f], err = c.enter(families[f], source.Outline)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	failed := c.failures(source.Failures)
+	if c.listCandidates(outlines, failed); len(c.names) > mostCandidates {
+		return nil, model.Errorf(model.ErrInvalid, "there are %d candidates, and a ranking takes %d; list some, as in ucx=1.15.0,1.16.0, or narrow the runs", len(c.names), mostCandidates)
+	}
+	var share alphaShare
+	for _, outline := range outlines {
+		for _, l := range c.lineUp(outline) {
+			share.add(len(l.entrants))
+		}
+	}
+	tested := make([][]*tournament, len(families))
+	err = inParallel(ctx, len(families), func(f int) error {
+		if len(c.lineUp(outlines[f])) == 0 {
+			return nil
+		}
+		all, err := c.enter(families[f], source.Curves)
+		if err != nil {
+			return err
+		}
+		for _, l := range c.lineUp(all) {
+			tested[f] = append(tested[f], c.play(ctx, l, share))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &model.Ranking{
+		By: append([]string{}, c.By...), Candidates: append([]string{}, c.names...), ThresholdPct: c.threshold(), Alpha: c.alpha(),
+		Series: c.settle(slices.Concat(tested...), share), Failed: c.failedCells(failed),
+	}
+	c.accountFor(result, outlines)
+	if c.SeriesID == "" {
+		result.Notes = append(result.Notes, c.rules().Unmatched(whole.Series)...)
+	}
+	return result, nil
+}
+
+// accountFor names all that was measured and could not be ranked.
+func (c *contest) accountFor(result *model.Ranking, outlines []*entries) {
+	result.Unranked, result.Notes = []model.CandidateCell{}, append([]string{}, c.notes...)
+	var unstated, onlyDefault int
+	for _, outline := range outlines {
+		unstated += outline.unstated
+		for _, group := range c.groups(outline) {
+			if hasRivals(group) {
+				continue
+			}
+			if group[0].isDefault {
+				onlyDefault++
+				continue
+			}
+			result.Unranked = append(result.Unranked, model.CandidateCell{Candidate: group[0].name, Cell: cellOf(group[0].series, "no other candidate has it")})
+		}
+	}
+	slices.SortStableFunc(result.Unranked, func(a, b model.CandidateCell) int {
+		return cmp.Or(cmp.Compare(c.order[a.Candidate], c.order[b.Candidate]), cmp.Compare(a.Benchmark, b.Benchmark))
+	})
+	note := func(format string, args ...any) { result.Notes = append(result.Notes, fmt.Sprintf(format, args...)) }
+	switch {
+	case len(result.Series) > 0 || len(c.notes) > 0:
+	case len(c.names) == 1:
+		note("There is only one candidate, %s. A ranking needs two or more.", c.names[0])
+	case len(result.Unranked)+onlyDefault == 0:
+		note("The candidates hold no measurement of the benchmark and metric asked for.")
+	default:
+		note("%s", words.Join(" ", "No two candidates have a benchmark in common with the same params, labels, system and MPI.", c.obstacle(outlines)))
+	}
+	if unstated > 0 {
+		note("%s left out for stating no %s.", words.Count(unstated, "launch was", "launches were"), c.describeKeys())
+	}
+	if onlyDefault > 0 && len(result.Series) > 0 {
+		note("%s ran with no %s only, and so had nothing to be ranked against.", words.Count(onlyDefault, "series", "series"), c.describeKeys())
+	}
+}
+
+// obstacle names the keys that keep the first candidate that has any series from meeting the others.
+func (c *contest) obstacle(outlines []*entries) string {
+	var own, others []*model.Series
+	var first string
+	for _, outline := range outlines {
+		for _, e := range outline.entrants {
+			if first = cmp.Or(first, e.name); e.name == first {
+				own = append(own, e.series)
+			} else {
+				others = append(others, e.series)
+			}
+		}
+	}
+	return c.ignored.obstacle(own, others)
+}
+
+// failedEntry is a failure with its candidate.
+type failedEntry struct {
+	model.RunFailure
+	label
+}
+
+func (c *contest) failures(all []model.RunFailure) (failed []failedEntry) {
+	for _, failure := range all {
+		one := lineage.SightingOfFailure(failure)
+		if l, named := c.labelOf(one.Subject); named && c.selection.Picks(one) {
+			failed = append(failed, failedEntry{failure, l})
+		}
+	}
+	return failed
+}
+
+// failedCells gives each candidate's latest failure in each benchmark and setting.
+func (c *contest) failedCells(failed []failedEntry) []model.CandidateCell {
+	cells, listed := []model.CandidateCell{}, map[[4]string]bool{}
+	for _, f := range slices.Backward(failed) {
+		key := [4]string{f.name, f.System, f.Benchmark, model.DescribeSettings(f.Params, f.Labels)}
+		if listed[key] {
+			continue
+		}
+		listed[key] = true
+		cells = append(cells, model.CandidateCell{Candidate: f.name, Cell: model.Cell{
+			System: f.System, Benchmark: f.Benchmark, Params: model.OrEmpty(f.Params), Labels: model.OrEmpty(f.Labels),
+			Reason: f.Reason, Run: cmp.Or(c.files[f.Run].id, f.Run),
+		}})
+	}
+	slices.SortStableFunc(cells, func(a, b model.CandidateCell) int {
+		return cmp.Or(cmp.Compare(c.order[a.Candidate], c.order[b.Candidate]), cmp.Compare(a.Benchmark, b.Benchmark))
+	})
+	return cells
+}

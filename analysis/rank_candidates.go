@@ -1,0 +1,200 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"benchline/internal/lineage"
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// The keys that stand for several components.
+const byMPI, byStack = "stack.mpi", "stack.stack"
+
+// label says which candidate a launch belongs to.
+type label struct {
+	name string
+	// values are those of the keys that are ranked by.
+	values []string
+	// isDefault says that the launch states none of the keys.
+	isDefault bool
+}
+
+// labelOf is false for a launch that states no version to rank, or a value that was not asked for.
+func (c *contest) labelOf(subject model.Subject) (label, bool) {
+	if len(c.By) == 0 {
+		return label{name: c.files[subject.Run].candidate}, true
+	}
+	values := make([]string, len(c.By))
+	for i, key := range c.By {
+		values[i] = valueUnder(key, subject)
+		wanted := c.Expect[key]
+		if values[i] == "" && strings.HasPrefix(key, "stack.") ||
+			len(wanted) > 0 && !slices.ContainsFunc(wanted, func(one string) bool { return accepts(key, one, values[i]) }) {
+			return label{isDefault: values[i] == ""}, false
+		}
+	}
+	return c.labelFor(values), true
+}
+
+func accepts(key, wanted, value string) bool {
+	return model.Term{Key: key, Value: wanted}.Accepts(value)
+}
+
+func (c *contest) labelFor(values []string) label {
+	if len(values) == 1 && values[0] != "" {
+		return label{name: values[0], values: values}
+	}
+	parts := slices.Clone(values)
+	for i, key := range c.By {
+		if key != byMPI && key != byStack {
+			parts[i] = words.Term(model.Term{Key: key, Value: values[i]})
+		}
+	}
+	return label{strings.Join(parts, ", "), values, strings.Join(values, "") == ""}
+}
+
+// valueUnder is Subject.Value in one spelling, and knows the keys that stand for several components.
+func valueUnder(key string, subject model.Subject) string {
+	if key != byMPI && key != byStack || subject.Context == nil {
+		return lineage.Spelling(key, subject.Value(key))
+	}
+	stack := map[string]string{}
+	for name, version := range subject.Stack {
+		if key == byStack || model.IsMPI(name) {
+			stack[name] = model.TrimTag(version)
+		}
+	}
+	return words.Stack(stack)
+}
+
+func (c *contest) describeKeys() string {
+	names := make([]string, len(c.By))
+	for i, key := range c.By {
+		names[i] = words.Key(key)
+	}
+	return strings.Join(names, " or ")
+}
+
+// listCandidates puts the candidates in the order of their values. Those that were asked for and never ran are among them.
+func (c *contest) listCandidates(outlines []*entries, failed []failedEntry) {
+	labels, firsts := map[string]label{}, make([]map[string]time.Time, len(c.By))
+	for i := range firsts {
+		firsts[i] = map[string]time.Time{}
+	}
+	add := func(l label, ran time.Time) {
+		labels[l.name] = l
+		for i, value := range l.values {
+			if first, known := firsts[i][value]; !known || ran.Before(first) {
+				firsts[i][value] = ran
+			}
+		}
+	}
+	for _, outline := range outlines {
+		for _, e := range outline.entrants {
+			add(e.label, e.First())
+		}
+	}
+	for _, f := range failed {
+		add(f.label, f.Time)
+	}
+	for i, key := range c.By {
+		for _, wanted := range c.Expect[key] {
+			if slices.ContainsFunc(slices.Collect(maps.Keys(firsts[i])), func(value string) bool { return accepts(key, wanted, value) }) {
+				continue
+			}
+			if c.notes = append(c.notes, "No run has "+words.Term(model.Term{Key: key, Value: wanted})+"."); len(c.By) == 1 {
+				add(c.labelFor([]string{wanted}), endOfTime)
+			}
+		}
+	}
+	if len(c.By) > 0 {
+		places := make([]map[string]int, len(c.By))
+		for i, key := range c.By {
+			places[i] = placesOf(orderValues(key, firsts[i]))
+		}
+		c.names = slices.SortedFunc(maps.Keys(labels), func(a, b string) (order int) {
+			for i := range c.By {
+				order = cmp.Or(order, cmp.Compare(places[i][labels[a].values[i]], places[i][labels[b].values[i]]))
+			}
+			return order
+		})
+	}
+	c.order = placesOf(c.names)
+}
+
+func placesOf(names []string) map[string]int {
+	places := make(map[string]int, len(names))
+	for i, name := range names {
+		places[name] = i
+	}
+	return places
+}
+
+// orderValues sorts versions as their makers mean them, and other values with none first, then numbers, then names.
+func orderValues(key string, firstRun map[string]time.Time) []string {
+	if strings.HasPrefix(key, "stack.") && key != byMPI && key != byStack {
+		return model.OrderVersions(firstRun)
+	}
+	class := func(value string) (int, model.Size) {
+		if size, err := model.ParseSize(value); err == nil {
+			return 1, size
+		}
+		return 2 * min(len(value), 1), 0
+	}
+	return slices.SortedFunc(maps.Keys(firstRun), func(a, b string) int {
+		aClass, aSize := class(a)
+		bClass, bSize := class(b)
+		return cmp.Or(cmp.Compare(aClass, bClass), cmp.Compare(aSize, bSize), cmp.Compare(a, b))
+	})
+}
+
+// distinguishingKeys finds what sets of files are meant to differ in: the system, labels and components
+// in which no two have a value in common, or in which each has one value and not all the same.
+func distinguishingKeys(candidates []Candidate) keySet {
+	keys := keySet{"system": true}
+	for _, candidate := range candidates {
+		for _, run := range candidate.Runs {
+			for _, curve := range run.Curves() {
+				for name := range curve.Series.Labels {
+					keys["label."+name] = true
+				}
+			}
+			for name := range run.Stack {
+				keys["stack."+name] = true
+			}
+		}
+	}
+	// holders says, for each key and value, which candidates have it.
+	holders := map[string]map[string]map[int]bool{}
+	for key := range keys {
+		holders[key] = map[string]map[int]bool{}
+	}
+	measured := map[int]bool{}
+	for i, candidate := range candidates {
+		for _, run := range candidate.Runs {
+			for _, curve := range run.Curves() {
+				measured[i] = true
+				for key, byValue := range holders {
+					value := valueUnder(key, curve.Series.Subject(curve.Origin))
+					if byValue[value] == nil {
+						byValue[value] = map[int]bool{}
+					}
+					byValue[value][i] = true
+				}
+			}
+		}
+	}
+	maps.DeleteFunc(keys, func(key string, _ bool) bool {
+		held, shared := 0, false
+		for _, who := range holders[key] {
+			held, shared = held+len(who), shared || len(who) > 1
+		}
+		return len(holders[key]) < 2 || shared && held > len(measured)
+	})
+	return keys
+}
