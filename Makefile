@@ -44,7 +44,7 @@ fuzz:
 
 bench: build
 	$(call tool,benchstat,golang.org/x/perf/cmd/benchstat@v0.0.0-20260908200009-22c9c6c9d4da)
-	$(GO) test ./plugins -run '^$$' -bench .
+	$(GO) test ./plugins ./analysis -run '^$$' -bench .
 	BENCHLINE_TEST_BINARY=$(CURDIR)/bin/benchline $(GO) test ./internal/test/bench -run '^$$' -bench . -benchtime 1x -timeout 2h $(BENCHFLAGS)
 
 install: build

@@ -226,7 +226,7 @@ func (l *layout) lastFix(episodes []episode) (versions []model.VersionChange) {
 func (l *layout) neverRan(system string, places ...place) []model.MatrixPlace {
 	needs := []model.MatrixPlace{}
 	for _, at := range places {
-		ran := l.ran[at] && slices.ContainsFunc(l.seen, func(one lineage.Sighting) bool {
+		ran := slices.ContainsFunc(l.sightings.within(l.scopeOf(at)), func(one lineage.Sighting) bool {
 			own, placed := l.placeOf(one.Subject)
 			return placed && own == at && (system == "" || one.System == system) && l.eligible.Picks(one)
 		})

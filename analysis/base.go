@@ -153,12 +153,20 @@ func (q *question) pairWithPredecessors(s *split, heads []*lineage.Cohort) (pair
 		return q.isHeadVersion(c.Stack) || len(q.namedPart(s.series.Subject(c.Launches[0].Origin))) < len(q.Head.Versions())
 	})
 	history := lineage.NewHistory(slices.Concat(older, heads))
-	for _, head := range heads {
-		for _, base := range history.Predecessors(head, func(c *lineage.Cohort) bool { return !slices.Contains(heads, c) }) {
+	isOlder := map[*lineage.Cohort]bool{}
+	for _, c := range older {
+		isOlder[c] = true
+	}
+	newest := slices.SortedFunc(slices.Values(heads), func(a, b *lineage.Cohort) int { return history.Compare(b, a) })
+	for i, head := range newest {
+		find := history.Predecessors
+		if i >= mostInexact {
+			find = history.Previous
+		}
+		for _, base := range find(head, func(c *lineage.Cohort) bool { return isOlder[c] }) {
 			pairs = append(pairs, q.ignored.pair(base, head))
 		}
 	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return history.Compare(b.head, a.head) })
 	return closestPairs(pairs)
 }
 

@@ -149,6 +149,7 @@ type question struct {
 	realIDs map[string]string
 	// contents says what the files hold, for when nothing matches.
 	contents string
+	scope    *scope
 	// brief leaves out the points and differences, which a matrix does not show.
 	brief bool
 
@@ -179,9 +180,10 @@ func (q *question) answer(ctx context.Context, source Source) (*model.Comparison
 func answerAll(ctx context.Context, source Source, questions []*question) ([]*model.Comparison, error) {
 	families := questions[0].ignored.families(source.Series)
 	outcomes := make([][]*outcome, len(questions))
+	failed := index[model.RunFailure]{items: source.Failures, subject: func(f model.RunFailure) model.Subject { return lineage.SightingOfFailure(f).Subject }}
 	for i, q := range questions {
 		outcomes[i] = make([]*outcome, len(families))
-		q.sortFailures(source.Failures)
+		q.sortFailures(failed.within(q.scope))
 	}
 	err := inParallel(ctx, len(families), func(f int) (err error) {
 		histories := make([]history, len(families[f]))
@@ -190,6 +192,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 			if histories[i].curves, err = source.Curves(series); err != nil {
 				return err
 			}
+			histories[i].index = index[model.Curve]{items: histories[i].curves, subject: func(c model.Curve) model.Subject { return series.Subject(c.Origin) }}
 		}
 		for i, q := range questions {
 			if outcomes[i][f], err = q.judgeFamily(ctx, histories); err != nil {
@@ -203,6 +206,9 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 	}
 	answers := make([]*model.Comparison, len(questions))
 	for i, q := range questions {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		answers[i] = q.conclude(outcomes[i])
 	}
 	return answers, nil

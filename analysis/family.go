@@ -14,6 +14,7 @@ import (
 type history struct {
 	series *model.Series
 	curves []model.Curve
+	index  index[model.Curve]
 }
 
 // split is a series' curves, sorted into the sides of a question.
@@ -98,8 +99,9 @@ func (out *outcome) lacks(s *split, sizes []model.Size, reason string) {
 }
 
 func (q *question) split(h *history) *split {
-	s := &split{history: h, head: q.head.Curves(h.series, h.curves, nil)}
-	s.base = q.baseOf(h.series.System).Curves(h.series, h.curves, q.head)
+	curves := h.index.within(q.scope)
+	s := &split{history: h, head: q.head.Curves(h.series, curves, nil)}
+	s.base = q.baseOf(h.series.System).Curves(h.series, curves, q.head)
 	if q.kind != previousVersion || len(s.head) == 0 {
 		return s
 	}
@@ -135,6 +137,9 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			out.notes = append(out.notes, q.skippedBases(candidates, pairs)...)
 		}
 		for _, p := range pairs {
+			if ctx.Err() != nil {
+				return
+			}
 			t := q.try(base, head, q.sinceChange(ctx, base.series, p))
 			out.trials, out.usedBases = append(out.trials, t), append(out.usedBases, q.nameOf(p.base))
 			if len(t.lacking) > 0 {
@@ -207,20 +212,29 @@ func (q *question) sinceChange(ctx context.Context, series *model.Series, p pair
 // skippedBases names the stacks that only base ran. The main line has many old
 // ones, so there it names only another MPI.
 func (q *question) skippedBases(bases []*lineage.Cohort, pairs []pair) (notes []string) {
+	if len(pairs) == 0 {
+		return nil
+	}
+	paired := map[*lineage.Cohort]bool{}
+	for _, p := range pairs {
+		paired[p.base] = true
+	}
+	onlyMPI := q.kind == latestMainLine || len(pairs[0].alsoChanged) > 0
+	var names []string
 	for _, base := range bases {
-		covered := slices.ContainsFunc(pairs, func(p pair) bool {
-			return p.base == base || (q.kind == latestMainLine || len(p.alsoChanged) > 0) && lineage.SameMPI(p.base.Stack, base.Stack)
-		})
-		if covered || len(pairs) == 0 {
+		if paired[base] || onlyMPI && slices.ContainsFunc(pairs, func(p pair) bool { return lineage.SameMPI(p.base.Stack, base.Stack) }) {
 			continue
 		}
 		name := describeStack(base.Stack)
-		if mpi := model.MPIOf(base.Stack); q.kind == latestMainLine {
-			name = words.Component(mpi)
+		if q.kind == latestMainLine {
+			name = words.Component(model.MPIOf(base.Stack))
 		}
-		notes = append(notes, fmt.Sprintf("Base's launches under %s were skipped where head has none like them.", name))
+		names = append(names, name)
 	}
-	return slices.Compact(notes)
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Base's launches under %s were skipped where head has none like them.", listLast(slices.Compact(names)))}
 }
 
 // crossesMPIs reports whether the user asked to compare implementations.

@@ -80,14 +80,15 @@ type move struct{ from, to place }
 
 type layout struct {
 	MatrixRequest
-	filter   model.Selector
-	eligible *lineage.Selection
-	seen     []lineage.Sighting
-	values   [2][]string
-	index    [2]map[string]int
-	ran      map[place]bool
-	launches map[place]int
-	base     place
+	filter    model.Selector
+	eligible  *lineage.Selection
+	seen      []lineage.Sighting
+	sightings index[lineage.Sighting]
+	values    [2][]string
+	index     [2]map[string]int
+	ran       map[place]bool
+	launches  map[place]int
+	base      place
 	// crossed says whether an axis' values are held to one another.
 	// Rank counts or systems are not, unless the base names one or there is a default.
 	crossed [2]bool
@@ -116,6 +117,7 @@ func (l *layout) selector(at place) model.Selector {
 
 // arrange finds the rows, the columns, the cells that ran and the base.
 func (l *layout) arrange() error {
+	l.sightings = index[lineage.Sighting]{items: l.seen, subject: func(one lineage.Sighting) model.Subject { return one.Subject }}
 	l.eligible = lineage.NewSelection(l.filter, l.MainLine).Settle(l.seen, nil)
 	counts := func(one lineage.Sighting) bool {
 		isUnstated := func(axis int) bool { return l.isOrdered(axis) && one.Value(l.key(axis)) == "" }
@@ -224,11 +226,12 @@ func (l *layout) ask(ctx context.Context, source Source, request Request, moves 
 	var questions []*question
 	for _, m := range moves {
 		request.Base, request.Head, request.Expect = l.selector(m.from), l.selector(m.to), nil
-		q, err := newQuestion(request, l.seen)
+		s := l.scopeOf(m.from, m.to)
+		q, err := newQuestion(request, l.sightings.within(s))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		q.brief, questions = true, append(questions, q)
+		q.brief, q.scope, questions = true, s, append(questions, q)
 	}
 	answers, err := answerAll(ctx, source, questions)
 	byMove := map[move]*model.Comparison{}
@@ -236,6 +239,14 @@ func (l *layout) ask(ctx context.Context, source Source, request Request, moves 
 		byMove[moves[i]] = answer
 	}
 	return byMove, err
+}
+
+func (l *layout) scopeOf(places ...place) *scope {
+	s := &scope{keys: [2]string{l.Rows, l.Columns}}
+	for _, at := range places {
+		s.cells = append(s.cells, keyOf(s.keys, [2]string{l.values[0][at[0]], l.values[1][at[1]]}))
+	}
+	return s
 }
 
 func (l *layout) named(at place) model.MatrixPlace {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"benchline/internal/lineage"
 	"benchline/internal/model"
@@ -77,18 +78,7 @@ func (k keySet) pair(base, head *lineage.Cohort) pair {
 
 // pairUp pairs the cohorts that share a stack or, if none do, those nearest to it.
 func (q *question) pairUp(bases, heads []*lineage.Cohort) []pair {
-	var all []pair
-	fewest, acrossMPIs := math.MaxInt, q.crossesMPIs()
-	for _, head := range heads {
-		for _, base := range bases {
-			if !acrossMPIs && !lineage.SameMPI(base.Stack, head.Stack) {
-				continue
-			}
-			if p := q.ignored.pair(base, head); len(p.alsoChanged) <= fewest {
-				all, fewest = append(all, p), len(p.alsoChanged)
-			}
-		}
-	}
+	all := q.candidates(bases, heads)
 	if len(all) < 2 {
 		return all
 	}
@@ -101,15 +91,62 @@ func (q *question) pairUp(bases, heads []*lineage.Cohort) []pair {
 	isNewer := func(p pair) int {
 		return count(p.alsoChanged, func(name string) bool { return order.Before(name, p.head.Stack[name], p.base.Stack[name]) })
 	}
-	slices.SortStableFunc(all, func(a, b pair) int {
-		return cmp.Or(cmp.Compare(isNewer(a), isNewer(b)), cmp.Compare(a.distance, b.distance), b.head.Last().Compare(a.head.Last()), b.base.Last().Compare(a.base.Last()))
+	type ranked struct {
+		pair
+		newer              int
+		headLast, baseLast time.Time
+	}
+	ranks := make([]ranked, len(all))
+	for i, p := range all {
+		ranks[i] = ranked{p, isNewer(p), p.head.Last(), p.base.Last()}
+	}
+	slices.SortStableFunc(ranks, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(a.newer, b.newer), cmp.Compare(a.distance, b.distance), b.headLast.Compare(a.headLast), b.baseLast.Compare(a.baseLast))
 	})
+	for i, r := range ranks {
+		all[i] = r.pair
+	}
 	taken := map[*lineage.Cohort]bool{}
 	return slices.DeleteFunc(closestPairs(all), func(p pair) bool {
 		repeated := taken[p.head]
 		taken[p.head] = true
 		return repeated
 	})
+}
+
+// mostInexact is how many of head's latest stacks are paired with a base in which something else changed too.
+// With a component built nightly there are hundreds, and each would take a share of alpha.
+const mostInexact = 10
+
+// candidates lists the pairs that share a stack or, if none do, those in which least else changed.
+func (q *question) candidates(bases, heads []*lineage.Cohort) (all []pair) {
+	fewest, acrossMPIs := math.MaxInt, q.crossesMPIs()
+	consider := func(bases []*lineage.Cohort, head *lineage.Cohort) {
+		for _, base := range bases {
+			if !acrossMPIs && !lineage.SameMPI(base.Stack, head.Stack) {
+				continue
+			}
+			if p := q.ignored.pair(base, head); len(p.alsoChanged) <= fewest {
+				all, fewest = append(all, p), len(p.alsoChanged)
+			}
+		}
+	}
+	rest := func(c *lineage.Cohort) uint64 { return lineage.Identity(q.ignored.strip("stack.", c.Stack)) }
+	alike := map[uint64][]*lineage.Cohort{}
+	for _, base := range bases {
+		alike[rest(base)] = append(alike[rest(base)], base)
+	}
+	for _, head := range heads {
+		consider(alike[rest(head)], head)
+	}
+	if len(all) > 0 {
+		return all
+	}
+	latest := slices.SortedStableFunc(slices.Values(heads), func(a, b *lineage.Cohort) int { return b.Last().Compare(a.Last()) })
+	for _, head := range latest[:min(len(latest), mostInexact)] {
+		consider(bases, head)
+	}
+	return all
 }
 
 // closestPairs keeps the pairs in which least else changed.

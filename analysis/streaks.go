@@ -121,6 +121,8 @@ type record struct {
 	*lineage.History
 	works   []success
 	byStack map[*lineage.Cohort][]success
+	// working are the stacks that have worked, oldest first.
+	working []*lineage.Cohort
 }
 
 func newRecord(works []success, faults []model.Origin) *record {
@@ -138,6 +140,7 @@ func newRecord(works []success, faults []model.Origin) *record {
 	for _, work := range r.works {
 		r.byStack[r.Find(work.Stack)] = append(r.byStack[r.Find(work.Stack)], work)
 	}
+	r.working = slices.SortedFunc(maps.Keys(r.byStack), r.Compare)
 	return r
 }
 
@@ -153,11 +156,14 @@ func (r *record) clearing(fault model.Origin, blamed []model.VersionChange) *mod
 		return &model.Fix{Time: work.Time}
 	}
 	var retired *model.Fix
-	for _, c := range r.Cohorts {
+	for _, c := range r.working {
 		works := r.byStack[c]
 		first := slices.IndexFunc(works, func(work success) bool { return work.clears })
+		if first < 0 || !r.Succeeds(fault.Stack, c.Stack) {
+			continue
+		}
 		moved := lineage.Changes(fault.Stack, c.Stack)
-		if first < 0 || len(moved) == 0 || !r.Succeeds(fault.Stack, c.Stack) {
+		if len(moved) == 0 {
 			continue
 		}
 		if credits(blamed, moved, c.Launches[0].Follows(fault)) {

@@ -10,6 +10,7 @@ import (
 
 // AnalysisQueue gets a task whenever runs are added, changed or removed: the key
 // "series/ID" for each headline series touched, and "failures/SYSTEM" if a run has failures.
+// The payload is the system's name, so that systems take turns.
 const AnalysisQueue = backend.AnalysisQueue
 
 // Task is work that outlives the process. There is one for each queue and key.
@@ -64,8 +65,8 @@ func (s *Store) Enqueue(ctx context.Context, tasks ...Task) error {
 	return s.db.Enqueue(ctx, stored)
 }
 
-// Claim takes up to limit tasks that are due, the longest due first. Nobody else
-// gets them until Finish or Retry, or until the lease has passed.
+// Claim takes up to limit tasks that are due, the longest due first, in a round robin over their payloads.
+// Nobody else gets them until Finish or Retry, or until the lease has passed.
 func (s *Store) Claim(ctx context.Context, queue string, limit int, lease time.Duration) ([]Task, error) {
 	if err := checkName("a queue's name", queue); err != nil || limit <= 0 {
 		return nil, err

@@ -126,3 +126,14 @@ func TestNoTwoWorkersGetOneTask(t *testing.T) {
 		pending(t, store, 0)
 	})
 }
+
+func TestOneSystemsBacklogDoesNotHoldUpAnothers(t *testing.T) {
+	conform(t, func(t *testing.T, store *storage.Store) {
+		for i, key := range []string{"a1", "a2", "a3", "a4", "b1", "b2"} {
+			ok(t, store.Enqueue(ctx, storage.Task{Queue: "q", Key: key, Payload: []byte(key[:1]), Due: storetest.Start.Add(time.Duration(i) * time.Hour)}))
+		}
+		tasks, err := store.Claim(ctx, "q", 3, time.Minute)
+		ok(t, err)
+		equal(t, "turns", []string{tasks[0].Key, tasks[1].Key, tasks[2].Key}, []string{"a1", "b1", "a2"})
+	})
+}

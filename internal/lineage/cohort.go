@@ -32,7 +32,7 @@ func Cohorts(launches []model.Curve) []*Cohort {
 	)
 	for _, launch := range launches {
 		if launch.Context != previous {
-			key := identity(launch.Stack)
+			key := Identity(launch.Stack)
 			if byStack[key] == nil {
 				byStack[key] = &Cohort{Stack: model.OrEmpty(launch.Stack)}
 				all = append(all, byStack[key])

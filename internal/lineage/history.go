@@ -19,8 +19,7 @@ type History struct {
 	// lines hold the cohorts that differ in one component alone, oldest first.
 	lines map[line][]*Cohort
 	// varied are the components that have several versions.
-	varied     []string
-	successors map[*Cohort][]*Cohort
+	varied []string
 }
 
 type place struct {
@@ -48,7 +47,7 @@ func NewHistory(cohorts []*Cohort) *History {
 	// A component that a stack leaves unstated is taken to be as it last was.
 	ranks := make([]int, len(h.varied))
 	for _, c := range h.Cohorts {
-		at := place{identity: identity(c.Stack)}
+		at := place{identity: Identity(c.Stack)}
 		for i, component := range h.varied {
 			if version, stated := c.Stack[component]; stated {
 				ranks[i] = h.Order[component][model.TrimTag(version)]
@@ -85,7 +84,7 @@ func (h *History) along(component string) func(a, b *Cohort) int {
 }
 
 // Find returns a stack's cohort, or nil if it never ran.
-func (h *History) Find(stack Stack) *Cohort { return h.byStack[identity(stack)] }
+func (h *History) Find(stack Stack) *Cohort { return h.byStack[Identity(stack)] }
 
 // Compare orders two cohorts by age.
 func (h *History) Compare(a, b *Cohort) int { return cmp.Compare(h.places[a].index, h.places[b].index) }
@@ -96,7 +95,18 @@ func Any(*Cohort) bool { return true }
 // Predecessors returns the eligible cohorts that a stack is held to.
 // For each component, that is the one with the previous version that is otherwise alike.
 // Failing all, it is the closest older stack. It is never newer in any component.
-func (h *History) Predecessors(head *Cohort, eligible func(*Cohort) bool) (found []*Cohort) {
+func (h *History) Predecessors(head *Cohort, eligible func(*Cohort) bool) []*Cohort {
+	if found := h.Previous(head, eligible); len(found) > 0 {
+		return found
+	}
+	if base := h.ClosestOlder(head, eligible); base != nil {
+		return []*Cohort{base}
+	}
+	return nil
+}
+
+// Previous returns the predecessors that differ from head in one component alone.
+func (h *History) Previous(head *Cohort, eligible func(*Cohort) bool) (found []*Cohort) {
 	for _, component := range h.varied {
 		key, stated := h.lineOf(head, component)
 		if !stated {
@@ -107,13 +117,7 @@ func (h *History) Predecessors(head *Cohort, eligible func(*Cohort) bool) (found
 			found = append(found, base)
 		}
 	}
-	if len(found) > 0 {
-		return found
-	}
-	if base := h.ClosestOlder(head, eligible); base != nil {
-		return []*Cohort{base}
-	}
-	return nil
+	return found
 }
 
 // ClosestOlder returns the newest eligible cohort that head succeeds, or nil.
@@ -128,19 +132,6 @@ func lastOf(cohorts []*Cohort, passes func(*Cohort) bool) *Cohort {
 		}
 	}
 	return nil
-}
-
-// Successors returns the cohorts of which one is a predecessor.
-func (h *History) Successors(base *Cohort) []*Cohort {
-	if h.successors == nil {
-		h.successors = map[*Cohort][]*Cohort{}
-		for _, head := range h.Cohorts {
-			for _, c := range h.Predecessors(head, Any) {
-				h.successors[c] = append(h.successors[c], head)
-			}
-		}
-	}
-	return h.successors[base]
 }
 
 // Strata parts the cohorts into lines of descent, each oldest first.

@@ -34,8 +34,8 @@ func Digest(entries map[string]string) (sum uint64) {
 	return sum
 }
 
-// identity is equal for the spellings of one stack. It is a sum, so a component can be taken out again.
-func identity(stack Stack) (sum uint64) {
+// Identity is equal for the spellings of one stack. It is a sum, so a component can be taken out again.
+func Identity(stack Stack) (sum uint64) {
 	for component, version := range stack {
 		sum += digestEntry(component, model.TrimTag(version))
 	}

@@ -11,7 +11,7 @@ func TookTurns(launches []model.Curve) bool {
 		if i > 0 && launch.Context == launches[i-1].Context {
 			continue
 		}
-		if key := identity(launch.Stack); i == 0 || key != last {
+		if key := Identity(launch.Stack); i == 0 || key != last {
 			stacks[key], last = true, key
 			spells++
 		}

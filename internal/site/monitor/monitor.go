@@ -30,7 +30,8 @@ const (
 
 	seriesTask, failuresTask = "series/", "failures/"
 
-	batchSize = 64
+	// A round is short, so that another system soon has its turn.
+	batchSize, longestRound = 64, 250 * time.Millisecond
 	// A task that fails by itself waits retryDelay for each attempt, up to an hour.
 	retryDelay = 5 * time.Second
 )
@@ -104,6 +105,11 @@ func (m *Monitor) Drain(ctx context.Context) error {
 	}
 }
 
+// examination is a task of the analysis. Its payload makes the systems take turns.
+func examination(key, system string) storage.Task {
+	return storage.Task{Queue: storage.AnalysisQueue, Key: key, Payload: []byte(system)}
+}
+
 // round is the work on one batch of tasks.
 type round struct {
 	*Monitor
@@ -120,7 +126,7 @@ type round struct {
 func (m *Monitor) work(ctx context.Context, queue string, grace time.Duration) (int, error) {
 	m.working.Lock()
 	defer m.working.Unlock()
-	deadline := time.Now().Add(m.lease / 4)
+	deadline := time.Now().Add(min(m.lease/4, longestRound))
 	tasks, err := m.store.Claim(ctx, queue, batchSize, m.lease)
 	if err != nil || len(tasks) == 0 {
 		return 0, err
@@ -133,8 +139,8 @@ func (m *Monitor) work(ctx context.Context, queue string, grace time.Duration) (
 	var failed error
 	for i, task := range tasks {
 		if i > 0 && time.Now().After(deadline) {
-			// The lease would not outlast the rest. Queued again, they come back at Finish.
-			r.followUps, done = append(r.followUps, storage.Task{Queue: queue, Key: task.Key, Due: task.Due}), append(done, task)
+			// Queued again, the rest come back at Finish.
+			r.followUps, done = append(r.followUps, storage.Task{Queue: queue, Key: task.Key, Payload: task.Payload, Due: task.Due}), append(done, task)
 			continue
 		}
 		switch err := r.do(ctx, task); {
@@ -180,7 +186,7 @@ func (m *Monitor) wake(ctx context.Context) error {
 		}
 		tasks := make([]storage.Task, len(alarms))
 		for i, alarm := range alarms {
-			tasks[i] = storage.Task{Queue: storage.AnalysisQueue, Key: alarm.Key}
+			tasks[i] = storage.Task{Queue: storage.AnalysisQueue, Key: alarm.Key, Payload: alarm.Payload}
 		}
 		if err := m.store.Enqueue(ctx, tasks...); err != nil {
 			return err

@@ -99,7 +99,9 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 	next := watch{Overdue: old.Overdue}
 	silent, again, err := r.checkSilence(ctx, series, launches, silent, &next)
 	if !again.IsZero() {
-		r.followUps = append(r.followUps, storage.Task{Queue: wakeQueue, Key: seriesTask + id, Due: time.Now().Add(min(again.Sub(r.now), 52*week))})
+		alarm := examination(seriesTask+id, series.System)
+		alarm.Queue, alarm.Due = wakeQueue, time.Now().Add(min(again.Sub(r.now), 52*week))
+		r.followUps = append(r.followUps, alarm)
 	}
 	next.Evidence = slices.Concat(slow, silent)
 	return next, err
@@ -119,7 +121,7 @@ func (r *round) recheckFailures(ctx context.Context, series *model.Series, launc
 		mayClear := e.Fix == nil && (e.Series.Benchmark == "" || e.Series.Benchmark == series.Benchmark) && maps.Equal(e.Series.Labels, series.Labels)
 		lostFix := e.Fix != nil && e.Series.ID == series.ID && !slices.ContainsFunc(launches, func(l model.Curve) bool { return l.Time.Equal(e.Fix.Time) })
 		if mayClear || lostFix {
-			r.followUps = append(r.followUps, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + series.System})
+			r.followUps = append(r.followUps, examination(failuresTask+series.System, series.System))
 			break
 		}
 	}
@@ -143,7 +145,7 @@ func (r *round) examineFailures(ctx context.Context, system string, old watch) (
 	next := watch{Evidence: evidence}
 	if slices.ContainsFunc(evidence, func(e *model.Evidence) bool { return e.Fix == nil }) && !sameJSON(old.Evidence, evidence) {
 		// A run that clears new evidence may have been examined while that was not yet stored.
-		r.followUps = append(r.followUps, storage.Task{Queue: storage.AnalysisQueue, Key: failuresTask + system})
+		r.followUps = append(r.followUps, examination(failuresTask+system, system))
 		delete(r.failing, system)
 	}
 	return next, err
@@ -161,6 +163,10 @@ func (r *round) publish(ctx context.Context, task string, old, next watch, exist
 		return err
 	}
 	var tasks []storage.Task
+	var system []byte
+	if all := slices.Concat(old.Evidence, next.Evidence); len(all) > 0 {
+		system = []byte(all[0].Series.System)
+	}
 	for _, finding := range next.Unpublished {
 		var err error
 		if p, claimed := after[finding]; claimed {
@@ -171,7 +177,7 @@ func (r *round) publish(ctx context.Context, task string, old, next watch, exist
 		if err != nil && !errors.Is(err, model.ErrNotFound) {
 			return err
 		}
-		tasks = append(tasks, storage.Task{Queue: settleQueue, Key: finding})
+		tasks = append(tasks, storage.Task{Queue: settleQueue, Key: finding, Payload: system})
 	}
 	if err := r.store.Enqueue(ctx, tasks...); err != nil {
 		return err

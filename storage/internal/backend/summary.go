@@ -166,14 +166,15 @@ type Delta struct {
 	Series         map[SeriesID]*Step
 	Systems        map[string]*Step
 	Stacks         map[StackKey]*Step
-	touched        map[string]bool
+	// touched maps the keys of tasks to their systems.
+	touched map[string]string
 }
 
 // NewDelta returns a delta that does nothing.
 func NewDelta() *Delta {
 	return &Delta{
 		Contexts: map[ContextID][]byte{}, Series: map[SeriesID]*Step{}, Systems: map[string]*Step{},
-		Stacks: map[StackKey]*Step{}, touched: map[string]bool{},
+		Stacks: map[StackKey]*Step{}, touched: map[string]string{},
 	}
 }
 
@@ -225,19 +226,19 @@ func (d *Delta) Sum(row *Row, sign int64) {
 func (d *Delta) touch(row *Row) {
 	for _, curve := range row.Curves {
 		if curve.Series.Headline {
-			d.touched["series/"+curve.Series.ID] = true
+			d.touched["series/"+curve.Series.ID] = row.System
 		}
 	}
 	if len(row.Failures) > 0 {
-		d.touched["failures/"+row.System] = true
+		d.touched["failures/"+row.System] = row.System
 	}
 }
 
 // Tasks returns the analysis that the changes call for.
 func (d *Delta) Tasks() []Task {
 	tasks, now := make([]Task, 0, len(d.touched)), time.Now().UnixMicro()
-	for key := range d.touched {
-		tasks = append(tasks, Task{Queue: AnalysisQueue, Key: key, Due: now})
+	for key, system := range d.touched {
+		tasks = append(tasks, Task{Queue: AnalysisQueue, Key: key, Payload: []byte(system), Due: now})
 	}
 	return tasks
 }

@@ -70,15 +70,16 @@ func (db *DB) Claim(ctx context.Context, queue string, limit int, lease time.Dur
 	now := time.Now().UnixMicro()
 	isReady := func(due, epoch, leaseEnd int64) bool { return due <= now && (epoch != db.epoch || leaseEnd <= now) }
 	type candidate struct {
-		due int64
-		key string
+		due          int64
+		key, payload string
+		turn         int
 	}
 	var ready []candidate
 	err = db.view(ctx, func(t *tx) {
 		t.ascend(tasksBucket, groupKey(queue, ""), nil, func(key, value []byte) bool {
 			r := codec.NewReader(value)
 			if due := r.Int(); isReady(due, r.Int(), r.Int()) {
-				ready = append(ready, candidate{due, string(key)})
+				ready = append(ready, candidate{due: due, key: string(key), payload: string(decodeTask(key, value).Payload)})
 			}
 			return true
 		})
@@ -87,6 +88,12 @@ func (db *DB) Claim(ctx context.Context, queue string, limit int, lease time.Dur
 		return nil, err
 	}
 	slices.SortFunc(ready, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.due, b.due), cmp.Compare(a.key, b.key)) })
+	turns := map[string]int{}
+	for i, next := range ready {
+		ready[i].turn = turns[next.payload]
+		turns[next.payload]++
+	}
+	slices.SortStableFunc(ready, func(a, b candidate) int { return cmp.Compare(a.turn, b.turn) })
 	err = db.update(ctx, func(t *tx) {
 		for _, next := range ready {
 			stored := t.task([]byte(next.key))

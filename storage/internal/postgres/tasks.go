@@ -66,13 +66,18 @@ func (db *DB) Enqueue(ctx context.Context, tasks []backend.Task) error {
 }
 
 // Claim implements backend.Backend. Leases go by the database's clock, so that servers' clocks may differ.
+// The last four bytes of a stored payload are its checksum.
 func (db *DB) Claim(ctx context.Context, queue string, limit int, lease time.Duration) ([]backend.Task, error) {
-	return list(ctx, db, scanTask, `WITH ready AS MATERIALIZED (
-			SELECT name FROM tasks WHERE queue = $1 AND due <= $2 AND lease_end <= now() ORDER BY due, name LIMIT $3 FOR UPDATE SKIP LOCKED
+	return list(ctx, db, scanTask, `WITH turns AS MATERIALIZED (
+			SELECT name, row_number() OVER (PARTITION BY substr(payload, 1, length(payload) - 4) ORDER BY due, name) AS turn
+			FROM tasks WHERE queue = $1 AND due <= $2 AND lease_end <= now()
+		), ready AS MATERIALIZED (
+			SELECT name, turn FROM tasks JOIN turns USING (name) WHERE queue = $1 AND due <= $2 AND lease_end <= now()
+			ORDER BY turn, due, name LIMIT $3 FOR UPDATE OF tasks SKIP LOCKED
 		), claimed AS (
 			UPDATE tasks SET claim = $4, lease_end = now() + $5::interval, again = false, attempts = attempts + 1
 			WHERE queue = $1 AND name = ANY(ARRAY(SELECT name FROM ready)) RETURNING *
-		) SELECT `+taskColumns+` FROM claimed ORDER BY due, name`, queue, time.Now(), limit, rand.Int64()|1, lease)
+		) SELECT `+taskColumns+` FROM claimed JOIN ready USING (name) ORDER BY turn, due, name`, queue, time.Now(), limit, rand.Int64()|1, lease)
 }
 
 const (

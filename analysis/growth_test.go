@@ -1,0 +1,69 @@
+package analysis_test
+
+import (
+	"fmt"
+	"testing"
+
+	"benchline/analysis"
+)
+
+// BenchmarkGrowth times the shapes that real sites have, each at one size and at four times that.
+func BenchmarkGrowth(b *testing.B) {
+	nightlies := func(l *lab, nights int) {
+		for night := range nights {
+			l.launch(1, fmt.Sprintf("ucx=1.%d.0 openmpi=5.1.0@%07x job=%d", 1+2*night/nights, 0xf000000-night, night))
+		}
+	}
+	for _, shape := range []struct {
+		name  string
+		small int
+		fill  func(*lab, int)
+		ask   func(*lab, analysis.Source) (any, error)
+	}{
+		{"nightly builds, default base", 500, nightlies, func(l *lab, source analysis.Source) (any, error) {
+			return analysis.Compare(l.Context(), source, l.request("", "ucx=1.2.0"))
+		}},
+		{"nightly builds, named base", 500, nightlies, func(l *lab, source analysis.Source) (any, error) {
+			return analysis.Compare(l.Context(), source, l.request("ucx=1.1.0", "ucx=1.2.0"))
+		}},
+		{"crashes, with a label for each job", 500, func(l *lab, jobs int) {
+			for job := range jobs {
+				if metadata := fmt.Sprintf("label.id=%d job=%d", job, job); job%10 == 0 {
+					l.crash(metadata)
+				} else {
+					l.launch(1, metadata)
+				}
+			}
+		}, func(l *lab, source analysis.Source) (any, error) {
+			return analysis.TraceFailures(l.Context(), source, analysis.Options{}, nil)
+		}},
+		{"a matrix of builds that crash", 2000, func(l *lab, failures int) {
+			l.launch(10, "ucx=1.1.0 openmpi=5.0.3")
+			for job := range failures {
+				l.crash(fmt.Sprintf("ucx=%07x openmpi=5.0.3 job=%d", 0xf000000-job/10, job))
+			}
+		}, func(l *lab, source analysis.Source) (any, error) {
+			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Rows: "stack.ucx", Columns: "stack.openmpi"})
+		}},
+		{"a matrix of nightly builds", 250, func(l *lab, nights int) {
+			for night := range nights {
+				l.launch(4, fmt.Sprintf("ucx=%07x openmpi=5.0.3 job=%d", 0xf000000-night, night))
+			}
+		}, func(l *lab, source analysis.Source) (any, error) {
+			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Rows: "stack.ucx", Columns: "stack.openmpi"})
+		}},
+	} {
+		for _, size := range []int{shape.small, 4 * shape.small} {
+			b.Run(fmt.Sprint(shape.name, "/", size), func(b *testing.B) {
+				l := newLab(b)
+				shape.fill(l, size)
+				source := analysis.SourceOf(l.runs)
+				for b.Loop() {
+					if _, err := shape.ask(l, source); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
