@@ -1,6 +1,7 @@
 package api
 
 import (
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -61,6 +62,12 @@ func content(body any, schemaOf func(any) object) object {
 	switch body := body.(type) {
 	case contentType:
 		mediaType, shape = string(body), object{"type": "string", "format": "binary"}
+	case contentTypes:
+		all := object{}
+		for _, one := range body {
+			maps.Copy(all, content(one, schemaOf))
+		}
+		return all
 	case list:
 		shape = object{"type": "object", "required": []string{body.name, "next"}, "properties": object{
 			body.name: object{"type": "array", "items": schemaOf(body.item)},

@@ -1,12 +1,10 @@
 // Package cienv reads where a command is running from the variables of Slurm,
-// GitHub Actions, GitLab CI and Azure Pipelines.
+// GitHub Actions, GitLab CI, Azure Pipelines and Jenkins.
 package cienv
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
@@ -23,19 +21,35 @@ type Context struct {
 	Hosts string
 	// Nodes and Tasks are the size of Slurm's allocation.
 	Nodes, Tasks int
+	// Doubt says why a job that seems to be of the main line may not be.
+	Doubt string
 }
 
-// Detect reads the variables through getenv.
+// Detect reads the variables through getenv, and in a CI job may ask git what is checked out.
 func Detect(getenv func(string) string) Context {
+	return detect(getenv, func() string {
+		if commit := headCommit(""); commit != "" {
+			return commit
+		}
+		return headCommit(getenv("GITHUB_WORKSPACE"))
+	})
+}
+
+func detect(getenv func(string) string, checkedOut func() string) Context {
 	var c Context
 	switch {
 	case getenv("GITHUB_ACTIONS") == "true":
-		c = github(getenv)
+		c = github(getenv, checkedOut)
 	case getenv("GITLAB_CI") == "true":
 		c = gitlab(getenv)
 	case strings.EqualFold(getenv("TF_BUILD"), "true"):
 		c = azure(getenv)
+	case getenv("JENKINS_URL") != "" || strings.HasPrefix(getenv("BUILD_TAG"), "jenkins-"):
+		c = jenkins(getenv, checkedOut)
+	case inOtherCI(getenv):
+		c.Doubt = "this CI system is not one that Benchline knows"
 	}
+	c.Doubt = cmp.Or(c.Doubt, c.disagreement(checkedOut))
 	// One CI job may submit many batch jobs, and those are what share nodes.
 	if id := cmp.Or(getenv("SLURM_JOB_ID"), getenv("SLURM_JOBID")); id != "" {
 		c.Job = jobName("slurm", getenv("SLURM_CLUSTER_NAME"), id, getenv("SLURM_RESTART_COUNT"))
@@ -55,45 +69,8 @@ func (c Context) Revision() model.Metadata {
 	return m
 }
 
-func github(getenv func(string) string) Context {
-	c := Context{
-		// The cells of a matrix share GITHUB_JOB, but not a runner at one moment.
-		Job:    jobName("github", getenv("GITHUB_RUN_ID"), getenv("GITHUB_RUN_ATTEMPT"), getenv("GITHUB_JOB"), getenv("RUNNER_NAME")),
-		Commit: getenv("GITHUB_SHA"),
-		Link:   link(getenv("GITHUB_SERVER_URL"), "/"+getenv("GITHUB_REPOSITORY")+"/actions/runs/"+getenv("GITHUB_RUN_ID")),
-	}
-	ref, source := getenv("GITHUB_REF"), getenv("GITHUB_HEAD_REF")
-	if source == "" {
-		c.Branch = branchOf(ref)
-		return c
-	}
-	type side struct {
-		SHA  string
-		Repo struct{ ID int64 }
-	}
-	var event struct {
-		PullRequest struct {
-			Number     int
-			Head, Base side
-		} `json:"pull_request"`
-	}
-	// Without the event, the request is taken to come from a fork, which is the safe guess.
-	if text, err := os.ReadFile(getenv("GITHUB_EVENT_PATH")); err == nil {
-		_ = json.Unmarshal(text, &event)
-	}
-	request := event.PullRequest
-	if request.Number != 0 {
-		c.PullRequest = strconv.Itoa(request.Number)
-	} else if rest, ok := strings.CutPrefix(ref, "refs/pull/"); ok {
-		c.PullRequest, _, _ = strings.Cut(rest, "/")
-	}
-	if getenv("GITHUB_EVENT_NAME") == "pull_request_target" {
-		// There, GITHUB_SHA is the target's commit, the same for every push.
-		c.Commit = request.Head.SHA
-	}
-	c.Branch = requestBranch(source, c.PullRequest, request.Head.Repo.ID == 0 || request.Head.Repo.ID != request.Base.Repo.ID)
-	return c
-}
+// IsRequest reports whether the job is a pull request's, even one whose number is not known.
+func (c Context) IsRequest() bool { return c.PullRequest != "" || strings.HasPrefix(c.Branch, requestPrefix) }
 
 func gitlab(getenv func(string) string) Context {
 	c := Context{
@@ -103,6 +80,8 @@ func gitlab(getenv func(string) string) Context {
 	if c.PullRequest != "" {
 		fork := getenv("CI_MERGE_REQUEST_SOURCE_PROJECT_ID") != getenv("CI_MERGE_REQUEST_PROJECT_ID")
 		c.Branch = requestBranch(getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"), c.PullRequest, fork)
+	} else if id := getenv("CI_EXTERNAL_PULL_REQUEST_IID"); id != "" {
+		c.PullRequest, c.Branch = id, requestBranch(c.Branch, id, false)
 	}
 	return c
 }
@@ -121,10 +100,12 @@ func azure(getenv func(string) string) Context {
 	return c
 }
 
+const requestPrefix = "pr/"
+
 // requestBranch keeps a fork's "main" off the main line, and two forks' "patch-1" apart.
 func requestBranch(source, number string, fork bool) string {
 	if fork || (model.MainLine{}).Has(source) {
-		return "pr/" + cmp.Or(number, source)
+		return requestPrefix + cmp.Or(number, source)
 	}
 	return source
 }
