@@ -40,6 +40,9 @@ type list struct {
 // contentType describes a body that is not JSON.
 type contentType string
 
+// contentTypes describes a body that may be any of several.
+type contentTypes []contentType
+
 const (
 	anyBytes  contentType = "application/octet-stream"
 	plainText contentType = "text/plain"
@@ -77,7 +80,7 @@ func routes() []route {
 		{post, root + "/runs/{id}/reparse", auth.Triage, reparseRun, "Parse a run again from its raw bytes", nil, nil, run},
 		{remove, root + "/runs/{id}", auth.Admin, deleteRun, "Delete a run for good", nil, nil, nothing},
 		{post, root + "/reparse", auth.Admin, reparsePage, "Parse a page of runs again", paged(append([]string{"dry_run"}, runFilter...)...), nil, ok(list{"runs", ingest.Reparsed{}})},
-		{get, root + "/points", auth.Read, exportPoints, "Return a row for each measured value, as CSV or JSON Lines", append([]string{"format", "metric"}, runFilter...), nil, ok(contentType("text/csv"))},
+		{get, root + "/points", auth.Read, exportPoints, "Return a row for each measured value, as CSV or JSON Lines", append([]string{"format", "metric"}, runFilter...), nil, ok(contentTypes{"text/csv", "application/x-ndjson"})},
 
 		{get, root + "/systems", auth.Read, listSystems, "List the systems", paged(), nil, ok(list{"systems", model.SystemSummary{}})},
 		{get, root + "/series", auth.Read, listSeries, "List series", paged("system", "benchmark", "metric", "label.KEY", "headline"), nil, ok(list{"series", model.SeriesSummary{}})},

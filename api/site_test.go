@@ -95,7 +95,7 @@ func (s *site) validate(r *http.Request, reply *httptest.ResponseRecorder) {
 	}
 	if reply.Code < http.StatusBadRequest {
 		s.succeeded.Store(r.Method+" "+route.Path, true)
-		if !strings.Contains(reply.Header().Get("Content-Type"), "json") && route.Operation.Responses.Status(reply.Code) != nil {
+		if !strings.HasPrefix(reply.Header().Get("Content-Type"), "application/json") && route.Operation.Responses.Status(reply.Code) != nil {
 			return
 		}
 	}

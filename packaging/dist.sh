@@ -32,6 +32,7 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 linux/ppc64le darwin/amd64 
 	"$GO" build -ldflags "$LDFLAGS" -o "$folder/benchline" ./cmd/benchline
 	licences >"$folder/THIRD-PARTY-LICENSES"
 	cp -R README.md LICENSE docs "$folder"
+	mkdir "$folder/packaging" && cp -R packaging/github-action "$folder/packaging"
 	for shell in bash zsh fish; do
 		bin/benchline completion $shell >"$folder/completions/benchline.$shell"
 	done

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"benchline/internal/cli/cienv"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // metadataFlags gathers what a user says about runs, under flat keys such as "stack.ucx".
@@ -57,6 +59,14 @@ func (m *metadataFlags) where() cienv.Context {
 		return cienv.Context{}
 	}
 	return cienv.Detect(os.Getenv)
+}
+
+// warnOfMainLine is for a command that is about to store runs.
+func (m *metadataFlags) warnOfMainLine(messages io.Writer) {
+	if doubt := m.where().Doubt; doubt != "" && m.entries["branch"] == "" {
+		fmt.Fprintln(messages, words.Printable("warning: these runs will join the main line, though "+doubt+
+			"; give --branch and --commit, or --branch main if that is right"))
+	}
 }
 
 func (m *metadataFlags) set(flag, text string) error {

@@ -153,6 +153,7 @@ func (f *collectorFlags) sink(spool string) (sink *uploader.Sink, uploads bool, 
 			return nil, false, err
 		}
 	}
+	f.metadata.warnOfMainLine(f.lab.Campaign.Progress)
 	sink, err = uploader.NewSink(server, cmp.Or(spool, defaultSpool), f.lab.Campaign.Progress)
 	return sink, server != nil, err
 }

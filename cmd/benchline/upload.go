@@ -66,6 +66,9 @@ func (f *uploadFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(files, func(file inputs.File) bool { return !isOffMainLine(file.Stated) }) {
+		f.metadata.warnOfMainLine(cmd.ErrOrStderr())
+	}
 	if f.dryRun {
 		return uploader.List(cmd.OutOrStdout(), files, f.format == "json")
 	}

@@ -24,12 +24,12 @@ func HeadIn(where cienv.Context, text string) (selector string, notes []string, 
 		return "", nil, model.Errorf(model.ErrInvalid, "no head is named, and no CI system names a commit; give --head, as in --head ucx=1.16.0 or --head branch=my-fix")
 	case head.IsZero():
 		return withRevision(head, where), nil, nil
-	case where.Commit == "" || (model.MainLine{}).Has(where.Branch) || namesRuns(head):
+	case where.Commit == "" && !where.IsRequest() || (model.MainLine{}).Has(where.Branch) || namesRuns(head):
 	case namesBranch || namesRequest:
-		if (!namesBranch || branch == where.Branch) && (!namesRequest || request != "" && request == where.PullRequest) {
+		if where.Commit != "" && (!namesBranch || branch == where.Branch) && (!namesRequest || request != "" && request == where.PullRequest) {
 			return head.With("commit", where.Commit).String(), nil, nil
 		}
-	case where.PullRequest != "":
+	case where.IsRequest():
 		return withRevision(head, where), []string{"This job is a pull request's, so head is its own runs. To judge the main line's, add branch=main to --head."}, nil
 	default:
 		// The server may count this branch as its main line, so the selector stands.
@@ -47,5 +47,8 @@ func withRevision(head model.Selector, where cienv.Context) string {
 	if where.Branch != "" {
 		head = head.With("branch", where.Branch)
 	}
-	return head.With("commit", where.Commit).String()
+	if where.Commit != "" {
+		head = head.With("commit", where.Commit)
+	}
+	return head.String()
 }

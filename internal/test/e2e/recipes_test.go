@@ -27,8 +27,11 @@ func recipes(t *testing.T, text string) (found []string) {
 
 func TestTheWorkflowsPassActionlint(t *testing.T) {
 	actionlint, j := testenv.Program(t, "actionlint"), newJob(t, nil)
+	// In a repository, actionlint holds the recipes to the action's inputs.
+	j.write(".git/HEAD", nil)
+	j.write(".github/actions/benchline/action.yml", []byte(readPage(t, actionFolder+"/action.yml")))
 	for i, workflow := range recipes(t, "runs-on:") {
-		name := fmt.Sprintf("workflow-%d.yml", i)
+		name := fmt.Sprintf(".github/workflows/%d.yml", i)
 		j.write(name, []byte(workflow))
 		j.finish(0, j.command(actionlint, name))
 	}
@@ -53,6 +56,7 @@ func TestEveryFlagOfAPipelineExists(t *testing.T) {
 	}
 	for _, pipeline := range append(recipes(t, "runs-on:"), recipes(t, "stages:")...) {
 		var root yaml.Node
+		pipeline = strings.NewReplacer("run-flags:", "run-flags: benchline run", "check-flags:", "check-flags: benchline check").Replace(pipeline)
 		if err := yaml.Unmarshal([]byte(pipeline), &root); err != nil {
 			t.Fatal(err)
 		}
