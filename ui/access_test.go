@@ -14,7 +14,7 @@ import (
 
 // needs is written apart from the routes, so that a slip in either shows.
 var needs = map[auth.Scope][]string{
-	pages.Anyone: {"GET /assets/:name", "GET /signin", "POST /signin", "POST /signout"},
+	pages.Anyone: {"GET /assets/:name", "GET /signin", "POST /signin", "GET /signin/oidc", "GET /signin/callback", "POST /signout"},
 	auth.Read: {
 		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "GET /matrix",
 		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw", "GET /points.csv",
@@ -71,6 +71,11 @@ func TestEveryPageAndFormOpensToItsScopeAlone(t *testing.T) {
 					continue
 				}
 				reply := v.try(route, story.path(route))
+				if strings.HasPrefix(route.Path, "/signin/") {
+					// The site has no provider.
+					reply.wantStatus(http.StatusUnauthorized).says("Sign in")
+					continue
+				}
 				allowed := route.Scope == pages.Anyone || slices.Contains(holder.may, route.Scope)
 				if reply.refused() == allowed || reply.status >= 500 || allowed && route.Method == http.MethodGet && reply.status >= 400 {
 					t.Errorf("with the scopes %v, %s gave %d", holder.may, reply.request, reply.status)

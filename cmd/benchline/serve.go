@@ -31,6 +31,7 @@ type serveFlags struct {
 	store            storeFlags
 	options          server.Options
 	listen, rules    string
+	oidc             string
 	certificate, key string
 	logFormat        listing
 	logLevel         slog.Level
@@ -56,6 +57,7 @@ The admin token is $BENCHLINE_ADMIN_TOKEN, or else is made on the first start an
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
 	flags.StringVar(&f.options.PublicURL, "public-url", "", "the `address` that users reach it at, for links; its path is the prefix behind a proxy")
 	flags.BoolVar(&f.options.PublicRead, "public-read", false, "let anyone read, with no token")
+	flags.StringVar(&f.oidc, "oidc", "", "let people sign in through the OpenID Connect provider that this `file` describes; its secret is $BENCHLINE_OIDC_CLIENT_SECRET")
 	// With none given, main and master are two names of one branch; a list of two would keep them apart.
 	flags.StringSliceVar(&f.mainBranches, "main-branch", nil, "the `branches` of the main line (default main or master)")
 	flags.StringVar(&f.rules, "rules", "", "store this rules `file` at the start, as benchline rules set does")
@@ -121,10 +123,31 @@ func (f *serveFlags) serverOptions(stderr io.Writer) (options server.Options, er
 	if options.AdminToken != "" && len(options.AdminToken) < shortestAdminToken {
 		options.Logger.Warn("BENCHLINE_ADMIN_TOKEN is short enough to guess; unset it to have a strong one made")
 	}
+	if f.oidc != "" {
+		if options.OIDC, err = readOIDC(f.oidc); err != nil {
+			return options, fmt.Errorf("--oidc: %w", err)
+		}
+		if len(options.OIDC.Allow) == 0 {
+			options.Logger.Warn("the file of --oidc has no rules under allow, so it lets nobody in")
+		}
+	}
 	if f.certificate != "" {
 		options.TLS, err = server.LoadTLS(f.certificate, f.key, options.Logger)
 	}
 	return options, err
+}
+
+func readOIDC(file string) (*auth.OIDC, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	config, err := auth.ParseOIDC(text)
+	if err != nil {
+		return nil, err
+	}
+	config.ClientSecret = strings.TrimSpace(os.Getenv("BENCHLINE_OIDC_CLIENT_SECRET"))
+	return config, nil
 }
 
 func adminTokenPlace(options server.Options) string {

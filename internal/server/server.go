@@ -50,6 +50,7 @@ type Options struct {
 	Limits     model.Limits
 	AdminToken string
 	PublicRead bool
+	OIDC       *auth.OIDC
 	MainLine   model.MainLine
 	// PublicURL is where users reach the server. Its path is the prefix of every page.
 	PublicURL string
@@ -103,7 +104,7 @@ func pathPrefix(publicURL string) (string, error) {
 
 func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	options, store, logger := s.options, s.site.Store, s.options.Logger
-	s.site.Auth = auth.New(auth.Options{Store: store, AdminToken: options.AdminToken, PublicRead: options.PublicRead})
+	s.site.Auth = auth.New(auth.Options{Store: store, AdminToken: options.AdminToken, PublicRead: options.PublicRead, OIDC: options.OIDC})
 	if err := s.site.Auth.EnsureAdmin(ctx, options.Storage.Dir); err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type Options struct {
 	AdminToken string
 	// PublicRead lets visitors read with no token.
 	PublicRead bool
+	// OIDC, if set, lets people sign in to the pages as themselves.
+	OIDC *OIDC
 }
 
 // Authority issues and checks tokens. It asks the store every time, so a token
@@ -35,6 +37,7 @@ type Options struct {
 type Authority struct {
 	adminHash  string
 	publicRead bool
+	provider   *provider
 	tokens     storage.Records[tokenRecord]
 	admin      storage.Records[tokenRecord]
 	sessions   storage.Records[session]
@@ -75,6 +78,9 @@ func New(options Options) *Authority {
 	if token := strings.TrimSpace(options.AdminToken); token != "" {
 		a.adminHash = digest(token)
 	}
+	if options.OIDC != nil {
+		a.provider = &provider{config: options.OIDC}
+	}
 	return a
 }
 
@@ -96,7 +102,7 @@ func (a *Authority) Identify(ctx context.Context, token string) (*Identity, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Identity{record.Name, record.Grant}, nil
+	return &Identity{Name: record.Name, Grant: record.Grant}, nil
 }
 
 func (a *Authority) verify(ctx context.Context, token string) (tokenRecord, error) {
@@ -152,27 +158,15 @@ func (a *Authority) CreateToken(ctx context.Context, request TokenRequest, by st
 }
 
 func (r TokenRequest) check() error {
-	problem := func(format string, args ...any) error { return model.Errorf(model.ErrInvalid, format, args...) }
-	for _, scope := range r.Scopes {
-		if !slices.Contains([]Scope{Read, Upload, Triage, Admin}, scope) {
-			return problem("%q is not a scope; use read, upload, triage or admin", scope)
-		}
-	}
 	switch {
 	case strings.TrimSpace(r.Name) == "" || len(r.Name) > maxNameBytes || strings.ContainsFunc(r.Name, unicode.IsControl):
-		return problem("a token needs a name of one line and at most %d bytes, such as nightly-ci", maxNameBytes)
+		return invalid("a token needs a name of one line and at most %d bytes, such as nightly-ci", maxNameBytes)
 	case r.Name == adminID:
-		return problem("the name admin is taken by the server's own token; choose another")
-	case len(r.Scopes) == 0:
-		return problem("a token needs a scope: read, upload, triage or admin")
-	case slices.Contains(r.Systems, ""):
-		return problem("a system's name is empty; name it, or list no systems to allow all")
-	case slices.Contains(r.Scopes, Admin) && (len(r.Systems) > 0 || r.BranchesOnly):
-		return problem("an admin token can make other tokens, so it cannot be restricted; use the scopes read, upload and triage")
+		return invalid("the name admin is taken by the server's own token; choose another")
 	case !r.Expires.IsZero() && r.Expires.Before(time.Now()):
-		return problem("the expiry %s is in the past; give a later one", r.Expires.Format(time.RFC3339))
+		return invalid("the expiry %s is in the past; give a later one", r.Expires.Format(time.RFC3339))
 	}
-	return nil
+	return r.Grant.check()
 }
 
 // Tokens lists the issued tokens, oldest first.

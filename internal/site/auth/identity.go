@@ -1,5 +1,5 @@
 // Package auth says who is asking and what they may do: tokens, their scopes,
-// and the sign-ins that the pages make from them.
+// and the pages' sign-ins, with a token or through OpenID Connect.
 package auth
 
 import (
@@ -29,14 +29,32 @@ type Grant struct {
 	BranchesOnly bool `json:"branches_only"`
 }
 
-// Identity is who is asking.
-type Identity struct {
-	// Name is the token's, and empty for a visitor who has shown none.
-	Name string `json:"name"`
-	Grant
+func (g Grant) check() error {
+	for _, scope := range g.Scopes {
+		if !slices.Contains([]Scope{Read, Upload, Triage, Admin}, scope) {
+			return invalid("%q is not a scope; use read, upload, triage or admin", scope)
+		}
+	}
+	switch {
+	case len(g.Scopes) == 0:
+		return invalid("it needs a scope: read, upload, triage or admin")
+	case slices.Contains(g.Systems, ""):
+		return invalid("a system's name is empty; name it, or list no systems to allow all")
+	case slices.Contains(g.Scopes, Admin) && (len(g.Systems) > 0 || g.BranchesOnly):
+		return invalid("an admin can make tokens, so that scope cannot be restricted; use the scopes read, upload and triage")
+	}
+	return nil
 }
 
-// Anonymous reports whether no token stands behind the identity.
+// Identity is who is asking.
+type Identity struct {
+	// Name is the token's or the person's, and empty for a visitor.
+	Name string `json:"name"`
+	Grant
+	person bool
+}
+
+// Anonymous reports whether no token or person stands behind the identity.
 func (i *Identity) Anonymous() bool { return i.Name == "" }
 
 // Can reports whether the identity has the scope.
@@ -52,6 +70,8 @@ func (i *Identity) Require(scope Scope) error {
 		return nil
 	case i.Anonymous():
 		return model.Errorf(model.ErrUnauthorized, "this needs a token with the %s scope; set BENCHLINE_TOKEN, or send it as \"Authorization: Bearer TOKEN\"", scope)
+	case i.person:
+		return model.Errorf(model.ErrForbidden, "you lack the %s scope; ask an admin for it", scope)
 	}
 	return model.Errorf(model.ErrForbidden, "the token %q lacks the %s scope; an admin can make one with: benchline token create NAME --scope %s", i.Name, scope, scope)
 }
@@ -63,8 +83,11 @@ func (i *Identity) Sees(system string) bool {
 
 // RequireSystem fails unless the system is within the identity's reach.
 func (i *Identity) RequireSystem(system string) error {
-	if i.Sees(system) {
+	switch {
+	case i.Sees(system):
 		return nil
+	case i.person:
+		return model.Errorf(model.ErrForbidden, "you may see the systems %s, not %q; name one of them, or ask an admin", strings.Join(i.Systems, ", "), system)
 	}
 	return model.Errorf(model.ErrForbidden, "the token %q is for the systems %s, not for %q; name one of them, or use another token", i.Name, strings.Join(i.Systems, ", "), system)
 }

@@ -45,6 +45,8 @@ func Routes() []Route {
 		{get, "/assets/:name", Anyone, (*visit).asset},
 		{get, "/signin", Anyone, (*visit).signInPage},
 		{post, "/signin", Anyone, (*visit).signIn},
+		{get, "/signin/oidc", Anyone, (*visit).beginSignIn},
+		{get, callbackPath, Anyone, (*visit).finishSignIn},
 		{post, "/signout", Anyone, (*visit).signOut},
 
 		{get, "/", auth.Read, (*visit).overview},

@@ -69,9 +69,16 @@ func (v *visit) setCookie(name, value string, maxAge int) {
 	v.c.SetCookie(&http.Cookie{
 		Name: v.cookieName(name), Value: value, Path: v.PathPrefix + "/", MaxAge: maxAge,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		// A proxy that ends TLS may not say so, but the browser does.
-		Secure: v.c.Scheme() == "https" || strings.HasPrefix(v.c.Request().Header.Get("Origin"), "https://"),
+		Secure: v.isOverTLS(),
 	})
+}
+
+// isOverTLS allows for a proxy that ends TLS and does not say so.
+// A form tells by its origin, and a provider sends the browser to the public address.
+func (v *visit) isOverTLS() bool {
+	request := v.c.Request()
+	return v.c.Scheme() == "https" || strings.HasPrefix(request.Header.Get("Origin"), "https://") ||
+		strings.HasPrefix(request.URL.Path, "/signin/") && strings.HasPrefix(v.PublicURL, "https://")
 }
 
 func (v *visit) signInPage() error {
@@ -90,7 +97,7 @@ func (v *visit) signInForm(next string) error {
 		v.secret = rand.Text()
 		v.setCookie(formCookie, v.secret, 0)
 	}
-	return v.render("signin", "Sign in", struct{ Next string }{next})
+	return v.render("signin", "Sign in", struct{ Next, Provider string }{next, v.Site.Auth.ProviderName()})
 }
 
 func (v *visit) signIn() error {
@@ -140,7 +147,7 @@ func (v *visit) signOut() error {
 // signInLink leads back to this page afterwards.
 func (v *visit) signInLink() string {
 	request := v.c.Request()
-	if request.Method != http.MethodGet || request.URL.Path == "/signin" || request.URL.Path == "/" {
+	if request.Method != http.MethodGet || strings.HasPrefix(request.URL.Path, "/signin") || request.URL.Path == "/" {
 		return v.link("/signin")
 	}
 	return v.link("/signin", "next", request.URL.EscapedPath()+queryString(v.query))
