@@ -51,6 +51,14 @@ func Summarize(c *model.Comparison) Summary {
 
 // Write renders the comparison. It writes nothing if rendering fails.
 func Write(w io.Writer, c *model.Comparison, options Options) error {
+	return writeDigest(w, digestOf(c), struct {
+		*model.Comparison
+		Link string `json:"link,omitempty"`
+	}{c, options.Link}, options)
+}
+
+// writeDigest renders a digest, or for JSON the result itself.
+func writeDigest(w io.Writer, d *digest, result any, options Options) error {
 	err := options.Validate()
 	if err != nil {
 		return err
@@ -58,20 +66,17 @@ func Write(w io.Writer, c *model.Comparison, options Options) error {
 	var out bytes.Buffer
 	switch cmp.Or(options.Format, "text") {
 	case "text":
-		writeText(&out, digestOf(c), options)
+		writeText(&out, d, options)
 	case "markdown":
-		writeMarkdown(&out, digestOf(c), options)
+		writeMarkdown(&out, d, options)
 	case "html":
-		err = writeHTML(&out, digestOf(c), options)
+		err = writeHTML(&out, d, options)
 	case "junit":
-		err = writeJUnit(&out, digestOf(c), options)
+		err = writeJUnit(&out, d, options)
 	case "csv":
-		err = writeCSV(&out, c)
+		err = writeCSV(&out, d.Comparison)
 	case "json":
-		err = json.NewEncoder(&out).Encode(struct {
-			*model.Comparison
-			Link string `json:"link,omitempty"`
-		}{c, options.Link})
+		err = json.NewEncoder(&out).Encode(result)
 	}
 	if err == nil {
 		_, err = out.WriteTo(w)

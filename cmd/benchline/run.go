@@ -24,6 +24,7 @@ type collectorFlags struct {
 	remote
 	labFlags
 	verdict              verdictFlags
+	each                 []string
 	base, head           string
 	untilSure, gitBisect bool
 }
@@ -43,11 +44,17 @@ launch fails or an upload does.
 
 With --base and --head, launch two shell commands in shuffled turns and compare
 them, with no server. The exit status is then that of "benchline compare".
---until-sure stops as soon as the verdict is firm.`,
+--until-sure stops as soon as the verdict is firm.
+
+With --each, launch every combination of some values in shuffled turns, and
+record each as a version, if its key is a component, or else as a label. This
+ends in a ranking or, for a component and one other list, in a matrix.`,
 		Example: `  benchline run -n 10 --system hb120 -- mpirun -np 2 ./osu_latency
   benchline run -n 10 --spool results -- srun ./osu_allreduce
   benchline run --until-sure --base 'mpirun -np 2 ./osu_bw' \
-                --head 'mpirun -np 2 -x UCX_RNDV_THRESH=256 ./osu_bw'`,
+                --head 'mpirun -np 2 -x UCX_RNDV_THRESH=256 ./osu_bw'
+  benchline run --each ucx=1.15.0,1.16.0 --each openmpi=4.1.6,5.0.3 -- \
+      'module load ucx/{ucx} openmpi/{openmpi} && mpirun -np 2 ./osu_bw'`,
 		RunE: f.run,
 	}
 	f.remote.addFlags(cmd)
@@ -58,6 +65,7 @@ them, with no server. The exit status is then that of "benchline compare".
 	flags.IntVarP(&f.lab.Campaign.Launches, "launches", "n", 10, "how many times to launch each command")
 	flags.StringVar(&f.base, "base", "", "the shell `command` of the reference")
 	flags.StringVar(&f.head, "head", "", "the shell `command` to judge against --base")
+	flags.StringArrayVar(&f.each, "each", nil, "launch the command with each of `KEY=A,B,C` in place of {KEY}; repeat it for every combination")
 	flags.BoolVar(&f.untilSure, "until-sure", false, "launch base and head until the verdict is firm; a pass needs a sensitivity of 10% by default")
 	flags.BoolVar(&f.gitBisect, "git-bisect", false, "exit as \"git bisect run\" expects, with 125 for \"cannot tell\"; implies --until-sure unless -n is given")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -76,6 +84,9 @@ func (f *collectorFlags) run(cmd *cobra.Command, argv []string) error {
 	if f.base != "" {
 		return f.forGit(cmd, f.compare(cmd))
 	}
+	if len(f.each) > 0 {
+		return f.sweep(cmd, argv)
+	}
 	ctx, stop, err := f.begin(cmd)
 	if err != nil {
 		return err
@@ -89,11 +100,13 @@ func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 	switch {
 	case f.lab.Campaign.Launches < 1 || f.lab.Campaign.Launches > mostLaunches:
 		return fmt.Errorf("-n is %d; give a number of launches from 1 to %d, such as 10", f.lab.Campaign.Launches, mostLaunches)
+	case inTurns && len(f.each) > 0:
+		return errors.New("--each takes one command, after --; leave --base and --head out")
 	case (f.untilSure || f.gitBisect) && !inTurns:
 		return errors.New("--until-sure and --git-bisect compare two commands; give them as --base and --head")
 	case f.untilSure && cmd.Flags().Changed("launches"):
 		return errors.New("--until-sure chooses the number of launches; bound it with --max-launches, and not -n")
-	case !f.untilSure && (cmd.Flags().Changed("max-launches") || cmd.Flags().Changed("budget")):
+	case !f.untilSure && (cmd.Flags().Changed("max-launches") || cmd.Flags().Changed("budget") && len(f.each) == 0):
 		return errors.New("--max-launches and --budget bound --until-sure; give that too, or a fixed count with -n")
 	case inTurns && len(argv) > 0:
 		return errors.New("there are words after --base and --head; put each whole command in quotes")
@@ -103,6 +116,8 @@ func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 		return nil
 	case len(argv) == 0:
 		return errors.New("there is nothing to launch; put the command after --, as in `benchline run -n 10 -- mpirun -np 2 ./osu_latency`")
+	case len(f.each) > 0:
+		return nil
 	}
 	for _, name := range []string{"threshold", "alpha", "require-sensitivity", "metric", "rules", "format", "report", "all"} {
 		if cmd.Flags().Changed(name) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/url"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/analysis"
+	"benchline/analysis/report"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
@@ -106,14 +108,23 @@ func (v *verdictFlags) prepare() (request analysis.Request, rules []byte, err er
 // conclude publishes the result, and returns its exit status.
 func (v *verdictFlags) conclude(cmd *cobra.Command, result *model.Comparison) error {
 	result.Notes = append(result.Notes, gate.ExpectNotes(result, v.query["expect"])...)
-	v.publication.StepSummary = os.Getenv("GITHUB_STEP_SUMMARY")
-	if err := v.publication.Publish(cmd.OutOrStdout(), cmd.ErrOrStderr(), result); err != nil {
+	if err := v.publish(cmd, func(w io.Writer, options report.Options) error { return report.Write(w, result, options) }); err != nil {
 		return err
 	}
 	if cmd.Flags().Lookup("partial") != nil && !v.partial && !v.query.Has("expect") && len(result.Series) > 0 && slices.Equal(result.Reasons, []string{model.ReasonMissing}) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "If head is meant to run only a part of base, say so with --partial.")
 	}
-	switch result.Verdict {
+	return statusOf(result.Verdict)
+}
+
+// publish writes any result in the formats asked for.
+func (v *verdictFlags) publish(cmd *cobra.Command, write func(io.Writer, report.Options) error) error {
+	v.publication.StepSummary = os.Getenv("GITHUB_STEP_SUMMARY")
+	return v.publication.PublishWith(cmd.OutOrStdout(), cmd.ErrOrStderr(), write)
+}
+
+func statusOf(verdict model.Verdict) error {
+	switch verdict {
 	case model.Pass:
 		return nil
 	case model.Regression:

@@ -23,6 +23,14 @@ func Component(name string) string {
 	return name
 }
 
+// IsComponent reports whether a canonical name is that of a well-known component.
+func IsComponent(name string) bool {
+	return componentTitles[name] != "" || model.IsMPI(name) || name == "libfabric"
+}
+
+// Commit shortens a hash.
+func Commit(hash string) string { return hash[:min(len(hash), 10)] }
+
 // Stack lists versions with the MPI first, as "Open MPI 4.1.6, UCX 1.16.0".
 func Stack(stack map[string]string) string {
 	layer := func(name string) int {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,6 +40,8 @@ type Benchmark struct {
 	Name string
 	// Metadata is what its launches have in common.
 	Metadata model.Metadata
+	// Detected is the stack as its tools report it, whatever was stated.
+	Detected map[string]string
 
 	argv, environ []string
 	// hint names the benchmark of a launch that dies before it prints its title.
@@ -65,10 +66,7 @@ func randomName() string { return strings.ToLower(rand.Text()[:16]) }
 
 // Prepare examines a command, and asks the stack that it would use for its versions.
 func Prepare(ctx context.Context, command Command, options Options) (*Benchmark, error) {
-	// The code under test has no use for the right to upload.
-	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool {
-		return strings.HasPrefix(entry, "BENCHLINE_") && isSecretName(strings.SplitN(entry, "=", 2)[0])
-	})
+	environ := withoutTokens(options.Environ)
 	b := &Benchmark{environ: environ, secrets: secretsOf(environmentOf(options.Environ)), timeout: options.Timeout}
 	seen, err := command.resolve(ctx, environmentOf(environ), b.secrets)
 	if err != nil {
@@ -89,6 +87,7 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 		// What cannot be stored, such as a name with an equals sign, is still in the command line.
 		_ = b.Metadata.Set(storable(key, model.DefaultLimits().KeyBytes), storable(value, longestValue))
 	}
+	b.Detected = maps.Clone(b.Metadata.Stack)
 	for key, value := range options.Stated {
 		if err := b.Metadata.Set(key, value); err != nil {
 			return nil, err

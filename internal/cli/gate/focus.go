@@ -71,3 +71,9 @@ func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
 	}
 	return sums
 }
+
+// Overlaps reports whether two share a size of one series.
+func (f *Focus) Overlaps(other Focus) bool {
+	return f.Series.Benchmark == other.Series.Benchmark && f.Series.Metric == other.Series.Metric && maps.Equal(f.Series.Params, other.Series.Params) &&
+		model.BandsOverlap([]model.Band{f.Band}, []model.Band{other.Band})
+}

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Lab launches commands in shuffled turns and reads what they print. Every experiment runs in one.
@@ -58,6 +60,8 @@ type Arm struct {
 	Runs []*model.Run
 	// Broken is a mistake that no further launch can mend, such as a program that does not start.
 	Broken error
+	// Doubts name the versions of its setup that the stack's own tools contradict.
+	Doubts []string
 
 	side    collector.Side
 	records []*collector.Run
@@ -79,7 +83,7 @@ func (l *Lab) Open(ctx context.Context, plugins []string) (err error) {
 
 // Close frees the parsers.
 func (l *Lab) Close() error {
-	l.status.clear()
+	l.ClearStatus()
 	return l.reader.Close()
 }
 
@@ -94,6 +98,14 @@ func (l *Lab) Prepare(ctx context.Context, setup Setup) (*Arm, error) {
 		return nil, err
 	}
 	arm := &Arm{Name: setup.Name, side: collector.Side{Name: setup.Name, Benchmark: benchmark}}
+	for _, key := range slices.Sorted(maps.Keys(setup.Stated)) {
+		component, isVersion := strings.CutPrefix(key, "stack.")
+		stated, detected := release.FindString(setup.Stated[key]), release.FindString(benchmark.Detected[component])
+		if isVersion && stated != "" && detected != "" && !strings.HasPrefix(detected+".", stated+".") {
+			arm.Doubts = append(arm.Doubts, fmt.Sprintf("the tools that the command finds report %s %s; check that it loads %s.", words.Component(component), detected, stated))
+			_ = arm.Metadata().Set("info.detected_"+component, benchmark.Detected[component]) // It was a valid version.
+		}
+	}
 	l.arms = append(l.arms, arm)
 	if l.Spool != "" {
 		err = spool.Prepare(arm.folder(l.Spool))

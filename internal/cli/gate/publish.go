@@ -42,6 +42,15 @@ func (p Publication) Validate() error {
 	return p.Options.Validate()
 }
 
+// Check tries every format that is asked for, so that one which a result lacks is refused before the work.
+func (p Publication) Check(write func(io.Writer, report.Options) error) error {
+	err := write(io.Discard, p.Options)
+	for _, file := range p.Files {
+		err = errors.Join(err, write(io.Discard, report.Options{Format: formatOf(file)}))
+	}
+	return err
+}
+
 // Publish writes every report. A step summary that cannot be written is only a warning.
 func (p Publication) Publish(results, messages io.Writer, c *model.Comparison) error {
 	return p.PublishWith(results, messages, func(w io.Writer, options report.Options) error { return report.Write(w, c, options) })

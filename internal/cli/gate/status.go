@@ -50,6 +50,9 @@ func (l *Lab) Status(format string, args ...any) {
 	s.shown = true
 }
 
+// ClearStatus removes the line of progress, before a result is printed.
+func (l *Lab) ClearStatus() { l.status.clear() }
+
 // Say prints a message that stays.
 func (l *Lab) Say(format string, args ...any) {
 	fmt.Fprintln(l.status, words.Printable(fmt.Sprintf(format, args...)))

@@ -41,7 +41,7 @@ type Answer struct {
 // If ctx ends, it still answers with what is known. It fails with the arm's Broken if either is.
 func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answer, error) {
 	l.Campaign.Quiet, l.Campaign.Launches = true, 0
-	defer l.status.clear()
+	defer l.ClearStatus()
 	look := analysis.Look{MostRounds: cmp.Or(q.MostRounds, DefaultMostRounds), SpeedOnly: q.SpeedOnly || q.Focus != nil}
 	answer := &Answer{}
 	var judged [2][]*model.Run

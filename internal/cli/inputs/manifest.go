@@ -59,7 +59,7 @@ func meaning(heading string) string {
 	}
 	plain := plainHeading(heading)
 	component := model.CanonicalComponent(strings.TrimSuffix(plain, "_version"))
-	if words.Component(component) != component || model.IsMPI(component) || component == "libfabric" {
+	if words.IsComponent(component) {
 		return "stack." + component
 	}
 	return headings[plain]

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// WriteBisection renders a bisection: its suspects, above the comparison that decided it.
+func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
+	shown := *b.Comparison
+	shown.Verdict = b.Verdict
+	d := digestOf(b.Comparison)
+	d.Comparison = &shown
+	name := func(candidate string) string {
+		if len(b.Subjects) > 0 {
+			return words.Commit(candidate)
+		}
+		return candidate
+	}
+	var leading []section
+	if len(b.Suspects) == 0 {
+		d.headline = fmt.Sprintf("nothing to bisect between %s and %s: %s", b.Comparison.Base, b.Comparison.Head, d.headline)
+	} else {
+		d.headline = whereItBegan(b.Slowdown, name)
+		if len(b.Later) > 0 {
+			d.headline += ", and " + words.Count(len(b.Later), "later slowdown follows", "later slowdowns follow")
+		}
+		suspects := section{Title: "Suspects", Tone: verdictTone(b.Verdict), Columns: []string{"Candidate", "Role"}, brief: 20}
+		for _, suspect := range b.Suspects {
+			role := "may be the first slow one"
+			if len(b.Suspects) == 1 && b.Confirmed {
+				role = "the first slow one"
+			} else if slices.ContainsFunc(b.Skipped, func(s model.Skipped) bool { return s.Candidate == suspect }) {
+				role = "could not be tested"
+			}
+			suspects.Rows = append(suspects.Rows, row{cells: []string{words.Join(" ", name(suspect), b.Subjects[suspect]), role}})
+		}
+		leading = append(leading, suspects)
+	}
+	later := section{Title: "Later slowdowns", Tone: bad, Columns: []string{"Where", "Change"}, brief: 10}
+	for _, found := range b.Later {
+		where := whereItBegan(found, name)
+		if len(found.Suspects) == 1 {
+			where = words.Join(" ", name(found.Suspects[0]), b.Subjects[found.Suspects[0]])
+		}
+		later.Rows = append(later.Rows, row{cells: []string{where, digestOf(found.Comparison).headline}})
+	}
+	skipped := section{Title: "Skipped", Tone: doubtful, Columns: []string{"Candidate", "Why"}, brief: 5}
+	for _, one := range b.Skipped {
+		skipped.Rows = append(skipped.Rows, row{cells: []string{name(one.Candidate), one.Reason}})
+	}
+	d.sections = slices.DeleteFunc(slices.Concat(leading, d.sections, []section{later, skipped}), func(s section) bool { return len(s.Rows) == 0 })
+	d.notes = slices.Concat(b.Notes, d.notes)
+	d.facts = append(d.facts, fact{"Search", words.Count(b.Launches, "launch", "launches") + " in all"})
+	return writeDigest(w, d, b, options)
+}
+
+func whereItBegan(s model.Slowdown, name func(string) string) string {
+	text := fmt.Sprintf("the slowdown begins at one of %s after %s", words.Count(len(s.Suspects), "candidate", "candidates"), name(s.LastGood))
+	if len(s.Suspects) == 1 {
+		text = fmt.Sprintf("the slowdown begins at %s, after %s", name(s.Suspects[0]), name(s.LastGood))
+	}
+	if s.Merge != "" {
+		text += ", on a branch that " + name(s.Merge) + " merged"
+	}
+	if !s.Confirmed {
+		text += " (not confirmed)"
+	}
+	return text
+}

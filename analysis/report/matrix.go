@@ -1,0 +1,68 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// WriteMatrix renders a matrix as text, JSON, Markdown or HTML.
+func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
+	if options.Format == "junit" || options.Format == "csv" {
+		return model.Errorf(model.ErrInvalid, "a matrix cannot be written as %s; use text, json, markdown or html", options.Format)
+	}
+	term := func(key, value string) string { return words.Term(model.Term{Key: key, Value: value}) }
+	table := section{Title: words.Key(m.RowKey) + " by " + words.Key(m.ColumnKey), Tone: neutral, Columns: []string{words.Key(m.RowKey)}, brief: 50}
+	for _, column := range m.Columns {
+		table.Columns = append(table.Columns, term(m.ColumnKey, column))
+	}
+	if cmp.Or(options.Format, "text") == "text" {
+		table.Rows = append(table.Rows, row{cells: slices.Concat([]string{""}, table.Columns[1:])})
+	} else if options.Format == "markdown" {
+		// Elsewhere, headings are never users' text.
+		table.Title = prose(table.Title)
+		for i, column := range table.Columns {
+			table.Columns[i] = prose(column)
+		}
+	}
+	slower := section{Title: "Slower", Tone: bad, Columns: []string{"Cell", "Change"}, brief: 15}
+	verdicts := map[model.Verdict]int{}
+	for i, cell := range m.Cells {
+		if i%len(m.Columns) == 0 {
+			table.Rows = append(table.Rows, row{cells: []string{term(m.RowKey, cell.Row)}})
+		}
+		last := &table.Rows[len(table.Rows)-1]
+		last.cells = append(last.cells, cellText(cell))
+		if verdicts[cell.Verdict]++; cell.Verdict == model.Regression && cell.Worst != nil {
+			slower.Rows = append(slower.Rows, row{cells: []string{term(m.RowKey, cell.Row) + ", " + term(m.ColumnKey, cell.Column), words.Affected(*cell.Worst)}})
+		}
+	}
+	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}}
+	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt",
+		words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), verdicts[model.Regression], verdicts[model.Inconclusive])
+	d.sections = slices.DeleteFunc([]section{table, slower}, func(s section) bool { return len(s.Rows) == 0 })
+	for _, attribution := range m.Attributions {
+		d.notes = append(d.notes, attribution.Summary)
+	}
+	d.notes = append(d.notes, m.Notes...)
+	d.facts = []fact{{"Base", m.Base}, {"Test", fmt.Sprintf("threshold %g%%, alpha %g", m.ThresholdPct, m.Alpha)}}
+	return writeDigest(w, d, m, options)
+}
+
+func cellText(cell model.MatrixCell) string {
+	switch {
+	case cell.IsBase:
+		return "base"
+	case cell.Verdict == "":
+		return "no result"
+	case slices.Contains(cell.Reasons, model.ReasonFailed):
+		return "fails"
+	case slices.Contains(cell.Reasons, model.ReasonSlower) && cell.Worst != nil:
+		return words.Change(&cell.Worst.Series, cell.Worst.Bands[0])
+	}
+	return string(cell.Verdict)
+}

@@ -1,0 +1,86 @@
+package bisect
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"benchline/internal/cli/collector"
+	"benchline/internal/cli/gate"
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// Trees is a repository's history, with each commit built in a work tree of its own.
+// A tree is a clone that borrows the repository's objects. Unlike `git worktree`, it leaves no trace there.
+type Trees struct {
+	*Repository
+	// Work holds the trees, which later searches with the same build line reuse.
+	Work string
+	// Build is a shell line, or empty. It and the command run at the top of the tree.
+	Build   string
+	Command []string
+	Say     func(format string, args ...any)
+}
+
+// Digest names a file or folder after what it depends on.
+func Digest(parts ...string) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+// Folder holds this build line's trees.
+func (t *Trees) Folder() string { return filepath.Join(t.Work, "trees-"+Digest(t.Dir, t.Build)) }
+
+// Setup builds a commit, unless an earlier call has.
+func (t *Trees) Setup(ctx context.Context, commit string) (gate.Setup, error) {
+	name := words.Commit(commit)
+	tree := filepath.Join(t.Folder(), commit)
+	fill := gate.Placeholders([]string{"commit", "tree"}, []string{commit, tree})
+	setup := gate.Setup{Name: name, Stated: map[string]string{"commit": commit}}
+	setup.Command = collector.Command{Argv: gate.Fill(fill, t.Command)}.In(tree)
+	built := filepath.Join(tree, ".git", "benchline-built")
+	if _, err := os.Stat(built); !errors.Is(err, fs.ErrNotExist) {
+		return setup, err
+	}
+	t.Say("building %s", name)
+	if err := t.checkOut(ctx, commit, tree); err != nil {
+		return setup, fmt.Errorf("check %s out: %w", name, err)
+	}
+	if t.Build != "" {
+		output, status, err := collector.Shell(ctx, collector.Command{Script: fill.Replace(t.Build)}.In(tree).Script, t.Environ)
+		log := tree + ".log"
+		if err = errors.Join(err, os.WriteFile(log, output, 0o600)); err != nil {
+			return setup, err
+		}
+		if status != 0 {
+			return setup, model.Errorf(model.ErrInvalid, "%s does not build (exit status %d); see %s", name, status, log)
+		}
+	}
+	return setup, os.WriteFile(built, nil, 0o600)
+}
+
+// checkOut starts afresh, since a build that broke off may have left anything.
+func (t *Trees) checkOut(ctx context.Context, commit, tree string) error {
+	if err := os.RemoveAll(tree); err != nil {
+		return err
+	}
+	steps := [][]string{
+		{"clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", "--", t.Dir, tree},
+		{"-C", tree, "checkout", "--quiet", "--detach", commit},
+	}
+	// Submodules' addresses are often relative to the origin's.
+	if origin, err := t.git(ctx, "config", "remote.origin.url"); err == nil {
+		steps = append(steps, []string{"-C", tree, "config", "remote.origin.url", origin})
+	}
+	for _, args := range steps {
+		if _, err := git(ctx, t.Environ, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
