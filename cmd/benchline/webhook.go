@@ -24,7 +24,7 @@ func webhookCommand() *cobra.Command {
 		Use:     "webhook",
 		Aliases: []string{"webhooks"},
 		Short:   "Have new findings sent to Slack or to any web address",
-		Long:    "Have each new finding sent, once, to Slack or to any web address. The token needs the scope admin.",
+		Long:    "Have each new finding sent, once, to Slack or to any web address, and if you ask, its resolving and reopening. The token needs the scope admin.",
 		Example: "  benchline webhook add https://ci.example.org/hooks/benchline",
 	}
 	server.addFlags(cmd)
@@ -82,6 +82,7 @@ Messages are signed with $BENCHLINE_WEBHOOK_SECRET, or else with a new secret th
 	cmd.Flags().StringVar(&hook.Name, "name", "", "a name for lists (default: the URL's host)")
 	cmd.Flags().StringVar(&hook.Format, "format", "", "the form of its messages: json or slack (default: slack for hooks.slack.com, else json)")
 	cmd.Flags().StringArrayVar(&hook.Systems, "system", nil, "send only this system's findings (repeatable)")
+	cmd.Flags().StringSliceVar(&hook.Events, "event", nil, "the `events` to send, of raised, resolved and reopened (default raised)")
 	return cmd
 }
 
@@ -97,12 +98,12 @@ func webhookListCommand(server *remote) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(cmd, output, hooks, []string{"ID", "NAME", "URL", "FORMAT", "SYSTEMS", "LAST DELIVERY"}, func(hook notify.Webhook) []string {
+			return printList(cmd, output, hooks, []string{"ID", "NAME", "URL", "FORMAT", "SYSTEMS", "EVENTS", "LAST DELIVERY"}, func(hook notify.Webhook) []string {
 				last := "none"
 				if hook.Last != nil {
 					last = strings.TrimSuffix(hook.Last.Time.Format(time.RFC3339)+" "+hook.Last.State+": "+hook.Last.Error, ": ")
 				}
-				return []string{hook.ID, hook.Name, hook.URL, hook.Format, cmp.Or(strings.Join(hook.Systems, ","), "all"), last}
+				return []string{hook.ID, hook.Name, hook.URL, hook.Format, cmp.Or(strings.Join(hook.Systems, ","), "all"), strings.Join(hook.Events, ","), last}
 			})
 		},
 	}

@@ -55,11 +55,9 @@ func (r *round) settle(ctx context.Context, id string) error {
 		return nil
 	}
 
-	var messages []storage.Task
-	if r.notifier != nil && !wasRaised(old) && wasRaised(&finding) {
-		if messages, err = r.notifier.Announce(ctx, &finding); err != nil {
-			return err
-		}
+	messages, err := r.announce(ctx, old, &finding)
+	if err != nil {
+		return err
 	}
 	finding.Updated = r.now
 	if err := r.store.SaveFinding(ctx, &finding, messages...); err != nil {

@@ -4,13 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"benchline/internal/model"
-	"benchline/storage"
 )
 
 const (
@@ -38,41 +34,18 @@ var usualPace = pace{
 	slackGap: time.Second,
 }
 
-// letter is a queued message.
-type letter struct {
-	Webhook string    `json:"webhook"`
-	Finding string    `json:"finding"`
-	Queued  time.Time `json:"queued"`
-
-	task storage.Task
-}
-
-// Announce returns the tasks that tell the webhooks of a finding. Saving them
-// with the finding, in one transaction, is what sends each message once.
-func (n *Notifier) Announce(ctx context.Context, finding *model.Finding) ([]storage.Task, error) {
-	hooks, err := n.webhooks.All(ctx, "")
-	if err != nil {
-		return nil, err
-	}
-	var tasks []storage.Task
-	now := time.Now()
-	for _, hook := range hooks {
-		if len(hook.Systems) == 0 || slices.Contains(hook.Systems, finding.System) {
-			payload := encode(letter{Webhook: hook.ID, Finding: finding.ID, Queued: now})
-			tasks = append(tasks, storage.Task{Queue: queue, Key: hook.ID + "/" + finding.ID, Payload: payload, Due: now.Add(n.pace.gather)})
-		}
-	}
-	return tasks, nil
-}
-
 // Pending counts the messages that wait to be delivered.
 func (n *Notifier) Pending(ctx context.Context) (int, error) { return n.store.Pending(ctx, queue) }
 
 // Run delivers messages until ctx ends. It outlasts a store that is down.
 func (n *Notifier) Run(ctx context.Context) error {
+	sending, stop := withGrace(ctx, 2*time.Second)
+	defer stop()
+	lanes := n.newLanes()
+	defer lanes.running.Wait()
 	for failing := false; ctx.Err() == nil; {
-		err := n.Drain(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+		_, err := n.dispatch(sending, lanes)
+		if err = errors.Join(err, lanes.takeFailure()); err != nil && !failing && ctx.Err() == nil {
 			n.log.Warn("webhooks wait for the store", "error", err)
 		}
 		failing = err != nil
@@ -84,64 +57,54 @@ func (n *Notifier) Run(ctx context.Context) error {
 	return nil
 }
 
-// Drain makes an attempt at each message that is due.
+// Drain makes an attempt at each message that is due, and waits for them.
 func (n *Notifier) Drain(ctx context.Context) error {
-	for {
-		tasks, err := n.store.Claim(ctx, queue, batchSize, n.pace.lease)
-		if err != nil || len(tasks) == 0 {
-			return err
-		}
-		if err := n.deliverBatch(ctx, tasks); err != nil {
+	for lanes := n.newLanes(); ; {
+		count, err := n.dispatch(ctx, lanes)
+		lanes.running.Wait()
+		if err = errors.Join(err, lanes.takeFailure()); err != nil || count == 0 {
 			return err
 		}
 	}
 }
 
-// deliverBatch serves the webhooks side by side, so that a slow one holds up no other for long.
-func (n *Notifier) deliverBatch(ctx context.Context, tasks []storage.Task) error {
-	ctx, stop := withGrace(ctx, 2*time.Second)
-	defer stop()
-	byWebhook := map[string][]letter{}
-	for _, task := range tasks {
-		// A payload that cannot be read names no webhook, and is dropped as a removed one's is.
-		l := letter{Webhook: "none", task: task}
-		_ = json.Unmarshal(task.Payload, &l)
-		byWebhook[l.Webhook] = append(byWebhook[l.Webhook], l)
+// dispatch hands the messages that are due to their webhooks' lanes.
+func (n *Notifier) dispatch(ctx context.Context, lanes *lanes) (count int, err error) {
+	for {
+		lastStart := time.Now().Add((n.pace.lease - n.pace.timeout) / 2)
+		tasks, err := n.store.Claim(ctx, queue, batchSize, n.pace.lease)
+		for _, task := range tasks {
+			// A payload that cannot be read names no webhook, and is dropped as a removed one's is.
+			l := letter{Webhook: "none", task: task, lastStart: lastStart}
+			_ = json.Unmarshal(task.Payload, &l)
+			lanes.add(ctx, l)
+		}
+		if count += len(tasks); err != nil || len(tasks) < batchSize {
+			return count, err
+		}
 	}
-	lastStart := time.Now().Add((n.pace.lease - n.pace.timeout) / 2)
-	var group errgroup.Group
-	for _, letters := range byWebhook {
-		group.Go(func() error {
-			for i, l := range letters {
-				if err := n.deliver(ctx, l, i, lastStart); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }
 
 // deliver makes one attempt, unless the webhook must be left alone or the lease is too short for one.
-func (n *Notifier) deliver(ctx context.Context, l letter, place int, lastStart time.Time) error {
+func (n *Notifier) deliver(ctx context.Context, l letter, place int) error {
 	hook, err := n.webhooks.Get(ctx, l.Webhook)
 	var finding *model.Finding
 	if err == nil {
 		finding, err = n.store.Finding(ctx, l.Finding)
 	}
 	switch now := time.Now(); {
-	case errors.Is(err, model.ErrNotFound):
+	case errors.Is(err, model.ErrNotFound) || err == nil && l.isOvertaken(finding):
 		return n.store.Finish(ctx, l.task)
 	case err != nil:
 		return err
 	case now.Before(hook.NotBefore):
 		return n.store.Retry(ctx, l.task, hook.NotBefore.Add(time.Duration(max(place-1, 0))*n.pace.slackGap))
-	case now.After(lastStart):
-		return n.store.Retry(ctx, l.task, now)
+	case now.After(l.lastStart):
+		// A long line comes back a batch at a time.
+		return n.store.Retry(ctx, l.task, now.Add(time.Duration(place/batchSize)*n.pace.poll))
 	}
 
-	refused := n.post(ctx, hook.Webhook, "msg_"+l.Webhook+"_"+l.Finding, n.message(hook.Webhook, finding))
+	refused := n.post(ctx, hook.Webhook, l.id(), n.message(hook.Webhook, l, finding))
 	now := time.Now()
 	outcome := Delivery{Time: now.UTC(), Finding: l.Finding, State: Delivered}
 	var pause time.Duration

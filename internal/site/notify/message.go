@@ -22,11 +22,12 @@ const (
 
 // event is the plain JSON form.
 type event struct {
-	Type      string         `json:"type"`
-	Timestamp time.Time      `json:"timestamp"`
-	Text      string         `json:"text"`
-	URL       string         `json:"url,omitempty"`
-	Finding   *model.Finding `json:"finding,omitempty"`
+	Type      string            `json:"type"`
+	Timestamp time.Time         `json:"timestamp"`
+	Text      string            `json:"text"`
+	URL       string            `json:"url,omitempty"`
+	Finding   *model.Finding    `json:"finding,omitempty"`
+	Reason    model.EventReason `json:"reason,omitempty"`
 }
 
 type slackMessage struct {
@@ -47,17 +48,27 @@ type slackText struct {
 	Verbatim bool   `json:"verbatim,omitempty"`
 }
 
-func (n *Notifier) message(hook Webhook, finding *model.Finding) []byte {
+func (n *Notifier) message(hook Webhook, l letter, finding *model.Finding) []byte {
 	link := ""
 	if n.publicURL != "" {
 		link = n.publicURL + "/findings/" + url.PathEscape(finding.ID)
 	}
-	if hook.Format == JSON {
-		return encode(event{"finding.raised", finding.Raised, finding.Title, link, finding})
+	message, header := event{"finding.raised", finding.Raised, finding.Title, link, finding, ""}, string(finding.Kind)+" on "+finding.System
+	if l.Event != "" {
+		what := l.Event
+		if l.Event == Resolved {
+			what += " (" + string(l.Reason) + ")"
+		}
+		message = event{"finding." + l.Event, l.Queued.UTC(), capitalize(what) + ": " + finding.Title, link, finding, l.Reason}
+		header = what + ": " + header
 	}
-	kind := string(finding.Kind)
-	return slack(strings.ToUpper(kind[:1])+kind[1:]+" on "+finding.System, finding.Title, seriesList(finding), link)
+	if hook.Format == JSON {
+		return encode(message)
+	}
+	return slack(capitalize(header), finding.Title, seriesList(finding), link)
 }
+
+func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func (n *Notifier) testMessage(hook Webhook) []byte {
 	const text = "This is a test. Benchline will send new findings here."

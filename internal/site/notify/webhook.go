@@ -1,4 +1,4 @@
-// Package notify tells webhooks of new findings. Deliveries wait in a durable
+// Package notify tells webhooks of findings. Deliveries wait in a durable
 // queue, are signed, and are retried until they arrive.
 package notify
 
@@ -43,7 +43,9 @@ type Webhook struct {
 	// Secret signs the messages. Only Add returns it.
 	Secret string `json:"secret,omitempty"`
 	// Systems limits the findings that are sent. None means all.
-	Systems []string  `json:"systems"`
+	Systems []string `json:"systems"`
+	// Events are those that are sent. None means Raised.
+	Events  []Event   `json:"events,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Last    *Delivery `json:"last_delivery,omitempty"`
 }
@@ -125,7 +127,7 @@ func (n *Notifier) List(ctx context.Context) ([]Webhook, error) {
 	hooks := make([]Webhook, len(records))
 	for i, stored := range records {
 		hooks[i] = stored.Webhook
-		hooks[i].URL, hooks[i].Secret = redact(stored.URL), ""
+		hooks[i].URL, hooks[i].Secret, hooks[i].Events = redact(stored.URL), "", stored.events()
 	}
 	slices.SortStableFunc(hooks, func(a, b Webhook) int { return a.Created.Compare(b.Created) })
 	return hooks, nil
@@ -203,6 +205,12 @@ func complete(hook Webhook) (Webhook, error) {
 	if key, err := signingKey(hook.Secret); err != nil || len(key) < shortestSecret {
 		return invalid("the secret must have at least %d bytes, in base64 if it starts with %s; give a longer one, or none to have one made", shortestSecret, secretPrefix)
 	}
+	for _, event := range hook.Events {
+		if event != Raised && event != Resolved && event != Reopened {
+			return invalid("unknown webhook event %.40q; use raised, resolved or reopened", event)
+		}
+	}
+	hook.Events = slices.Compact(slices.Sorted(slices.Values(hook.events())))
 	systems := []string{}
 	for _, system := range hook.Systems {
 		if system = strings.TrimSpace(system); system != "" && !slices.Contains(systems, system) {

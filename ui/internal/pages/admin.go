@@ -138,6 +138,7 @@ func (v *visit) showWebhooks(secret string) error {
 func (v *visit) addWebhook() error {
 	hook, err := v.Site.Notifier.Add(v.ctx, notify.Webhook{
 		Name: v.typed("name"), URL: v.typed("url"), Format: v.typed("format"), Systems: model.SplitList(v.typed("systems")),
+		Events: append([]notify.Event{notify.Raised}, v.form["event"]...),
 	})
 	if err != nil {
 		v.refuse(err)
