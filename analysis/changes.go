@@ -25,7 +25,7 @@ func Changes(ctx context.Context, series *model.Series, curves []model.Curve, op
 	causes, err := t.trace()
 	points := []model.ChangePoint{}
 	for _, c := range causes {
-		point := changePointOf(c)
+		point := changePointOf(series, c)
 		// What made some sizes slower and others faster is one step.
 		i := slices.IndexFunc(points, func(p model.ChangePoint) bool {
 			return slices.Equal(p.Versions, point.Versions) && (len(p.Versions) > 0 || p.Run == point.Run)
@@ -43,13 +43,13 @@ func Changes(ctx context.Context, series *model.Series, curves []model.Curve, op
 	return points, err
 }
 
-func changePointOf(c *cause) model.ChangePoint {
+func changePointOf(series *model.Series, c *cause) model.ChangePoint {
 	first := c.first()
 	point := model.ChangePoint{Time: first.Time, Run: first.Run, Cause: "drift", Versions: []model.VersionChange{}}
 	if len(c.versions) > 0 && c.lead().symptom != model.Creep {
 		point.Cause, point.Versions = "version", c.versions
 	}
-	for _, band := range c.lead().bands {
+	for _, band := range explained(series, c.lead().bands, c.lead().base, c.lead().head) {
 		// The caller may change what it gets, and these are remembered.
 		band.P, band.LowPct, band.HighPct = copyOf(band.P), copyOf(band.LowPct), copyOf(band.HighPct)
 		point.Bands = append(point.Bands, band)

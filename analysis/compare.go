@@ -80,7 +80,7 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 		}
 		return lineage.SelectRuns(files, selector)
 	}
-	q.base, q.head = sideOf(base, request.Base), sideOf(head, request.Head)
+	q.base, q.head = sideOf(shareInternals(base), request.Base), sideOf(shareInternals(head), request.Head)
 	maps.Copy(q.ignored, opposedKeys(base, head))
 	source := SourceOf(all)
 	var names []string

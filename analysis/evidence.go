@@ -65,7 +65,7 @@ func (t *tracer) evidenceOf(c *cause) *model.Evidence {
 	lead, first := c.lead(), c.first()
 	e := &model.Evidence{
 		Symptom: lead.symptom, Versions: c.versions, Together: c.together, Since: first.Time, Onset: lead.onset, Fix: c.fix,
-		Series: model.AffectedSeries{Series: *t.series, Stack: lead.to.Stack, Run: first.Run, Bands: lead.bands},
+		Series: model.AffectedSeries{Series: *t.series, Stack: lead.to.Stack, Run: first.Run, Bands: explained(t.series, lead.bands, lead.base, lead.head)},
 		Factor: lead.bands[0].Slowdown(t.series.Better),
 		Base:   t.sideOf(lead, lead.base, lead.from), Head: t.sideOf(lead, lead.head, lead.to),
 	}

@@ -193,7 +193,7 @@ func (p pair) differences() []model.Difference {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(head))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
-		if !maps.Equal(base[key], head[key]) {
+		if !maps.Equal(base[key], head[key]) && !slices.Contains(model.AttachmentKeys, key) {
 			found = append(found, model.Difference{Key: "info." + key, Base: firstValues(base[key]), Head: firstValues(head[key])})
 		}
 	}

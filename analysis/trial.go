@@ -19,7 +19,9 @@ type trial struct {
 	// threshold is the least that a change must be at the median size, in log cost.
 	threshold float64
 	// lacking are the sizes that base has and head does not.
-	lacking []model.Size
+	lacking   []model.Size
+	explainer explainer
+	settings  []model.SettingChange
 }
 
 func (q *question) newTrial(head *split, c *lineage.Cohort) *trial {
@@ -55,6 +57,8 @@ func (q *question) try(base, head *split, p pair) *trial {
 		t.Points = t.points(s.base, s.head)
 		t.Differences = append(seriesDifferences(base.series, head.series), p.differences()...)
 		t.addNotes(p)
+		t.explainer = newExplainer(head.series, p.base.Launches, p.head.Launches)
+		t.settings = settingChanges(base.series, head.series, p.base.Launches, p.head.Launches)
 	}
 	t.found.Sizes = nil
 	return t

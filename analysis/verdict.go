@@ -66,6 +66,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 		result.Series = append(result.Series, t.SeriesComparison)
 	}
 	sortSeries(result.Series)
+	result.Settings = gatherSettings(all.trials)
 	q.reportCells(result, &all)
 	against[model.ReasonFailed] = len(result.Failed) > 0
 	against[model.ReasonMissing] = against[model.ReasonMissing] || len(result.Missing) > 0
@@ -96,6 +97,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		if !suspect && found.P > q.alpha() {
 			continue
 		}
+		band.Explanations = t.explainer.explain(band, t.grid.Sizes)
 		t.Bands = append(t.Bands, band)
 		switch {
 		case band.Kind != model.Worse:

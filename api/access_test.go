@@ -22,7 +22,7 @@ func neededScope(method, path string) string {
 		return "admin"
 	case method == "GET" || path == "/compare" || path == "/ranking":
 		return "read"
-	case path == "/runs":
+	case path == "/runs" || path == "/attachments":
 		return "upload"
 	case under("/findings", "/notes") || under("/runs/") && method != "DELETE":
 		return "triage"

@@ -19,6 +19,7 @@ func TestEveryRouteWorksAsItsDocumentSays(t *testing.T) {
 		run := s.uploadRegression("vm")
 		checkResults(t, s)
 		checkFindings(t, s)
+		checkAttachments(t, s, run)
 		checkRunEdits(t, s, run)
 		checkAdministration(t, s)
 		for path, item := range s.document.Paths.Map() {

@@ -124,7 +124,8 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	} else {
 		d.run.Warnings = append(d.run.Warnings, output.Warnings...)
 	}
-	if found || len(output.Stack) > 0 {
+	d.run.Internals = d.run.Internals.With(output.Internals)
+	if found || len(output.Stack) > 0 || output.Internals != nil {
 		d.run.Parsers = append(d.run.Parsers, parser.Parser.Parser)
 	}
 	for component, version := range output.Stack {

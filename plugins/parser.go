@@ -34,6 +34,8 @@ type Output struct {
 	Needs []abi.Need
 	// NothingToMeasure is set for output that the parser knows and that has no figures, such as a server's side of a test.
 	NothingToMeasure bool
+	// Internals holds the libraries' choices and settings, if the text has any.
+	Internals *model.Internals
 	// Stderr is the start and the end of the parser's standard error.
 	Stderr string
 }
@@ -70,7 +72,7 @@ func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]strin
 		return nil, blame(who, err, stderr)
 	}
 	return &Output{
-		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings, Needs: result.Needs,
+		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings, Internals: result.Internals, Needs: result.Needs,
 		Failures: result.Failures, FailureLines: result.FailureLines, NothingToMeasure: result.NothingToMeasure, Stderr: stderr,
 	}, nil
 }

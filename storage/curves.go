@@ -43,6 +43,11 @@ func (s *Store) curveList(ctx context.Context, seriesID string, filter CurveFilt
 	if err != nil {
 		return nil, err
 	}
+	if !filter.Outline {
+		if err := s.contexts.addInternals(ctx, contexts); err != nil {
+			return nil, err
+		}
+	}
 	for i, id := range list.Contexts {
 		list.Curves[i].Context = contexts[id]
 	}
@@ -89,17 +94,22 @@ func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.Run
 type contextCache struct {
 	db    backend.Backend
 	cache *lru.Cache[backend.ContextID, *model.Context]
+	// shared holds the choices and settings that contexts refer to.
+	shared *lru.Cache[string, *model.Internals]
 }
 
 // The cache holds at most 16 MiB of text, and about 4 MiB of usual contexts.
 const (
 	cachedContexts     = 4096
 	largestCachedBytes = 4 << 10
+	// A configuration takes about 200 KiB.
+	cachedInternals = 64
 )
 
 func newContextCache(db backend.Backend) *contextCache {
 	cache, _ := lru.New[backend.ContextID, *model.Context](cachedContexts) // It fails only for a size below 1.
-	return &contextCache{db, cache}
+	shared, _ := lru.New[string, *model.Internals](cachedInternals)
+	return &contextCache{db, cache, shared}
 }
 
 func (c *contextCache) load(ctx context.Context, ids []backend.ContextID) (map[backend.ContextID]*model.Context, error) {

@@ -90,7 +90,7 @@ func chartOf(s *model.SeriesComparison) *chart {
 	}
 	for _, band := range s.Bands {
 		from, to := x.at(float64(band.From))-margin, x.at(float64(band.To))+margin
-		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), words.Band(&s.Series, band)})
+		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), words.ExplainedBand(&s.Series, band)})
 	}
 	for _, floor := range s.MissedFloors {
 		c.Floors = append(c.Floors, dot{x.at(float64(floor.Size)), y.at(floor.Limit), "floor: " + words.Value(floor.Limit, s.Unit)})

@@ -35,6 +35,9 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			} else if ok {
 				kind = string(band.Kind)
 			}
+			if band, ok := bandAt(s, point.Size); ok {
+				reason = explanationAt(band, point.Size)
+			}
 			for _, floor := range s.MissedFloors {
 				if floor.Size == point.Size {
 					reason = words.Floor(&s.Series, floor)

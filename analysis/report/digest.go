@@ -86,6 +86,8 @@ func digestOf(c *model.Comparison) *digest {
 		d.bands("Looks slower, not confirmed", doubtful, 10, model.Worse, true),
 		d.bands("Faster", good, 5, model.Improved, false),
 		d.bands("Looks faster, not confirmed", neutral, 5, model.Improved, true),
+		d.explanations(),
+		d.settings(),
 		d.cells("New in head, not compared", neutral, 5, c.New),
 	}
 	d.sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 })

@@ -159,7 +159,7 @@ func seriesResults(s *model.SeriesComparison) []result {
 		if band.Provisional {
 			detail = words.Join(", ", "not confirmed", detail)
 		}
-		results = append(results, result{bandTone(band), qualified(words.Band(&s.Series, band), detail)})
+		results = append(results, result{bandTone(band), words.Join(": ", qualified(words.Band(&s.Series, band), detail), words.Explanations(s.Axis, band))})
 	}
 	return results
 }

@@ -27,6 +27,8 @@ type Band struct {
 	HighPct     *float64 `json:"high_pct"`
 	P           *float64 `json:"p"`
 	Provisional bool     `json:"provisional"`
+	// Explanations are what the sides chose differently at these sizes.
+	Explanations []Explanation `json:"explanations,omitempty"`
 }
 
 // largestFactor keeps a fall to zero finite.

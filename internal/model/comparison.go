@@ -26,6 +26,8 @@ type Comparison struct {
 	New     []Cell             `json:"new"`
 	Series  []SeriesComparison `json:"series"`
 	Notes   []string           `json:"notes"`
+	// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
+	Settings []SettingChange `json:"settings,omitempty"`
 }
 
 // Cell is a benchmark, in one setting, that only one side measured.

@@ -36,6 +36,8 @@ type Run struct {
 	Warnings []Warning `json:"warnings"`
 	Tables   []Table   `json:"tables"`
 	Parsers  []Parser  `json:"parsers,omitempty"`
+	// Internals is what the text says of the libraries' choices and settings.
+	Internals *Internals `json:"internals,omitempty"`
 
 	// Stated is what the uploader said, with Corrections applied.
 	Stated      Metadata     `json:"stated,omitzero"`

@@ -54,6 +54,9 @@ type Context struct {
 	Commit string            `json:"commit,omitempty"`
 	Job    string            `json:"job,omitempty"`
 	Info   map[string]string `json:"info,omitempty"`
+	// Internals is set for curves. A store keeps it apart, under InternalsID.
+	Internals   *Internals `json:"-"`
+	InternalsID string     `json:"internals,omitempty"`
 }
 
 // Curve is one metric of one table: a single launch's part of a series.
@@ -94,6 +97,7 @@ func (r *Run) Curves() []SeriesCurve {
 	launches := launchNamer{run: r}
 	for ordinal, table := range r.Tables {
 		origin, labels := r.origin(table.facts()), r.LabelsOf(table.Labels)
+		origin.Internals = r.Internals
 		for _, metric := range table.Metrics {
 			series := &Series{
 				System: r.System, Benchmark: table.Benchmark, Params: OrEmpty(table.Params), Labels: labels,

@@ -73,7 +73,7 @@ func Floor(s *model.Series, f model.MissedFloor) string {
 func Affected(a model.AffectedSeries) string {
 	var problems []string
 	for _, band := range a.Bands {
-		problems = append(problems, Band(&a.Series, band))
+		problems = append(problems, ExplainedBand(&a.Series, band))
 	}
 	a.Benchmark = cmp.Or(a.Benchmark, "an unnamed benchmark")
 	return Join(": ", a.Title(), Join("; ", append(problems, a.Reason)...))

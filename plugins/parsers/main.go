@@ -11,6 +11,7 @@ import (
 	"benchline/plugins/parsers/nccl"
 	"benchline/plugins/parsers/osu"
 	"benchline/plugins/parsers/perftest"
+	"benchline/plugins/parsers/selection"
 	"benchline/plugins/parsers/ucc"
 	"benchline/plugins/parsers/ucx"
 	"benchline/plugins/sdk"
@@ -18,7 +19,7 @@ import (
 
 var parsers = []sdk.Parser{
 	osu.Parser, imb.Parser, ibv.Parser, perftest.Parser, ucx.Parser, ucc.Parser, nccl.Parser, fabric.Parser, mpi4py.Parser,
-	general.Parser,
+	selection.Parser, general.Parser,
 }
 
 func init() {

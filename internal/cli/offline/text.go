@@ -22,6 +22,12 @@ func WriteText(w io.Writer, file string, run *model.Run) {
 	} else if n > 1 {
 		summary = append(summary, strconv.Itoa(n)+" tables")
 	}
+	if in := run.Internals; in != nil && len(in.Choices) > 0 {
+		summary = append(summary, words.Count(len(in.Choices), "choice", "choices"))
+	}
+	if in := run.Internals; in != nil && len(in.Settings) > 0 {
+		summary = append(summary, words.Count(len(in.Settings), "setting", "settings"))
+	}
 	if len(run.Stack) > 0 {
 		summary = append(summary, words.Stack(run.Stack))
 	}

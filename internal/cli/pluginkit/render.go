@@ -26,6 +26,12 @@ func render(run *model.Run) string {
 	for _, warning := range run.Warnings {
 		fmt.Fprintln(&out, renderWarning(warning))
 	}
+	if run.Internals != nil {
+		renderEntries(&out, "setting", run.Internals.Settings)
+		for _, c := range run.Internals.Choices {
+			fmt.Fprintln(&out, renderChoice(c))
+		}
+	}
 	for _, table := range run.Tables {
 		fmt.Fprintf(&out, "\ntable %s, line %d, parser %s\n", table.Benchmark, table.Line, table.Parser)
 		renderEntries(&out, "  param", table.Params)
@@ -83,3 +89,17 @@ func withUnit(name, unit string) string {
 }
 
 func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
+
+func renderChoice(c model.LibraryChoice) string {
+	text := fmt.Sprintf("choice of %s, %s..%s = %s", c.Kind, c.From.Number(), c.To.Number(), oneLine(c.Value))
+	if c.Subject != "" {
+		text += ", for " + oneLine(c.Subject)
+	}
+	if c.Via != "" {
+		text += ", via " + oneLine(c.Via)
+	}
+	if c.Used {
+		text += ", used"
+	}
+	return text
+}

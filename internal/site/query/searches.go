@@ -48,7 +48,7 @@ func (s *searches) fingerprint(seriesID, rules string, curves []model.Curve) uin
 	for _, curve := range curves {
 		if curve.Context != last {
 			last = curve.Context
-			fmt.Fprintf(&hash, "%q", *last)
+			fmt.Fprintf(&hash, "%q%q%q%q%q%q%t", last.Stack, last.Branch, last.Commit, last.Job, last.Info, last.InternalsID, last.Internals == nil)
 		}
 		hash.WriteString(curve.Run)
 		hash.WriteString(curve.Launch)

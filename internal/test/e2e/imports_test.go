@@ -19,6 +19,7 @@ var layers = map[string]string{
 	"internal/model":   "",
 	"internal/lineage": "internal/model",
 	"internal/launch":  "internal/model",
+	"internal/tuning":  "internal/model",
 	"internal/words":   "internal/model",
 	"analysis":         core,
 	"storage":          core,
@@ -38,7 +39,7 @@ var layers = map[string]string{
 }
 
 const (
-	core   = "internal/model internal/lineage internal/launch internal/words"
+	core   = "internal/model internal/lineage internal/launch internal/tuning internal/words"
 	engine = core + " analysis storage plugins ingest"
 )
 

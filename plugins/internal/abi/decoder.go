@@ -29,6 +29,8 @@ type Result struct {
 	Needs        []Need
 	// NothingToMeasure is set for known output that holds no figures by its nature.
 	NothingToMeasure bool
+	// Internals is nil if there was no choice and no setting.
+	Internals *model.Internals
 }
 
 // Need is a warning that holds only if a table still lacks a param once its command has been read.
@@ -47,6 +49,7 @@ type Decoder struct {
 	maxPoints  int
 
 	table           *table
+	internals       internals
 	points, entries int
 	// repeatedBytes counts params as they are stored: once for each metric and failure.
 	repeatedBytes   int
@@ -73,6 +76,7 @@ func (d *Decoder) Result() (Result, error) {
 	if d.omittedWarnings > 0 {
 		d.result.Warnings = append(d.result.Warnings, model.Warning{Text: fmt.Sprintf("%d more warnings of the parser %s are left out", d.omittedWarnings, d.parser)})
 	}
+	d.result.Internals = d.internals.result()
 	return d.result, nil
 }
 
@@ -94,6 +98,8 @@ var recordKinds = map[string]recordKind{
 	"metric":  {"metric NAME UNIT lower|higher [headline]", true, (*Decoder).metric},
 	"point":   {"point NAME SIZE|- VALUE", true, (*Decoder).point},
 	"stack":   {"stack COMPONENT VERSION", false, (*Decoder).stack},
+	"choice":  {"choice KIND SUBJECT|- FROM TO|- VALUE [VIA|-] [used]", false, (*Decoder).choice},
+	"setting": {"setting NAME VALUE", false, (*Decoder).setting},
 	"warning": {"warning LINE TEXT", false, (*Decoder).warning},
 	"status":  {"status partial|failed [REASON]", false, (*Decoder).status},
 }

@@ -62,6 +62,7 @@ static inline void bl_fields(const char *kind, ...) {
  *   bl_record("param", KEY, VALUE)      bl_record("metric", NAME, UNIT, "lower" or "higher" [, "headline"])
  *   bl_record("info", KEY, VALUE)       bl_record("axis", NAME, UNIT, "log" or "linear")
  *   bl_record("launch", KEY)            bl_record("status", "partial" or "failed", REASON)
+ *   bl_record("setting", NAME, VALUE)
  *   bl_record("stack", NAME, VERSION) */
 #define bl_record(...) bl_fields(__VA_ARGS__, (const char *)NULL)
 
@@ -89,6 +90,16 @@ static inline void bl_point(const char *metric, double size, double value) {
     if (size != BL_NO_SIZE) snprintf(size_text, sizeof size_text, "%.17g", size);
     snprintf(value_text, sizeof value_text, "%.17g", value);
     bl_record("point", metric, size_text, value_text);
+}
+
+/* Reports what a library chose, such as a "protocol", for the sizes from..to, both included.
+ * BL_NO_SIZE leaves the end open. subject names the operation and via the transports; either may be NULL.
+ * used says that the library counted messages for the subject. */
+static inline void bl_choice(const char *kind, const char *subject, double from, double to, const char *value, const char *via, bool used) {
+    char from_text[32], to_text[32] = "-";
+    snprintf(from_text, sizeof from_text, "%.17g", from);
+    if (to != BL_NO_SIZE) snprintf(to_text, sizeof to_text, "%.17g", to);
+    bl_record("choice", kind, subject ? subject : "-", from_text, to_text, value, via ? via : "-", used ? "used" : "-");
 }
 
 struct bl_parser {

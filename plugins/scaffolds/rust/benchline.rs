@@ -50,6 +50,23 @@ impl Iterator for Input {
     }
 }
 
+/// What a library uses for a range of sizes.
+#[derive(Default)]
+pub struct Choice<'a> {
+    /// What was chosen, such as "protocol" or "algorithm".
+    pub kind: &'a str,
+    /// The operation that it is for. Empty means any.
+    pub subject: &'a str,
+    pub from: f64,
+    /// The last size, or `None` for an open range.
+    pub to: Option<f64>,
+    pub value: &'a str,
+    /// The transports and devices, if the text names them.
+    pub via: &'a str,
+    /// The library counted messages for the subject.
+    pub used: bool,
+}
+
 pub struct Output(BufWriter<Stdout>);
 
 impl Output {
@@ -58,7 +75,7 @@ impl Output {
     /// - `["param", KEY, VALUE]`, `["info", KEY, VALUE]`, `["launch", KEY]`
     /// - `["metric", NAME, UNIT, "lower" or "higher"]`, with `"headline"` added for one
     /// - `["axis", NAME, UNIT, "log" or "linear"]`
-    /// - `["stack", NAME, VERSION]`, `["status", "partial" or "failed", REASON]`
+    /// - `["stack", NAME, VERSION]`, `["setting", NAME, VALUE]`, `["status", "partial" or "failed", REASON]`
     pub fn record(&mut self, fields: &[&str]) {
         let escape = |field: &&str| field.replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n");
         let fields: Vec<String> = fields.iter().map(escape).collect();
@@ -73,6 +90,13 @@ impl Output {
     /// Reports a doubt about a line, or about the whole upload if `line` is 0.
     pub fn warning(&mut self, line: usize, text: &str) {
         self.record(&["warning", &line.to_string(), text]);
+    }
+
+    /// Reports a choice. It needs no table.
+    pub fn choice(&mut self, choice: Choice) {
+        let to = choice.to.map_or("-".to_string(), |size| size.to_string());
+        let used = if choice.used { "used" } else { "-" };
+        self.record(&["choice", choice.kind, choice.subject, &choice.from.to_string(), &to, choice.value, choice.via, used]);
     }
 
     /// Reports one value of a declared metric. A test such as a barrier has no size.

@@ -3,6 +3,7 @@ package backend
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -114,17 +115,31 @@ type contextNamer struct {
 	row    *Row
 	last   *model.Context
 	lastID ContextID
+	// internalsID names the run's choices and settings, which are stored like a context so that all jobs share them.
+	internalsID string
 }
 
 // id returns the context's id in a new slice, with room for the rest of an entry.
 func (n *contextNamer) id(context *model.Context) []byte {
 	if n.last == nil || n.last != context && !maps.Equal(n.last.Info, context.Info) {
-		text := mustJSON(context)
-		n.last, n.lastID = context, ContextIDOf(text)
-		n.row.Contexts[n.lastID] = text
-		n.row.Size += len(text)
+		stored := *context
+		if context.Internals != nil {
+			if n.internalsID == "" {
+				n.internalsID = fmt.Sprintf("%x", n.add(context.Internals))
+			}
+			stored.InternalsID = n.internalsID
+		}
+		n.last, n.lastID = context, n.add(stored)
 	}
 	return append(make([]byte, 0, 96), n.lastID[:]...)
+}
+
+func (n *contextNamer) add(value any) ContextID {
+	text := mustJSON(value)
+	id := ContextIDOf(text)
+	n.row.Contexts[id] = text
+	n.row.Size += len(text)
+	return id
 }
 
 // ContextIDOf names a context by its JSON.

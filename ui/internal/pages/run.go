@@ -24,6 +24,8 @@ type runPage struct {
 	Raw          rawText
 	// Fields are what can be corrected.
 	Fields []field
+	// Libraries includes what the run's attachments say.
+	Libraries *model.Internals
 }
 
 // field is a stated value, and what holds while none is stated.
@@ -40,6 +42,9 @@ func (v *visit) run() error {
 	}
 	defer release()
 	page := runPage{runRow: runRow{run, runTitle(run)}, Fields: fieldsOf(run)}
+	if page.Libraries, err = v.view.Internals(v.ctx, run.ID); err != nil {
+		return err
+	}
 	line, _ := strconv.Atoi(v.query.Get("line"))
 	page.Raw = excerpt(raw, run.Warnings, line)
 	page.Listed, page.MoreWarnings = firstOf(run.Warnings, listedWarnings)

@@ -1,0 +1,21 @@
+package api
+
+import (
+	"cmp"
+
+	"benchline/internal/model"
+)
+
+func attach(c *call) error {
+	text, release, err := c.Site.Bodies.Read(c.ctx, c.Request().Body, c.Request().ContentLength)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return c.answer(c.view.AddAttachment(c.ctx, text))
+}
+
+func showInternals(c *call) error {
+	internals, err := c.view.Internals(c.ctx, c.Param("id"))
+	return c.answer(cmp.Or(internals, &model.Internals{}), err)
+}
