@@ -72,7 +72,12 @@ func (r *Reader) named(name string) *rankedParser {
 // ends, the parsers are busy (model.ErrBusy) or there are too many points or
 // params (model.ErrTooLarge). The run's time is zero unless it is stated.
 func (r *Reader) Read(ctx context.Context, raw []byte, stated model.Metadata) (*model.Run, error) {
-	d := newDraft(raw, clean.Clean(raw), stated)
+	// An archive is no text: its files would pass for one log, without the gzipped ones and with the strays.
+	var text clean.Text
+	if !model.IsArchive(raw) {
+		text = clean.Clean(raw)
+	}
+	d := newDraft(raw, text, stated)
 	if err := r.runParsers(ctx, d); err != nil {
 		return nil, err
 	}

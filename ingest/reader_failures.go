@@ -57,7 +57,7 @@ func (d *draft) findFailures() {
 }
 
 func failureOf(table *model.Table, reason string) *model.Failure {
-	return &model.Failure{Benchmark: table.Benchmark, Params: maps.Clone(table.Params), Labels: table.Labels, Reason: reason}
+	return &model.Failure{Benchmark: table.Benchmark, Params: maps.Clone(table.Params), Labels: table.Labels, Hosts: table.Hosts, Reason: reason}
 }
 
 // statedFailure is a failure of whichever benchmark the uploader named.

@@ -31,8 +31,8 @@ func (d *draft) applyTemplates() {
 		}
 	}
 	for i, result := range d.results {
-		if result.table != nil && len(hosts[i]) > 0 {
-			result.table.Hosts = hosts[i]
+		if len(hosts[i]) > 0 {
+			*result.hosts() = hosts[i]
 		}
 	}
 }
@@ -64,6 +64,13 @@ func (r result) labels() *map[string]string {
 		return &r.table.Labels
 	}
 	return &r.failure.Labels
+}
+
+func (r result) hosts() *[]string {
+	if r.table != nil {
+		return &r.table.Hosts
+	}
+	return &r.failure.Hosts
 }
 
 func (r result) params() *map[string]string {

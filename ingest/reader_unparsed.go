@@ -39,6 +39,8 @@ func whyUnparsed(raw, text []byte, stated model.Metadata) string {
 	}
 	oneLine := !bytes.Contains(trimmed, []byte{'\n'})
 	switch {
+	case model.IsArchive(raw):
+		return "this is a tar archive, not benchmark output; name its file to benchline upload or compare, which read it as a folder"
 	case len(trimmed) == 0:
 		return "the output is empty; check that the benchmark ran, and capture its standard error too (2>&1)"
 	case bytes.Count(text[:min(len(text), 1<<10)], []byte("\ufffd")) > 8:

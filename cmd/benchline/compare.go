@@ -15,6 +15,7 @@ func compareCommand() *cobra.Command {
 	var (
 		verdict verdictFlags
 		hints   metadataFlags
+		sources sourceFlags
 		files   gate.Files
 		plugins []string
 	)
@@ -22,7 +23,7 @@ func compareCommand() *cobra.Command {
 		Use:   "compare BASE HEAD",
 		Short: "Compare two files or folders of benchmark output, with no server",
 		Long: `Say whether HEAD is slower than BASE, and at which sizes. Each is a file, a
-folder or a spool of raw output; - is standard input. A file may hold many
+folder, an archive or a spool of raw output; - is standard input. A file may hold many
 launches. Five launches a side make a useful test, and ten a good one.
 
 ` + verdictStatuses,
@@ -44,6 +45,9 @@ launches. Five launches a side make a useful test, and ten a good one.
 			if err := gate.CheckReports(verdict.publication.Files, args...); err != nil {
 				return err
 			}
+			if files.Sources, err = sources.options(cmd, args); err != nil {
+				return err
+			}
 			files.Hints = hints.over(model.Metadata{})
 			request.Benchmark = files.Hints.Benchmark
 			result, err := files.Compare(cmd.Context(), plugins, request)
@@ -57,8 +61,9 @@ launches. Five launches a side make a useful test, and ten a good one.
 	verdict.addCoverageFlags(cmd)
 	hints.addFlags(cmd, "benchmark", "size", "param", "parser")
 	cmd.Flags().Lookup("benchmark").Usage = "compare only the benchmark with this `name`, and give it to output that states none"
+	sources.addFlags(cmd)
 	addPluginFlag(cmd, &plugins)
-	cmd.Flags().BoolVar(&files.SkipUnparsed, "skip-unparsed", false, "leave out files that are empty or that no parser knows")
+	cmd.Flags().BoolVar(&files.SkipUnparsed, "skip-unparsed", false, "leave out files that no parser knows")
 	return cmd
 }
 

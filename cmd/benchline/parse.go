@@ -21,6 +21,7 @@ func init() { commands = append(commands, parseCommand) }
 
 type parseFlags struct {
 	format, benchmark, size, parser string
+	sources                         sourceFlags
 	plugins, params                 []string
 }
 
@@ -29,7 +30,7 @@ func parseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "parse FILE...",
 		Short: "Show what Benchline reads from benchmark output, with no server",
-		Long: `Parse files or folders of raw benchmark output, and print their tables. "-" is
+		Long: `Parse files, folders or archives of raw benchmark output, and print their tables. "-" is
 standard input. Times come out in microseconds and bandwidths in 10^6 bytes a second.
 
 The exit status is 2 if a file cannot be read or no parser knows it. The output
@@ -46,6 +47,7 @@ of a launch that crashed is known: its status is partial or failed.`,
 		},
 		RunE: flags.run,
 	}
+	flags.sources.addFlags(cmd)
 	set := cmd.Flags()
 	set.StringVar(&flags.format, "format", "text", "text, json for one line a file, or csv or jsonl for one row a value")
 	set.StringArrayVar(&flags.plugins, "plugin", nil, "also use the parsers of `FILE.wasm` (repeatable)")
@@ -93,7 +95,7 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 	if _, err := f.addTo(model.Metadata{}); err != nil {
 		return err
 	}
-	files, err := inputs.Collect(paths, cmd.InOrStdin())
+	files, err := f.sources.collect(cmd, paths)
 	if err != nil {
 		return err
 	}
@@ -164,11 +166,12 @@ func writeParsedJSON(w io.Writer, name string, run *model.Run) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(struct {
-		File     string            `json:"file"`
+		File string `json:"file"`
+		model.Metadata
 		Status   model.Status      `json:"status"`
 		Stack    map[string]string `json:"stack"`
 		Failures []model.Failure   `json:"failures"`
 		Warnings []model.Warning   `json:"warnings"`
 		Tables   []model.Table     `json:"tables"`
-	}{name, run.Status, run.Stack, run.Failures, run.Warnings, run.Tables})
+	}{name, run.Stated, run.Status, run.Stack, run.Failures, run.Warnings, run.Tables})
 }

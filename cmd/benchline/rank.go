@@ -18,6 +18,7 @@ type rankFlags struct {
 	remote
 	verdict     verdictFlags
 	metadata    metadataFlags
+	sources     sourceFlags
 	files       gate.Files
 	by, plugins []string
 	where       string
@@ -44,6 +45,7 @@ The exit status is 0 unless there is an error.`,
 	f.verdict.addFlags(cmd)
 	f.verdict.addIgnoreFlag(cmd)
 	f.metadata.addFlags(cmd, "system", "label", "benchmark", "size", "param", "parser")
+	f.sources.addFlags(cmd)
 	addPluginFlag(cmd, &f.plugins)
 	flags := cmd.Flags()
 	flags.Lookup("system").Usage = "rank only on the system with this `name`"
@@ -57,7 +59,7 @@ The exit status is 0 unless there is an error.`,
 		return nil
 	})
 	flags.Func("where", "rank only the runs that this `selector` picks", oneSelector(&f.where))
-	flags.BoolVar(&f.files.SkipUnparsed, "skip-unparsed", false, "leave out files that are empty or that no parser knows")
+	flags.BoolVar(&f.files.SkipUnparsed, "skip-unparsed", false, "leave out files that no parser knows")
 	return cmd
 }
 
@@ -94,6 +96,9 @@ func (f *rankFlags) run(cmd *cobra.Command, paths []string) error {
 	switch publication := &f.verdict.publication; {
 	case len(paths) > 0:
 		if err := gate.CheckReports(publication.Files, paths...); err != nil {
+			return err
+		}
+		if f.files.Sources, err = f.sources.options(cmd, paths); err != nil {
 			return err
 		}
 		request.Rules, f.files.Hints, f.files.Stdin, f.files.Messages = prepared.Rules, hints, cmd.InOrStdin(), cmd.ErrOrStderr()

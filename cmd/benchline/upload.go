@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,10 +20,11 @@ func init() { commands = append(commands, uploadCommand) }
 
 type uploadFlags struct {
 	remote
-	metadata               metadataFlags
-	manifest, zone, format string
-	columns                map[string]string
-	remove, dryRun         bool
+	metadata         metadataFlags
+	sources          sourceFlags
+	manifest, format string
+	columns          map[string]string
+	remove           bool
 }
 
 func uploadCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func uploadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upload FILE...",
 		Short: "Send raw benchmark output to a server",
-		Long: `Send files, folders or spools of raw output to a server; - is standard input.
+		Long: `Send files, folders, archives or spools of raw output to a server; - is standard input.
 Sending the same thing again stores nothing new, so it is always safe to retry.
 
 Flags apply to every file, and replace what a spool recorded. With --manifest, a
@@ -40,6 +40,7 @@ table gives each file its own metadata, and flags fill in what it leaves out.
 
 The exit status is 2 if any file was not stored, or no parser knows it.`,
 		Example: `  benchline upload --system hb120 --stack ucx=1.18.1 --label nodes=2 results/
+  benchline upload --from-path '{system}/ucx-{stack.ucx}/**' --dry-run logs.tar.gz
   benchline upload --remove benchline-spool
   benchline upload --system vm --manifest runs/index.tsv --dry-run`,
 		RunE: f.run,
@@ -48,13 +49,12 @@ The exit status is 2 if any file was not stored, or no parser knows it.`,
 	f.addRetryFlag(cmd)
 	f.metadata.addFlags(cmd)
 	f.metadata.addCIFlag(cmd)
+	f.sources.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.manifest, "manifest", "", "take files and metadata from this CSV or TSV `table`, a row for each file")
 	flags.StringToStringVar(&f.columns, "column", nil, "what a manifest's column means, as `HEADING=KEY`: mode=label.mode, notes=skip")
-	flags.StringVar(&f.zone, "time-zone", "", "the `zone` of a manifest's times that state none: UTC, Europe/Berlin")
 	flags.StringVar(&f.format, "format", "text", "text or json: a line for each file")
 	flags.BoolVar(&f.remove, "remove", false, "delete each run from its spool once it is stored")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "list each file with its metadata, and send nothing")
 	return cmd
 }
 
@@ -62,15 +62,16 @@ func (f *uploadFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.format != "text" && f.format != "json" {
 		return fmt.Errorf("unknown format %q; use text or json", f.format)
 	}
-	files, err := f.files(cmd, paths)
+	listing, err := f.list(cmd, paths)
 	if err != nil {
 		return err
 	}
+	files := listing.Files
 	if slices.ContainsFunc(files, func(file inputs.File) bool { return !isOffMainLine(file.Stated) }) {
 		f.metadata.warnOfMainLine(cmd.ErrOrStderr())
 	}
-	if f.dryRun {
-		return uploader.List(cmd.OutOrStdout(), files, f.format == "json")
+	if err := f.sources.endIfDry(cmd, listing); err != nil {
+		return err
 	}
 	server, err := f.client()
 	if err != nil {
@@ -91,28 +92,31 @@ func (f *uploadFlags) run(cmd *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, error) {
+func (f *uploadFlags) list(cmd *cobra.Command, paths []string) (*inputs.Listing, error) {
 	if f.manifest != "" {
 		if len(paths) > 0 {
 			return nil, errors.New("both --manifest and files are given; the manifest names its files, so drop one or the other")
 		}
-		return f.manifestFiles(cmd.ErrOrStderr())
+		if len(f.sources.FromPath)+len(f.sources.FromText) > 0 || f.sources.ModTimes {
+			return nil, errors.New("a manifest states each file's metadata, so --from-path, --from-text and --time-from-mtime do not go with it; name the folder instead")
+		}
+		files, err := f.manifestFiles(cmd.ErrOrStderr())
+		return &inputs.Listing{Files: files}, err
 	}
-	files, skipped, err := inputs.Scan(paths, cmd.InOrStdin())
+	f.sources.KeepEmpty = f.metadata.over(model.Metadata{}).ExitCode != 0
+	listing, err := f.sources.list(cmd, paths)
 	if err != nil {
 		return nil, err
 	}
-	if len(skipped) > 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(), inputs.DescribeSkipped(skipped))
-	}
+	files := listing.Files
 	if f.metadata.entries["launch"] != "" && len(files) > 2 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "--launch makes these %d files one launch of each benchmark; leave it out if they are repeats\n", len(files))
 	}
 	// Without its branch, a pull request's results would join the main line's baseline.
 	revision := f.metadata.where().Revision()
 	for i, file := range files {
-		if !file.Spooled {
-			files[i].Stated = revision
+		if !file.Spooled && !namesRevision(file.Stated) {
+			files[i].Stated = revision.Overlay(file.Stated)
 		}
 	}
 	f.warnOfEmptyValues(cmd.ErrOrStderr(), files)
@@ -126,7 +130,7 @@ func (f *uploadFlags) files(cmd *cobra.Command, paths []string) ([]inputs.File, 
 		fmt.Fprintln(cmd.ErrOrStderr(), words.Printable(fmt.Sprintf(
 			"spooled runs that name no branch, and so join the main line: %d; if they are this job's, give --branch %s --commit %s", strays, revision.Branch, revision.Commit)))
 	}
-	return files, nil
+	return listing, nil
 }
 
 func namesRevision(m model.Metadata) bool { return m.Branch != "" || m.Commit != "" }
@@ -144,14 +148,7 @@ func (f *uploadFlags) warnOfEmptyValues(messages io.Writer, files []inputs.File)
 }
 
 func (f *uploadFlags) manifestFiles(messages io.Writer) ([]inputs.File, error) {
-	options := inputs.ManifestOptions{Columns: f.columns}
-	if f.zone != "" {
-		var err error
-		if options.Zone, err = time.LoadLocation(f.zone); err != nil {
-			return nil, fmt.Errorf("--time-zone: %w; name one such as UTC, Local or Europe/Berlin", err)
-		}
-	}
-	manifest, err := inputs.ReadManifest(f.manifest, options)
+	manifest, err := inputs.ReadManifest(f.manifest, inputs.ManifestOptions{Columns: f.columns, Zone: f.sources.Zone})
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,8 @@ type Warning struct {
 type Failure struct {
 	Benchmark string            `json:"benchmark"`
 	Params    map[string]string `json:"params,omitempty"`
-	// Labels are the failed launch's own, as a table's are.
+	// Labels and Hosts are the failed launch's own, as a table's are.
+	Hosts  []string          `json:"hosts,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Reason string            `json:"reason"`
 }

@@ -124,9 +124,9 @@ func (r *Run) RunFailures() []RunFailure {
 	}
 	var failures []RunFailure
 	for _, failure := range r.Failures {
-		labels := r.LabelsOf(failure.Labels)
-		failure.Labels = nil
-		failures = append(failures, RunFailure{r.origin(nil), r.System, labels, r.Status, failure})
+		labels, origin := r.LabelsOf(failure.Labels), r.origin((&Table{Hosts: failure.Hosts}).facts())
+		failure.Labels, failure.Hosts = nil, nil
+		failures = append(failures, RunFailure{origin, r.System, labels, r.Status, failure})
 	}
 	return failures
 }

@@ -38,6 +38,10 @@ func PathTemplate(source string) (*Template, error) {
 		if key == "label.nodes" || key == "param.ranks" {
 			return `\d+`
 		}
+		if key == "time" {
+			// A date holds the dashes that also part the pieces of a name.
+			return `\d{4}[-_.]?\d\d[-_.]?\d\d(?:[T_ .-]?\d\d[-_:.h]?\d\d(?:[-_:.m]?\d\d)?Z?)?|\d[^/]*?`
+		}
 		return `[^/]+?`
 	})
 }

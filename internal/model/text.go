@@ -15,3 +15,10 @@ func ToUTF8(file []byte) []byte {
 
 // DecodeText reads a file that people wrote. What is not text in it becomes U+FFFD.
 func DecodeText(file []byte) string { return string(bytes.ToValidUTF8(ToUTF8(file), []byte("\uFFFD"))) }
+
+// IsArchive reports whether bytes start as a tar or a zip archive does.
+func IsArchive(start []byte) bool {
+	const tarMagic = 257
+	return bytes.HasPrefix(start, []byte("PK\x03\x04")) ||
+		len(start) > tarMagic && bytes.HasPrefix(start[tarMagic:], []byte("ustar")) && bytes.IndexByte(start[:tarMagic], 0) >= 0
+}

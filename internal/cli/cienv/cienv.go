@@ -70,7 +70,9 @@ func (c Context) Revision() model.Metadata {
 }
 
 // IsRequest reports whether the job is a pull request's, even one whose number is not known.
-func (c Context) IsRequest() bool { return c.PullRequest != "" || strings.HasPrefix(c.Branch, requestPrefix) }
+func (c Context) IsRequest() bool {
+	return c.PullRequest != "" || strings.HasPrefix(c.Branch, requestPrefix)
+}
 
 func gitlab(getenv func(string) string) Context {
 	c := Context{

@@ -30,7 +30,7 @@ func TestEachSystemsVariablesAreReadAndAForkStaysOffTheMainLine(t *testing.T) {
 		github = "GITHUB_ACTIONS=true GITHUB_SERVER_URL=https://git.test GITHUB_REPOSITORY=o/r GITHUB_RUN_ID=9 GITHUB_RUN_ATTEMPT=2 GITHUB_JOB=bench RUNNER_NAME=n1 GITHUB_SHA=aaa "
 		gitlab = "GITLAB_CI=true CI_JOB_ID=5 CI_JOB_URL=https://me:pw@git.test/j/5 CI_COMMIT_SHA=aaa "
 		merge  = "CI_MERGE_REQUEST_IID=7 CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=fix CI_MERGE_REQUEST_PROJECT_ID=1 CI_MERGE_REQUEST_SOURCE_PROJECT_ID="
-		build = "JENKINS_URL=https://ci.test/ BUILD_TAG=jenkins-ucx-3 NODE_NAME=n1 BUILD_URL=https://ci.test/job/ucx/3/ GIT_COMMIT=aaa "
+		build  = "JENKINS_URL=https://ci.test/ BUILD_TAG=jenkins-ucx-3 NODE_NAME=n1 BUILD_URL=https://ci.test/job/ucx/3/ GIT_COMMIT=aaa "
 		azure  = "TF_BUILD=True BUILD_BUILDID=4 SYSTEM_JOBID=j SYSTEM_JOBATTEMPT=1 BUILD_SOURCEVERSION=aaa SYSTEM_COLLECTIONURI=https://dev.test/o/ SYSTEM_TEAMPROJECT=p "
 	)
 	on := func(job, link string) func(branch, commit, request string) Context {

@@ -134,3 +134,6 @@ func hideAfter(pattern *regexp.Regexp, text string) string {
 	}
 	return text
 }
+
+// WithoutSecrets hides what a script assigns to secret names, and what is shaped like a token.
+func WithoutSecrets(script string) string { return new(secrets).scrubScript(script) }

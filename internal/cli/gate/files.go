@@ -25,6 +25,8 @@ import (
 type Files struct {
 	Base, Head string
 	Stdin      io.Reader
+	// Sources says where the files' metadata is found.
+	Sources inputs.Options
 	// Hints complete each file's metadata.
 	Hints model.Metadata
 	// SkipUnparsed leaves out the files that are empty or that no parser knows, which are otherwise errors.
@@ -73,16 +75,15 @@ func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.
 }
 
 func (f *Files) list(side, path string) ([]inputs.File, error) {
-	files, skipped, err := inputs.Scan([]string{path}, f.Stdin)
+	f.Sources.Stdin = f.Stdin
+	listing, err := f.Sources.List([]string{path})
 	if selector, notOne := model.ParseSelector(path); err != nil && notOne == nil && !selector.IsZero() && filepath.Base(path) == path {
 		return nil, fmt.Errorf("%s: %w; to compare versions that a server holds, use `benchline check --base SELECTOR --head SELECTOR`", side, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", side, err)
 	}
-	if len(skipped) > 0 {
-		fmt.Fprintln(f.Messages, inputs.DescribeSkipped(skipped))
-	}
-	return files, nil
+	listing.Tell(f.Messages)
+	return listing.Files, nil
 }
 
 // placeOf gives a file one name, whatever links lead to it. Only its folder need exist.

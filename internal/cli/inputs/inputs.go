@@ -1,73 +1,46 @@
 // Package inputs turns what a user names on the command line (files, folders,
-// spools, standard input or a manifest) into a list of raw outputs.
+// archives, spools, standard input or a manifest) into a list of raw outputs.
 package inputs
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
 )
 
-// largestFile bounds memory. A server has its own, lower limit.
-const largestFile = 1 << 30
-
-// File is one raw output.
-type File struct {
-	// Name is the path as the user would write it, or "-".
-	Name string
-	// Stated comes from the file's spool or manifest.
-	Stated model.Metadata
-	// Spooled is true if the file has its metadata beside it.
-	Spooled bool
-
-	stdin io.Reader
+// Options says how to list files, and where to find their metadata.
+type Options struct {
+	// Stdin is what "-" names.
+	Stdin io.Reader
+	// FromPath and FromText are templates. A file that none of FromPath matches is left out.
+	FromPath, FromText []string
+	// Zone is that of captured times that state none. The default is UTC.
+	Zone *time.Location
+	// ModTimes gives a file that has no other time that of its last change.
+	ModTimes bool
+	// KeepEmpty lists empty files too, for launches that are known to have failed.
+	KeepEmpty bool
+	// DryRun makes it no error that FromPath matches no file.
+	DryRun bool
 }
 
-// Bytes reads the file, and unpacks it if it is gzipped. A pipe can be read only once.
-func (f File) Bytes() ([]byte, error) {
-	source := f.stdin
-	if source == nil {
-		file, err := os.Open(f.Name)
-		if err != nil {
-			return nil, explain(f.Name, err)
-		}
-		defer file.Close()
-		source = file
-	}
-	buffered := bufio.NewReader(source)
-	source = buffered
-	var err error
-	if magic, _ := buffered.Peek(3); bytes.Equal(magic, []byte{0x1f, 0x8b, 8}) {
-		source, err = gzip.NewReader(buffered)
-	}
-	var raw []byte
-	if err == nil {
-		raw, err = io.ReadAll(io.LimitReader(source, largestFile+1))
-	}
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, gzip.ErrChecksum) || errors.Is(err, gzip.ErrHeader):
-		return nil, model.Errorf(model.ErrInvalid, "%s: the gzip data is cut short or damaged; copy the file again", f.Name)
-	case err != nil:
-		return nil, explain(f.Name, err)
-	case len(raw) > largestFile:
-		return nil, model.Errorf(model.ErrTooLarge, "%s is larger than 1 GiB; split it between launches", f.Name)
-	}
-	return raw, nil
+// Listing is what was found, and what was left out.
+type Listing struct {
+	Files []File
+	// Strays are plainly not benchmark output, and Unmatched are missed by every path template.
+	Strays, Empty, Unmatched []string
+	// Matches holds, by a file's name, what each text template found in it.
+	Matches map[string][]Match
 }
 
-// Collect lists the files that paths name, each once, in order. Folders are
-// searched to any depth, without what is plainly not benchmark output.
+// Collect lists the files that paths name, with no templates.
 func Collect(paths []string, stdin io.Reader) ([]File, error) {
 	files, _, err := Scan(paths, stdin)
 	return files, err
@@ -75,35 +48,79 @@ func Collect(paths []string, stdin io.Reader) ([]File, error) {
 
 // Scan is Collect, and also names the visible files that it left out.
 func Scan(paths []string, stdin io.Reader) (files []File, skipped []string, err error) {
-	s := scanner{seen: map[string]bool{}}
+	listing, err := Options{Stdin: stdin}.List(paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	return listing.Files, slices.Concat(listing.Strays, listing.Empty), nil
+}
+
+// List finds the files that paths name, each once, in order. Folders and archives
+// are searched to any depth, without what is plainly not benchmark output.
+func (o Options) List(paths []string) (*Listing, error) {
+	templates, err := o.compile()
+	if err != nil {
+		return nil, err
+	}
+	s := scanner{seen: map[string]bool{}, packed: map[string]File{}}
 	for _, path := range paths {
 		switch {
-		case path == "-" && stdin == nil:
-			return nil, nil, model.Errorf(model.ErrInvalid, "standard input cannot be read here; name a file")
+		case path == "-" && o.Stdin == nil:
+			err = model.Errorf(model.ErrInvalid, "standard input cannot be read here; name a file")
 		case path == "-":
 			if s.isNew(path) {
-				s.files = append(s.files, File{Name: path, stdin: stdin})
+				s.files = append(s.files, File{Name: path, isPipe: true, open: func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }})
 			}
 		case strings.HasSuffix(path, spool.Suffix) && len(paths) > 1:
 			// A shell pattern over a spool names these too.
 		default:
-			if err := s.addNamed(path); err != nil {
-				return nil, nil, err
-			}
+			err = s.addNamed(path)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	if len(s.files) == 0 {
-		return nil, nil, model.Errorf(model.ErrInvalid, "no file of benchmark output is named; give files, folders, or - for standard input")
+		return nil, model.Errorf(model.ErrInvalid, "no file of benchmark output is named; give files, folders, or - for standard input")
 	}
-	return s.files, s.skipped, nil
+	listing := &Listing{Strays: s.strays}
+	if listing.Files, err = s.runs(); err != nil {
+		return nil, err
+	}
+	if !o.KeepEmpty {
+		listing.dropEmpty()
+	}
+	if err := templates.apply(listing); err != nil {
+		return nil, err
+	}
+	return listing, nil
+}
+
+// dropEmpty keeps the files if all are empty, so that the reader of each says so.
+func (l *Listing) dropEmpty() {
+	var kept []File
+	var empty []string
+	for _, file := range l.Files {
+		if file.Stated.ExitCode == 0 && file.isBlank() {
+			empty = append(empty, file.Name)
+		} else {
+			kept = append(kept, file)
+		}
+	}
+	if len(kept) > 0 {
+		l.Files, l.Empty = kept, empty
+	}
 }
 
 type scanner struct {
-	files   []File
-	skipped []string
+	files  []File
+	strays []string
 	// met counts files, those seen before included.
 	met  int
 	seen map[string]bool
+	// packed holds the members of archives by name, sidecars included.
+	packed map[string]File
+	unpacker
 }
 
 // isNew keeps a link such as "latest" from counting a launch twice, or looping.
@@ -119,50 +136,67 @@ func (s *scanner) isNew(path string) bool {
 	return !known
 }
 
-func (s *scanner) addNamed(path string) error {
-	info, err := os.Stat(path)
+func (s *scanner) addNamed(name string) error {
+	info, err := os.Stat(name)
 	if err != nil {
-		return explain(path, err)
+		return explain(name, err)
 	}
-	if !info.IsDir() {
-		return s.addFile(path)
-	}
-	if !s.isNew(path) {
+	met, strays := s.met, len(s.strays)
+	switch file := fileOf(name, info); {
+	case !info.IsDir() && !file.isArchive():
+		file.paths = []string{filepath.ToSlash(filepath.Clean(name)), filepath.Base(name)}
+		s.addFile(file)
 		return nil
+	case !s.isNew(name):
+		return nil
+	case info.IsDir():
+		err = s.addFolder(name, "")
+	default:
+		file.paths = []string{""}
+		err = s.addArchive(file, 1)
 	}
-	met, skipped := s.met, len(s.skipped)
-	if err := s.addFolder(path); err != nil || s.met > met {
+	if err != nil || s.met > met {
 		return err
 	}
-	if strays := s.skipped[skipped:]; len(strays) > 0 {
-		return model.Errorf(model.ErrInvalid, "the folder %s holds no benchmark output, only files such as %s; name a file itself to have it read", path, filepath.Base(strays[0]))
+	if strays := s.strays[strays:]; len(strays) > 0 {
+		return model.Errorf(model.ErrInvalid, "the folder %s holds no benchmark output, only files such as %s; name a file itself to have it read", name, filepath.Base(strays[0]))
 	}
-	return model.Errorf(model.ErrInvalid, "the folder %s is empty; check that the benchmark ran, and wrote its output there", path)
+	return model.Errorf(model.ErrInvalid, "the folder %s is empty; check that the benchmark ran, and wrote its output there", name)
 }
 
-func (s *scanner) addFolder(dir string) error {
+func fileOf(name string, info os.FileInfo) File {
+	return File{Name: name, size: info.Size(), modified: info.ModTime(), isPipe: !info.Mode().IsRegular()}
+}
+
+// addFolder adds a folder, whose path from the one that the user named is below.
+func (s *scanner) addFolder(dir, below string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return explain(dir, err)
 	}
 	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		if name[0] == '.' || name == "__MACOSX" || strings.HasSuffix(name, spool.Suffix) {
+		name, full := entry.Name(), filepath.Join(dir, entry.Name())
+		if isHidden(name) || strings.HasSuffix(name, spool.Suffix) {
 			continue
 		}
-		info, err := os.Stat(path)
-		switch {
-		case err != nil:
-			err = explain(path, err)
-		case info.IsDir() && s.isNew(path):
-			err = s.addFolder(path)
+		info, err := os.Stat(full)
+		if err != nil {
+			return explain(full, err)
+		}
+		file := fileOf(full, info)
+		file.paths = []string{path.Join(below, name)}
+		switch stem, isArchive := archiveStem(full); {
+		case info.IsDir() && s.isNew(full):
+			err = s.addFolder(full, file.paths[0])
 		case info.IsDir():
 			s.met++
-		case !info.Mode().IsRegular() || isStray(name):
-			s.skipped = append(s.skipped, path)
-		case isPackedTwin(path):
-		default:
-			err = s.addFile(path)
+		// An archive that was unpacked beside itself would count each launch twice.
+		case file.isPipe || isStray(name) || isArchive && isFolder(stem):
+			s.strays = append(s.strays, full)
+		case !isArchive:
+			s.addFile(file)
+		case s.isNew(full):
+			err = s.addArchive(file, 1)
 		}
 		if err != nil {
 			return err
@@ -171,25 +205,18 @@ func (s *scanner) addFolder(dir string) error {
 	return nil
 }
 
-func (s *scanner) addFile(path string) error {
-	if s.met++; !s.isNew(path) {
-		return nil
+func (s *scanner) addFile(file File) {
+	if s.met++; s.isNew(file.Name) {
+		s.files = append(s.files, file)
 	}
-	stated, spooled, err := spool.Metadata(path)
-	s.files = append(s.files, File{Name: path, Stated: stated, Spooled: spooled})
-	return err
 }
 
-// isPackedTwin keeps what gzip --keep leaves from counting a launch twice.
-func isPackedTwin(path string) bool {
-	original, packed := strings.CutSuffix(path, ".gz")
-	if info, err := os.Stat(original); !packed || err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	plain, plainErr := File{Name: original}.Bytes()
-	unpacked, err := File{Name: path}.Bytes()
-	return plainErr == nil && err == nil && bytes.Equal(plain, unpacked)
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
 }
+
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
 
 var (
 	strayNames = []string{"readme", "license", "makefile", "notes", "manifest", "index", "thumbs", "desktop"}
@@ -205,18 +232,5 @@ func isStray(name string) bool {
 	name = strings.ToLower(name)
 	extension := filepath.Ext(name)
 	return slices.Contains(strayNames, strings.TrimSuffix(name, extension)) || slices.Contains(strayTypes, extension) ||
-		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":zone.identifier")
-}
-
-func explain(path string, err error) error {
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return model.Errorf(model.ErrNotFound, "%s: no such file or folder; check the path", path)
-	case errors.Is(err, fs.ErrPermission):
-		return model.Errorf(model.ErrInvalid, "%s: permission denied; make it readable, or leave it out", path)
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
+		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":zone.identifier") || isReFrameBuild(name)
 }

@@ -1,6 +1,8 @@
 package inputs
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,4 +74,33 @@ func zoneOr(zone *time.Location) *time.Location {
 
 func inRange(when time.Time) (time.Time, error) {
 	return model.ParseTime(when.Format(time.RFC3339Nano))
+}
+
+// stamp matches times as names hold them: 20260301, 2026-03-01_14-30-00, 20260301T143000Z.
+var stamp = regexp.MustCompile(`^(\d{4})[-_./]?(\d\d)[-_./]?(\d\d)(?:[T_ .-]?(\d\d)[-_:.h]?(\d\d)(?:[-_:.m]?(\d\d))?(Z|[+-]\d\d:?\d\d)?)?$`)
+
+// capturedTime reads the time that a capture starts with.
+func capturedTime(text string, zone *time.Location) (time.Time, error) {
+	for fields := strings.Fields(text); len(fields) > 0; fields = fields[:len(fields)-1] {
+		if when, err := wholeTime(strings.Trim(strings.Join(fields, " "), `"',;[]()`), zone); err == nil {
+			return inRange(when)
+		}
+	}
+	return time.Time{}, model.Errorf(model.ErrInvalid, "{time} captures %.60q, which is not a time such as 2026-03-01, 20260301-1430 or what date prints; change the template", text)
+}
+
+func wholeTime(text string, zone *time.Location) (time.Time, error) {
+	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) == len("1700000000") {
+		return time.Unix(seconds, 0), nil
+	}
+	if p := stamp.FindStringSubmatch(text); p != nil {
+		text = fmt.Sprintf("%s-%s-%sT%s:%s:%s%s", p[1], p[2], p[3], cmp.Or(p[4], "00"), cmp.Or(p[5], "00"), cmp.Or(p[6], "00"), p[7])
+	}
+	// What date prints, in the usual locales. A zone's abbreviation counts only if it is UTC or the given zone's.
+	for _, layout := range []string{time.ANSIC, time.UnixDate, time.RFC1123Z, "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 03:04:05 PM MST", "Mon Jan 2 03:04:05 PM MST 2006"} {
+		if when, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return when, nil
+		}
+	}
+	return (&timeReader{zone: zone}).read(text)
 }

@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"benchline/internal/model"
 )
@@ -76,31 +74,26 @@ func writeWhole(path string, content []byte) error {
 	return err
 }
 
-// Metadata reads what lies beside a file of raw output, which may have been gzipped since.
-func Metadata(path string) (stated model.Metadata, found bool, err error) {
-	name := strings.TrimSuffix(path, ".gz") + Suffix
-	text, err := os.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
-		return stated, false, nil
-	}
-	if err != nil {
-		return stated, false, err
-	}
+// Sidecar names the metadata of a file of raw output, which may have been gzipped since.
+func Sidecar(path string) string { return strings.TrimSuffix(path, ".gz") + Suffix }
+
+// Decode reads the text of the sidecar with the given name.
+func Decode(name string, text []byte) (stated model.Metadata, err error) {
 	var entry sidecar
 	if err := json.Unmarshal([]byte(model.DecodeText(text)), &entry); err != nil {
-		return stated, false, model.Errorf(model.ErrInvalid, "%s: the metadata is damaged (%v); copy the file again, or remove it and state the metadata with flags", name, err)
+		return stated, model.Errorf(model.ErrInvalid, "%s: the metadata is damaged (%v); copy the file again, or remove it and state the metadata with flags", name, err)
 	}
 	if entry.Format != format {
-		return stated, false, model.Errorf(model.ErrInvalid, "%s: its format is %d and this benchline reads %d; use the benchline that wrote it, or a newer one", name, entry.Format, format)
+		return stated, model.Errorf(model.ErrInvalid, "%s: its format is %d and this benchline reads %d; use the benchline that wrote it, or a newer one", name, entry.Format, format)
 	}
 	values := url.Values{}
 	for key, value := range entry.Metadata {
 		values.Set(key, value)
 	}
 	if stated, err = model.ParseMetadata(values); err != nil {
-		return stated, false, fmt.Errorf("%s: %w", name, err)
+		return stated, fmt.Errorf("%s: %w", name, err)
 	}
-	return stated, true, nil
+	return stated, nil
 }
 
 // Remove deletes a run from its spool.
@@ -108,5 +101,5 @@ func Remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	return os.Remove(strings.TrimSuffix(path, ".gz") + Suffix)
+	return os.Remove(Sidecar(path))
 }

@@ -172,7 +172,7 @@ func (s *session) report(o outcome) error {
 	default:
 		s.Known++
 	}
-	if s.Remove && o.file.Spooled {
+	if s.Remove && o.file.Spooled && o.file.IsOnDisk() {
 		if err := spool.Remove(name); err != nil {
 			s.say("%s is stored, but stays in the spool: %v", name, err)
 		}
@@ -187,23 +187,4 @@ func (s *session) report(o outcome) error {
 	}
 	_, err := fmt.Fprintln(s.Results, words.Printable(fmt.Sprintf("%s  %-8s  %s", receipt.ID, receipt.Status, name)))
 	return err
-}
-
-// List shows what Upload would send.
-func List(w io.Writer, files []inputs.File, asJSON bool) error {
-	for _, file := range files {
-		var err error
-		if asJSON {
-			err = json.NewEncoder(w).Encode(struct {
-				File string `json:"file"`
-				model.Metadata
-			}{file.Name, file.Stated})
-		} else {
-			_, err = fmt.Fprintln(w, words.Printable(file.Name+"  "+model.DescribeSettings(file.Stated.Flat())))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

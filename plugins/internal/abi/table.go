@@ -229,7 +229,7 @@ func (d *Decoder) closeTable() {
 	if len(failures) > 0 {
 		params := maps.Clone(t.Params) // callers add to a table's params
 		for i := range failures {
-			failures[i].Params, failures[i].Labels = params, t.Labels
+			failures[i].Params, failures[i].Labels, failures[i].Hosts = params, t.Labels, t.Hosts
 		}
 	}
 	marked := false
