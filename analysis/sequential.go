@@ -67,13 +67,17 @@ func (l Look) Compare(ctx context.Context, base, head []*model.Run, request Requ
 	if paired {
 		result.Notes = append(result.Notes, "The machine drifted, so launches were compared within their rounds.")
 	}
-	last, early := l.Last || rounds == l.MostRounds, rounds < min(firstLook, l.MostRounds)
+	early := rounds < min(firstLook, l.MostRounds)
 	against := correctForLooks(result, l.share(rounds))
-	if len(against) == 0 && (early || !last && looksSlower(result, request.RequireSensitivityPct)) {
-		against[model.ReasonTooFewLaunches] = true
+	for i := range result.Series {
+		s := &result.Series[i]
+		if s.Verdict == model.Pass && (early || rounds < l.MostRounds && looksSlower(s, request.RequireSensitivityPct)) {
+			s.Verdict, s.LaunchesNeeded, against[model.ReasonTooFewLaunches] = model.Inconclusive, max(rounds+1, firstLook), true
+		}
 	}
+	sortSeries(result.Series)
 	result.Verdict, result.Reasons = against.verdict()
-	if last && result.Verdict == model.Inconclusive && early {
+	if l.Last && result.Verdict == model.Inconclusive && early {
 		result.Notes = append(result.Notes, fmt.Sprintf("A verdict takes at least %d rounds.", firstLook))
 	}
 	// No further launch mends what one side does not measure.
@@ -110,23 +114,17 @@ func correctForLooks(result *model.Comparison, share float64) reasons {
 		delete(against, model.ReasonSlower)
 		against[model.ReasonTooFewLaunches] = true
 	}
-	sortSeries(result.Series)
 	return against
 }
 
 // looksSlower reports whether some size is nearer to the required slowdown than to none, and may have reached it.
 // The stated sensitivity is that of a middling size, so a noisy one would otherwise pass too soon.
-func looksSlower(result *model.Comparison, requiredPct float64) bool {
+func looksSlower(s *model.SeriesComparison, requiredPct float64) bool {
 	required := math.Log1p(requiredPct / 100)
-	for _, s := range result.Series {
-		cost := func(pct float64) float64 { return math.Log(model.Band{ChangePct: pct}.Slowdown(s.Better)) }
-		for _, point := range s.Points {
-			if required > 0 && point.LowPct != nil && cost(*point.ChangePct) > required/2 && max(cost(*point.LowPct), cost(*point.HighPct)) > required {
-				return true
-			}
-		}
-	}
-	return false
+	cost := func(pct *float64) float64 { return math.Log(model.Band{ChangePct: *pct}.Slowdown(s.Better)) }
+	return required > 0 && slices.ContainsFunc(s.Points, func(p model.ComparedPoint) bool {
+		return p.LowPct != nil && cost(p.ChangePct) > required/2 && max(cost(p.LowPct), cost(p.HighPct)) > required
+	})
 }
 
 func (r *Rules) withoutFloors() *Rules {

@@ -23,12 +23,13 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 	}
 	var leading []section
 	if len(b.Suspects) == 0 {
-		d.headline = fmt.Sprintf("nothing to bisect between %s and %s: %s", b.Comparison.Base, b.Comparison.Head, d.headline)
+		d.headline = fmt.Sprintf("at the ends, %s against %s: %s", b.Comparison.Head, b.Comparison.Base, d.headline)
 	} else {
 		d.headline = whereItBegan(b.Slowdown, name)
 		if len(b.Later) > 0 {
 			d.headline += ", and " + words.Count(len(b.Later), "later slowdown follows", "later slowdowns follow")
 		}
+		d.headline += "."
 		suspects := section{Title: "Suspects", Tone: verdictTone(b.Verdict), Columns: []string{"Candidate", "Role"}, brief: 20}
 		for _, suspect := range b.Suspects {
 			role := "may be the first slow one"

@@ -42,7 +42,7 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 		}
 	}
 	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}}
-	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt",
+	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt.",
 		words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), verdicts[model.Regression], verdicts[model.Inconclusive])
 	d.sections = slices.DeleteFunc([]section{table, slower}, func(s section) bool { return len(s.Rows) == 0 })
 	for _, attribution := range m.Attributions {

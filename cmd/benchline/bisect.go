@@ -107,7 +107,9 @@ func (f *bisectFlags) run(cmd *cobra.Command, argv []string) error {
 		if err := lab.Journal.Close(finished); err != nil {
 			lab.Say("cannot tidy up: %v", err)
 		}
-		if err != nil {
+		if errors.Is(err, model.ErrInvalid) && f.good != "" {
+			return fmt.Errorf("%w\nThe build and the command run at the top of a work tree, which holds only what is committed", err)
+		} else if err != nil {
 			return err
 		}
 		if search.CutShort {

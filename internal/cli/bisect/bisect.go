@@ -14,7 +14,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
@@ -43,11 +45,13 @@ type Search struct {
 	result  model.Bisection
 	arms    map[string]*gate.Arm
 	skipped map[string]error
+	// versions name the component that the candidates differ in, if there is one.
+	versions map[string]model.Selector
 }
 
 // Run searches a line of candidates, from the good one to the bad one.
 func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, error) {
-	s.arms, s.skipped = map[string]*gate.Arm{}, map[string]error{}
+	s.arms, s.skipped, s.versions = map[string]*gate.Arm{}, map[string]error{}, map[string]model.Selector{}
 	s.result = model.Bisection{Later: []model.Slowdown{}, Skipped: []model.Skipped{}, Notes: []string{}}
 	s.Question.SpeedOnly = true
 	good, bad := line[0], line[len(line)-1]
@@ -71,6 +75,7 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 		}
 	}
 	s.result.Launches = s.Lab.Launches
+	s.result.Notes = append(s.result.Notes, slices.Sorted(maps.Values(s.Lab.Doubts))...)
 	return &s.result, nil
 }
 
@@ -138,6 +143,7 @@ func (s *Search) compare(ctx context.Context, earlier, later string, q gate.Ques
 	if base == nil {
 		return nil, err
 	}
+	q.Base, q.Head = s.versions[earlier], s.versions[later]
 	answer, err := s.Lab.UntilSure(ctx, base, head, q)
 	if s.skipUnfit(earlier, later) {
 		return nil, nil
@@ -166,9 +172,7 @@ func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *g
 		switch {
 		case err == nil:
 			s.arms[candidate] = arm
-			for _, doubt := range arm.Doubts {
-				s.Lab.Say("%s: %s", arm.Name, doubt)
-			}
+			s.versions[candidate] = versionsOf(setup)
 			continue
 		case ctx.Err() != nil:
 			s.CutShort = true
@@ -180,6 +184,15 @@ func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *g
 		return nil, nil, nil
 	}
 	return s.arms[earlier], s.arms[later], nil
+}
+
+func versionsOf(setup gate.Setup) (selector model.Selector) {
+	for key, value := range setup.Stated {
+		if strings.HasPrefix(key, "stack.") {
+			selector = selector.With(key, value)
+		}
+	}
+	return selector
 }
 
 func (s *Search) isOver(ctx context.Context) bool {
@@ -208,4 +221,6 @@ func (s *Search) note(format string, args ...any) {
 	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
 }
 
-func describe(f gate.Focus) string { return f.Series.Title() + " is " + words.Band(&f.Series, f.Band) }
+func describe(f gate.Focus) string {
+	return f.Series.Benchmark + " is " + words.Band(&f.Series, f.Band)
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"benchline/internal/cli/collector"
 	"benchline/internal/cli/gate"
@@ -43,6 +44,11 @@ func (t *Trees) Setup(ctx context.Context, commit string) (gate.Setup, error) {
 	fill := gate.Placeholders([]string{"commit", "tree"}, []string{commit, tree})
 	setup := gate.Setup{Name: name, Stated: map[string]string{"commit": commit}}
 	setup.Command = collector.Command{Argv: gate.Fill(fill, t.Command)}.In(tree)
+	unlock, err := lock(ctx, tree+".lock")
+	if err != nil {
+		return setup, err
+	}
+	defer unlock()
 	built := filepath.Join(tree, ".git", "benchline-built")
 	if _, err := os.Stat(built); !errors.Is(err, fs.ErrNotExist) {
 		return setup, err
@@ -58,10 +64,32 @@ func (t *Trees) Setup(ctx context.Context, commit string) (gate.Setup, error) {
 			return setup, err
 		}
 		if status != 0 {
+			lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+			for _, line := range lines[max(0, len(lines)-5):] {
+				t.Say("  | %.300s", line)
+			}
 			return setup, model.Errorf(model.ErrInvalid, "%s does not build (exit status %d); see %s", name, status, log)
 		}
 	}
 	return setup, os.WriteFile(built, nil, 0o600)
+}
+
+// lock waits while another search builds the same tree.
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	for ctx.Err() == nil && gate.LockedByAnother(file) {
+		time.Sleep(200 * time.Millisecond)
+	}
+	if ctx.Err() != nil {
+		return nil, errors.Join(ctx.Err(), file.Close())
+	}
+	return func() { _ = file.Close() }, nil
 }
 
 // checkOut starts afresh, since a build that broke off may have left anything.

@@ -39,10 +39,8 @@ func (l *Lab) Each(ctx context.Context, sweep Sweep) (*Swept, error) {
 			return nil, fmt.Errorf("%s: %w", setup.Name, err)
 		}
 		s.arms = append(s.arms, arm)
-		for _, doubt := range arm.Doubts {
-			s.note(l, setup.Name+": "+doubt)
-		}
 	}
+	s.notes = slices.Sorted(maps.Values(l.Doubts))
 	s.restorePlaceholders()
 	l.Campaign.Quiet = true
 	defer l.ClearStatus()

@@ -35,8 +35,7 @@ func OpenJournal(path string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Some cluster file systems have no locks, so only a lock that is held is an error.
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	if LockedByAnother(file) {
 		return nil, errors.Join(fmt.Errorf("another benchline is using %s; wait for it to end", path), file.Close())
 	}
 	unread, err := io.ReadAll(file)
@@ -44,6 +43,11 @@ func OpenJournal(path string) (*Journal, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Journal{file: file, unread: unread}, nil
+}
+
+// LockedByAnother tries to lock a file until it is closed. Some cluster file systems have no locks, and there it is false.
+func LockedByAnother(file *os.File) bool {
+	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
 
 // Rounds counts those still to be recalled.

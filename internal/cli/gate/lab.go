@@ -32,6 +32,8 @@ type Lab struct {
 	Budget time.Duration
 	// Launches counts those so far, of all arms.
 	Launches int
+	// Doubts holds a warning for each component whose tools contradict the version in a setup.
+	Doubts map[string]string
 
 	reader   *offline.Reader
 	warnings inputs.Warnings
@@ -60,8 +62,6 @@ type Arm struct {
 	Runs []*model.Run
 	// Broken is a mistake that no further launch can mend, such as a program that does not start.
 	Broken error
-	// Doubts name the versions of its setup that the stack's own tools contradict.
-	Doubts []string
 
 	side    collector.Side
 	records []*collector.Run
@@ -75,6 +75,7 @@ func (a *Arm) GaveUp() bool { return a.Broken != nil || a.side.GaveUp() }
 
 // Open loads the parsers and starts the budget's clock.
 func (l *Lab) Open(ctx context.Context, plugins []string) (err error) {
+	l.Doubts = map[string]string{}
 	l.status = newStatusLine(l.Campaign.Progress)
 	l.Campaign.Progress, l.opened = l.status, time.Now()
 	l.reader, err = offline.Open(ctx, plugins)
@@ -98,19 +99,25 @@ func (l *Lab) Prepare(ctx context.Context, setup Setup) (*Arm, error) {
 		return nil, err
 	}
 	arm := &Arm{Name: setup.Name, side: collector.Side{Name: setup.Name, Benchmark: benchmark}}
-	for _, key := range slices.Sorted(maps.Keys(setup.Stated)) {
-		component, isVersion := strings.CutPrefix(key, "stack.")
-		stated, detected := release.FindString(setup.Stated[key]), release.FindString(benchmark.Detected[component])
-		if isVersion && stated != "" && detected != "" && !strings.HasPrefix(detected+".", stated+".") {
-			arm.Doubts = append(arm.Doubts, fmt.Sprintf("the tools that the command finds report %s %s; check that it loads %s.", words.Component(component), detected, stated))
-			_ = arm.Metadata().Set("info.detected_"+component, benchmark.Detected[component]) // It was a valid version.
-		}
-	}
+	l.checkVersions(benchmark, setup)
 	l.arms = append(l.arms, arm)
 	if l.Spool != "" {
 		err = spool.Prepare(arm.folder(l.Spool))
 	}
 	return arm, err
+}
+
+// checkVersions catches a command that does not load the version which it is recorded with.
+// It can only warn, since the tools cannot see into a script.
+func (l *Lab) checkVersions(benchmark *collector.Benchmark, setup Setup) {
+	for component, detected := range benchmark.Detected {
+		meant, found := release.FindString(setup.Stated["stack."+component]), release.FindString(detected)
+		if meant == "" || found == "" || strings.HasPrefix(found+".", meant+".") || l.Doubts[component] != "" {
+			continue
+		}
+		l.Doubts[component] = fmt.Sprintf("For %s %s, the tools that the command finds report %s. Unless a script loads it later, the version is wrong.", words.Component(component), meant, detected)
+		l.Say("%s", l.Doubts[component])
+	}
 }
 
 func (a *Arm) folder(parent string) string {

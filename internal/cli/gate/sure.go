@@ -55,13 +55,16 @@ func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answ
 	}
 	q.RequireSensitivityPct = cmp.Or(q.RequireSensitivityPct, max(10, 2*answer.ThresholdPct))
 	unusable := func(run *model.Run) bool { return run == nil || look.SpeedOnly && len(run.Failures) > 0 }
+	if q.Rules == nil && q.RequireSensitivityPct < answer.ThresholdPct {
+		return nil, model.Errorf(model.ErrInvalid, "no number of launches shows a slowdown below the threshold of %g%%; lower --threshold, or raise --require-sensitivity", answer.ThresholdPct)
+	}
 	for round, firm, warned := 1, false, false; !firm && !look.Last; round++ {
 		if answer.CutShort = ctx.Err() != nil || l.OutOfTime(); !answer.CutShort {
 			runs, err := l.Round(ctx, base, head)
 			if err = cmp.Or(err, base.Broken, head.Broken); err != nil && ctx.Err() == nil {
 				return nil, err
 			}
-			if !slices.ContainsFunc(runs, unusable) {
+			if answer.CutShort = err != nil; !slices.ContainsFunc(runs, unusable) {
 				answer.BaseRuns, answer.HeadRuns = append(answer.BaseRuns, runs[0]), append(answer.HeadRuns, runs[1])
 				for side, run := range runs {
 					if q.Focus != nil {
@@ -135,7 +138,9 @@ func (p outlook) timeFor(rounds int) string {
 }
 
 // fallsShort waits for a clear gap, since a few launches say little of the noise.
-func (p outlook) fallsShort() bool { return 2*p.needed > 3*p.allowed }
+func (p outlook) fallsShort() bool {
+	return p.rounds >= min(4, p.allowed-1) && 2*p.needed > 3*p.allowed
+}
 
 func (p outlook) advice() string {
 	var flags []string
