@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"benchline/analysis"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 	"benchline/internal/words"
@@ -59,9 +60,16 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 	if err != nil {
 		return nil, err
 	}
-	if ends == nil {
-		reason := cmp.Or(s.skipped[good], s.skipped[bad], ctx.Err(), errors.New("the budget is too short"))
+	if reason := cmp.Or(s.skipped[good], s.skipped[bad]); reason != nil {
 		return nil, model.Errorf(model.ErrInvalid, "cannot measure both ends of the range: %w", reason)
+	}
+	if ends == nil {
+		// The search was cut short before its first launch.
+		ends = &gate.Answer{}
+		if ends.Comparison, err = analysis.CompareRuns(context.WithoutCancel(ctx), nil, nil, s.Question.Request); err != nil {
+			return nil, err
+		}
+		ends.Base, ends.Head, ends.Notes = good, bad, []string{}
 	}
 	s.result.Verdict, s.result.Slowdown = ends.Verdict, model.Slowdown{Suspects: []string{}, Comparison: ends.Comparison}
 	if ends.Verdict == model.Regression {

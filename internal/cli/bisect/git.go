@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,9 +24,12 @@ type Repository struct {
 
 // OpenRepository finds the repository that holds the current folder.
 func OpenRepository(ctx context.Context, environ []string) (*Repository, error) {
-	dir, err := git(ctx, environ, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	dir, err := git(ctx, environ, "rev-parse", "--git-common-dir")
 	if err != nil {
 		return nil, fmt.Errorf("--good and --bad need git, and a repository in this folder: %w", err)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
 	}
 	local, err := git(ctx, environ, "rev-parse", "--local-env-vars")
 	names := strings.Fields(local)
@@ -53,8 +57,8 @@ func (r *Repository) git(ctx context.Context, args ...string) (string, error) {
 
 // Resolve gives the hash of a revision, as seen from the current folder.
 func Resolve(ctx context.Context, environ []string, revision string) (string, error) {
-	hash, err := git(ctx, environ, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	if err != nil {
+	hash, err := git(ctx, environ, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
+	if err != nil || strings.HasPrefix(hash, "^") {
 		return "", model.Errorf(model.ErrNotFound, "the repository has no commit %q; check the name, or fetch it", revision)
 	}
 	return hash, nil

@@ -182,8 +182,10 @@ func (c *Campaign) introduce(side *Side) {
 	if settings := model.DescribeSettings(m.Params, m.Labels); settings != "" {
 		c.say("  settings: %s", settings)
 	}
-	if m.Branch != "" || m.Commit != "" {
+	if m.Branch != "" {
 		c.say("  %s", model.Selector{}.With("branch", m.Branch).With("commit", m.Commit))
+	} else if m.Commit != "" {
+		c.say("  commit=%s", m.Commit)
 	}
 }
 

@@ -51,12 +51,7 @@ func (p Publication) Check(write func(io.Writer, report.Options) error) error {
 	return err
 }
 
-// Publish writes every report. A step summary that cannot be written is only a warning.
-func (p Publication) Publish(results, messages io.Writer, c *model.Comparison) error {
-	return p.PublishWith(results, messages, func(w io.Writer, options report.Options) error { return report.Write(w, c, options) })
-}
-
-// PublishWith is Publish for any result that can be written in the reports' formats.
+// PublishWith writes every report of a result. A step summary that cannot be written is only a warning.
 func (p Publication) PublishWith(results, messages io.Writer, write func(io.Writer, report.Options) error) error {
 	options := p.Options
 	if terminal, ok := results.(*os.File); ok {

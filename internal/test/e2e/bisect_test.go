@@ -60,6 +60,7 @@ func TestCreepGetsNoCulprit(t *testing.T) {
 func TestABisectionResumesWhereItWasInterrupted(t *testing.T) {
 	j := newExperiment(t, nil)
 	j.write("bin/version", []byte("#!/bin/sh\n[ $1 -ge 5 ] && exec bench 2\nexec bench 1\n"))
+	j.exits(3, strings.Replace(sixteen, "--work", "--budget 1ns --work", 1)).says("cut short")
 	j.interrupt(15, 3, strings.Fields(sixteen)...).says("not confirmed", "Run the same command again")
 	found := result[model.Bisection](j, 1, sixteen)
 	// Only the launch that was stopped is lost.
