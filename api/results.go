@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"io"
+	"mime"
 	"net/http"
 
 	"benchline/analysis"
@@ -66,11 +67,12 @@ func compare(c *call) error {
 	if request.Rules, err = c.postedRules(); err != nil {
 		return err
 	}
-	comparison, err := c.view.Compare(c.ctx, request)
+	comparison, err := c.view.CompareWithNotes(c.ctx, request)
 	if err != nil || reportTypes[format] == "" {
 		return c.answer(comparison, err)
 	}
 	c.Response().Header().Set("Benchline-Verdict", string(comparison.Verdict))
+	c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": report.FileName(comparison, format)}))
 	return c.report(format, func(w io.Writer, options report.Options) error { return report.Write(w, comparison, options) })
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -11,6 +12,7 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
+	"benchline/internal/site/admit"
 	"benchline/internal/site/problem"
 )
 
@@ -22,11 +24,14 @@ type unparsedReply struct {
 }
 
 func upload(c *call) error {
+	request := c.Request()
+	name := cmp.Or(c.query.Get("file"), admit.FileName(request.Header.Get("Content-Disposition")))
+	c.query.Del("file")
 	stated, err := model.ParseMetadata(c.query)
 	if err != nil {
 		return err
 	}
-	request := c.Request()
+	stated.File = name
 	if _, err := oneOf("Content-Encoding", strings.ToLower(request.Header.Get("Content-Encoding")), "gzip", "x-gzip", "identity"); err != nil {
 		return err
 	}
@@ -83,7 +88,7 @@ func readForm(form *multipart.Reader, stated *model.Metadata) (file []byte, err 
 		case file != nil:
 			return nil, model.Errorf(model.ErrInvalid, "the form holds more than one file, and nothing was stored; send one a request, or use benchline upload")
 		default:
-			file = content
+			file, stated.File = content, cmp.Or(stated.File, admit.FileName(part.Header.Get("Content-Disposition")))
 		}
 	}
 	return nil, model.Errorf(model.ErrTooLarge, "the form has more than the limit of %d fields; send fewer", maxFields)

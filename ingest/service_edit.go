@@ -60,12 +60,18 @@ func (s *Service) Exclude(ctx context.Context, id, by, reason string) (*model.Ru
 	})
 }
 
-// Include undoes Exclude.
+// Include is Restore in nobody's name.
 func (s *Service) Include(ctx context.Context, id string) (*model.Run, error) {
+	return s.Restore(ctx, id, "")
+}
+
+// Restore undoes Exclude, and keeps a record of both.
+func (s *Service) Restore(ctx context.Context, id, by string) (*model.Run, error) {
 	return s.edit(ctx, id, func(run *model.Run) (*model.Run, error) {
 		if run.Excluded == nil {
 			return nil, errUnchanged
 		}
+		run.Restorations = append(run.Restorations, model.Restoration{Time: now(), By: by, Exclusion: *run.Excluded})
 		run.Excluded = nil
 		return run, nil
 	})
@@ -109,7 +115,7 @@ func (s *Service) readAgain(ctx context.Context, old *model.Run, stated model.Me
 		return nil, model.Errorf(model.ErrConflict, "the parser %s no longer reads run %s, so the run was left as it is; restore that parser, or exclude the run", old.Tables[0].Parser, old.ID)
 	}
 	run.ID, run.Received, run.Revision = old.ID, old.Received, old.Revision
-	run.Corrections, run.Excluded = old.Corrections, old.Excluded
+	run.Corrections, run.Excluded, run.Restorations = old.Corrections, old.Excluded, old.Restorations
 	if run.Time.IsZero() {
 		run.Time = run.Received
 	}

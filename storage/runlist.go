@@ -19,9 +19,18 @@ type RunFilter struct {
 	Status            model.Status
 	Excluded          *bool
 	Selector          model.Selector
-	// Search holds words that must each occur, in any case, in the run's id,
+	// Search holds words that must each occur, in any case, in the run's id, file,
 	// metadata, benchmarks, params or reasons for failing. The raw text is not searched.
 	Search string
+	// MainLine, if set, keeps the runs that are on it.
+	MainLine *model.MainLine
+	// Series, if set, keeps the runs that count in the series with this id.
+	Series string
+}
+
+// IsZero reports whether the filter picks every run.
+func (f RunFilter) IsZero() bool {
+	return f.System+f.Benchmark+string(f.Status)+strings.TrimSpace(f.Search)+f.Series == "" && f.Excluded == nil && f.MainLine == nil && f.Selector.IsZero()
 }
 
 // searchTime is how long one call of Runs looks for matches. It is a variable for tests.
@@ -136,7 +145,9 @@ func (f RunFilter) matcher() func(*model.Run) bool {
 	return func(run *model.Run) bool {
 		return (f.System == "" || run.System == f.System) && (f.Status == "" || run.Status == f.Status) &&
 			(f.Excluded == nil || *f.Excluded == (run.Excluded != nil)) &&
-			(f.Benchmark == "" || hasBenchmark(run, f.Benchmark)) && f.Selector.MatchesRun(run) && hasWords(run, words)
+			(f.Benchmark == "" || hasBenchmark(run, f.Benchmark)) && f.Selector.MatchesRun(run) && hasWords(run, words) &&
+			(f.MainLine == nil || f.MainLine.Has(run.Branch)) &&
+			(f.Series == "" || slices.ContainsFunc(run.Curves(), func(c model.SeriesCurve) bool { return c.Series.ID == f.Series }))
 	}
 }
 
@@ -163,7 +174,7 @@ func hasWords(run *model.Run, words []string) bool {
 			}
 		}
 	}
-	add(run.ID, run.System, run.Branch, run.Commit, run.Job, run.Launch, run.Benchmark)
+	add(run.ID, run.File, run.System, run.Branch, run.Commit, run.Job, run.Launch, run.Benchmark)
 	addEntries(run.Labels, run.Params, run.Stack, run.Info)
 	for _, table := range run.Tables {
 		add(table.Benchmark)

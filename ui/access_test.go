@@ -20,7 +20,7 @@ var needs = map[auth.Scope][]string{
 		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw", "GET /points.csv",
 	},
 	auth.Upload: {"GET /upload", "POST /upload", "POST /upload/preview"},
-	auth.Triage: {"POST /findings/:id", "POST /runs/:id/exclude", "POST /runs/:id/include", "POST /runs/:id/correct", "POST /runs/:id/reparse"},
+	auth.Triage: {"POST /findings/:id", "POST /runs", "POST /runs/:id/exclude", "POST /runs/:id/include", "POST /runs/:id/correct", "POST /runs/:id/reparse"},
 	auth.Admin: {
 		"POST /runs/:id/delete", "GET /admin",
 		"GET /admin/plugins", "POST /admin/plugins", "POST /admin/plugins/try", "POST /admin/plugins/remove", "POST /admin/plugins/restore",

@@ -49,7 +49,7 @@ func TestARefusedUploadSaysWhyAndKeepsWhatWasPasted(t *testing.T) {
 	limits.UploadBytes = 4096
 	f := newFixture(t, server.Options{Limits: limits})
 	v := f.visitor(adminToken)
-	v.postFiles("/upload", "text", barrier(2), "stack", "ucx 1.18").wantStatus(http.StatusBadRequest).says(`"ucx 1.18" has no "="`, "OSU MPI Barrier")
+	v.postFiles("/upload", "text", barrier(2), "stack", "1.18").wantStatus(http.StatusBadRequest).says(`Versions: "1.18" does not pair`, "OSU MPI Barrier")
 	v.postFiles("/upload", "text", " \r\n").wantStatus(http.StatusBadRequest).says("nothing to upload")
 	v.postFiles("/upload", "file:a", strings.Repeat("x", 5000)).wantStatus(http.StatusRequestEntityTooLarge).says("4 KiB")
 	v.postFiles("/upload", "file:a", strings.Repeat("x", 3000), "file:b", strings.Repeat("y", 3000)).wantStatus(http.StatusRequestEntityTooLarge).says("together")
@@ -66,8 +66,8 @@ func TestARunIsExcludedCorrectedParsedAgainAndDeletedFromItsPage(t *testing.T) {
 	then := func(p *page) *page { return v.get(p.wantStatus(http.StatusSeeOther).header.Get("Location")) }
 
 	then(v.post(path+"/exclude", "reason", "A busy node")).says("admin excluded this run", "A busy node")
-	then(v.post(path + "/include")).omits("A busy node")
-	then(v.post(path + "/reparse")).says("parsed again")
+	then(v.post(path+"/include")).omits("from trends, verdicts").says("admin excluded this run", "(A busy node), and admin restored it")
+	then(v.post(path+"/reparse")).says("parsed again", "A busy node")
 
 	refused := v.post(path+"/correct", "now.stack.ucx", "1.16.0", "was.stack.ucx", "1.15", "added", "colour=red")
 	if refused.wantStatus(http.StatusBadRequest).says(`"colour"`).field("now.stack.ucx") != "1.16.0" {

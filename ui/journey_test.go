@@ -100,7 +100,7 @@ func uploadAndCompare(f *fixture, b *tab) {
 	b.shows("#preview", "osu_barrier")
 	b.do(keys("[name=text]", "hello"), click("[data-previews]"))
 	b.shows("#preview", "unparsed")
-	b.load(keys("[name=system]", "lab"), click("#upload .primary"))
+	b.do(keys("[name=system]", "lab"), click("#upload .primary"))
 	b.shows("#receipts", "barrier.txt")
 	if runs := f.runs(); len(runs) != 22 || runs[0].System != "lab" {
 		b.t.Errorf("%d runs are stored, the last on %s", len(runs), runs[0].System)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
@@ -13,17 +14,35 @@ import (
 var csvColumns = []string{
 	"system", "benchmark", "params", "labels", "stack", "metric", "unit", "verdict", "band", "reason",
 	"size", "base", "head", "change_pct", "low_pct", "high_pct", "base_launches", "head_launches", "axis",
+	"base_name", "head_name", "base_stack", "head_stack", "series_verdict", "comparison_verdict", "threshold_pct", "alpha", "notes",
 }
 
 // writeCSV gives a row to each size of each series, and to each missing, failed or new result.
+// Each row says what was compared, so that it can be read alone.
 func writeCSV(out io.Writer, c *model.Comparison) error {
 	rows := [][]string{csvColumns}
-	add := func(texts, numbers []string) {
-		for i, text := range texts {
-			texts[i] = words.SpreadsheetText(text)
+	var last *model.SeriesComparison
+	add := func(s *model.SeriesComparison, texts, numbers []string) {
+		context := []string{
+			c.Base, c.Head, model.DescribeSettings(s.BaseStack), model.DescribeSettings(s.HeadStack),
+			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), "",
 		}
-		row := slices.Concat(texts, numbers)
-		rows = append(rows, append(row, make([]string, len(csvColumns)-len(row))...))
+		// Notes are long, so the comparison's stand in its first row, and a series' in that series' first.
+		var notes []string
+		if len(rows) == 1 {
+			notes = c.Notes
+		}
+		if s != last {
+			notes, last = slices.Concat(notes, s.Notes), s
+		}
+		context[len(context)-1] = strings.Join(notes, " ")
+		for _, cells := range [][]string{texts, context} {
+			for i, text := range cells {
+				cells[i] = words.SpreadsheetText(text)
+			}
+		}
+		gap := make([]string, len(csvColumns)-len(texts)-len(numbers)-len(context))
+		rows = append(rows, slices.Concat(texts, numbers, gap, context))
 	}
 	for i := range c.Series {
 		s := &c.Series[i]
@@ -43,7 +62,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 					reason = words.Floor(&s.Series, floor)
 				}
 			}
-			add([]string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(s.Verdict), kind, reason},
+			add(s, []string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(verdictAt(s, point)), kind, reason},
 				[]string{
 					point.Size.Number(), digits(point.Base), digits(point.Head), digits(pointChange(point)), digits(point.LowPct), digits(point.HighPct),
 					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches), words.SpreadsheetText(s.Axis.Title()),
@@ -60,12 +79,28 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 				sizes = []model.Size{model.NoSize}
 			}
 			for _, size := range sizes {
-				add([]string{cell.System, cell.Benchmark, model.DescribeSettings(cell.Params), model.DescribeSettings(cell.Labels), "", "", "", group.verdict, "", cell.Reason},
+				add(&model.SeriesComparison{}, []string{cell.System, cell.Benchmark, model.DescribeSettings(cell.Params), model.DescribeSettings(cell.Labels), "", "", "", group.verdict, "", cell.Reason},
 					[]string{size.Number()})
 			}
 		}
 	}
 	return csv.NewWriter(out).WriteAll(rows)
+}
+
+// verdictAt is a regression only at the sizes that make the series one. It is empty where a side lacks the size.
+func verdictAt(s *model.SeriesComparison, point model.ComparedPoint) model.Verdict {
+	band, inBand := bandAt(s, point.Size)
+	switch isWorse := inBand && band.Kind == model.Worse; {
+	case isWorse && !band.Provisional || slices.ContainsFunc(s.MissedFloors, func(f model.MissedFloor) bool { return f.Size == point.Size }):
+		return model.Regression
+	case s.Verdict == model.Inconclusive || isWorse && s.Verdict != model.Pass:
+		return model.Inconclusive
+	case point.Head == nil || point.Base == nil && hasBase(s):
+		return ""
+	case s.Verdict == model.Regression && s.DetectablePct == nil && hasBase(s):
+		return model.Inconclusive // There was no test.
+	}
+	return model.Pass
 }
 
 func digits(value *float64) string {

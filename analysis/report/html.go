@@ -20,12 +20,12 @@ const (
 var pageTemplate string
 
 type page struct {
-	Verdict, Headline, Link string
-	Tone                    tone
-	Sections                []pageSection
-	Facts                   []fact
-	Notes                   []string
-	Cards                   []card
+	Verdict, Headline, Sides, Link string
+	Tone                           tone
+	Sections                       []pageSection
+	Facts                          []fact
+	Notes                          []string
+	Cards                          []card
 	// Uncharted counts the series that have no card.
 	Uncharted, MoreNotes int
 }
@@ -57,7 +57,7 @@ func writeHTML(out io.Writer, d *digest, options Options) error {
 	if err != nil {
 		return err
 	}
-	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts}
+	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Sides: words.Join(" against ", d.Head, d.Base), Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts}
 	p.Notes, p.MoreNotes = first(d.notes, 2*briefNotes, options.All)
 	var charted []*model.SeriesComparison
 	charted, p.Uncharted = first(d.ranked, briefCharts, options.All)

@@ -263,7 +263,7 @@ func TestChartsPlaceEveryKindOfCurveInsideThePlot(t *testing.T) {
 
 func TestCSVHoldsNumbersAndNoFormula(t *testing.T) {
 	wantAll(t, render(t, example(), Options{Format: "csv"}),
-		"\nvm,osu_bw,,\"llvm=11, os=linux\",openmpi=4.1.6,bandwidth,MB/s,regression,regression,,16,2,0.5,-75,,,10,10,message size\n",
+		"\nvm,osu_bw,,\"llvm=11, os=linux\",openmpi=4.1.6,bandwidth,MB/s,regression,regression,,16,2,0.5,-75,,,10,10,message size,",
 		"\nvm,osu_bcast,,\"llvm=11, os=linux\",,,,failed,,exit status 139,")
 	for _, formula := range []string{"=1+1", "+A1", "-A1", "@SUM(1)", "\t=1", " =1", "x;=1"} {
 		rows, err := csv.NewReader(strings.NewReader(render(t, awkward(formula), Options{Format: "csv"}))).ReadAll()

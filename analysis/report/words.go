@@ -137,6 +137,9 @@ func seriesFacts(s *model.SeriesComparison) []fact {
 		key, base, head := describeDifference(difference)
 		facts = append(facts, fact{"Differs", key + ": " + base + " → " + head})
 	}
+	for _, band := range s.Bands {
+		facts = append(facts, fact{"Note", words.MedianGap(s, band)})
+	}
 	for _, note := range s.Notes {
 		facts = append(facts, fact{"Note", note})
 	}

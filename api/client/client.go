@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net"
 	"net/http"
 	"net/url"
@@ -63,6 +64,8 @@ type Request struct {
 	ContentType string
 
 	gzipped bool
+	// file travels in a header, which servers that keep no file names ignore.
+	file string
 }
 
 // New checks the options. It does not contact the server.
@@ -181,6 +184,9 @@ func (c *Client) attempt(ctx context.Context, request Request, reply any) (int, 
 	}
 	if len(request.Body) > 0 {
 		outgoing.Header.Set("Content-Type", cmp.Or(request.ContentType, "application/octet-stream"))
+	}
+	if request.file != "" {
+		outgoing.Header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": request.file}))
 	}
 	if request.gzipped {
 		outgoing.Header.Set("Content-Encoding", "gzip")

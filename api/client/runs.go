@@ -37,7 +37,7 @@ const compressAbove = 16 << 10
 // no parser knows is stored too, so it is no error: the receipt's Status is
 // "unparsed", and its warning says why.
 func (c *Client) Upload(ctx context.Context, raw []byte, stated Metadata) (*Receipt, error) {
-	request := Request{Method: http.MethodPost, Path: "/runs", Query: stated.Values(), Body: raw}
+	request := Request{Method: http.MethodPost, Path: "/runs", Query: stated.Values(), Body: raw, file: model.FileName(stated.File)}
 	if len(raw) > compressAbove {
 		var packed bytes.Buffer
 		packer := gzip.NewWriter(&packed)

@@ -103,7 +103,7 @@ func tokenListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(cmd, output, tokens, []string{"ID", "NAME", "SCOPES", "SYSTEMS", "BRANCHES", "EXPIRES"}, func(t auth.Token) []string {
+			return printList(cmd, output, tokens, []string{"ID", "NAME", "SCOPES", "SYSTEMS", "BRANCHES", "EXPIRES", "MADE", "LAST USED"}, func(t auth.Token) []string {
 				systems, branches, expires := "all", "all", "never"
 				if len(t.Systems) > 0 {
 					systems = strings.Join(t.Systems, ",")
@@ -111,10 +111,14 @@ func tokenListCommand() *cobra.Command {
 				if t.BranchesOnly {
 					branches = "not the main line"
 				}
+				used := "-"
+				if !t.LastUsed.IsZero() {
+					used = t.LastUsed.Format(time.RFC3339)
+				}
 				if !t.Expires.IsZero() {
 					expires = t.Expires.Format(time.RFC3339)
 				}
-				return []string{t.ID, t.Name, strings.ReplaceAll(strings.Trim(fmt.Sprint(t.Scopes), "[]"), " ", ","), systems, branches, expires}
+				return []string{t.ID, t.Name, strings.ReplaceAll(strings.Trim(fmt.Sprint(t.Scopes), "[]"), " ", ","), systems, branches, expires, t.Created.Format(time.RFC3339), used}
 			})
 		},
 	}

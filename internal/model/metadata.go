@@ -26,6 +26,8 @@ type Metadata struct {
 	Launch   string            `json:"launch,omitempty"`
 	Time     time.Time         `json:"time,omitzero"`
 	ExitCode int               `json:"exit_code,omitempty"`
+	// File names what was uploaded. It has no flat key and no part in a run's id, so a renamed file is the same run.
+	File string `json:"file,omitempty"`
 
 	// Hints for text that does not name its benchmark, size or format.
 	Benchmark string `json:"benchmark,omitempty"`

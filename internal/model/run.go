@@ -43,8 +43,10 @@ type Run struct {
 	Stated      Metadata     `json:"stated,omitzero"`
 	Corrections []Correction `json:"corrections,omitempty"`
 	Excluded    *Exclusion   `json:"excluded,omitempty"`
-	Received    time.Time    `json:"received,omitzero"`
-	Bytes       int          `json:"bytes,omitempty"`
+	// Restorations are the exclusions that were undone, oldest first.
+	Restorations []Restoration `json:"restorations,omitempty"`
+	Received     time.Time     `json:"received,omitzero"`
+	Bytes        int           `json:"bytes,omitempty"`
 	// Revision counts the stored versions of the run, so that edits cannot cross.
 	Revision int64 `json:"-"`
 }
@@ -126,4 +128,11 @@ type Exclusion struct {
 	Time   time.Time `json:"time"`
 	By     string    `json:"by"`
 	Reason string    `json:"reason"`
+}
+
+// Restoration records that an exclusion was undone.
+type Restoration struct {
+	Time      time.Time `json:"time"`
+	By        string    `json:"by"`
+	Exclusion Exclusion `json:"exclusion"`
 }

@@ -19,6 +19,7 @@ func (v *View) Upload(ctx context.Context, raw []byte, stated model.Metadata) (*
 	if err := v.MayUpload(stated); err != nil {
 		return nil, err
 	}
+	stated.File = model.FileName(stated.File)
 	return v.site.Ingest.Upload(ctx, raw, stated)
 }
 
@@ -117,7 +118,7 @@ func (v *View) Include(ctx context.Context, id string) (*model.Run, error) {
 	if _, err := v.editable(ctx, id); err != nil {
 		return nil, err
 	}
-	return v.site.Ingest.Include(ctx, id)
+	return v.site.Ingest.Restore(ctx, id, v.Name)
 }
 
 // Reparse parses a run again from its raw bytes.

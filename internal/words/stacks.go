@@ -31,6 +31,16 @@ func IsComponent(name string) bool {
 // Commit shortens a hash.
 func Commit(hash string) string { return hash[:min(len(hash), 10)] }
 
+// ComponentNamed is the inverse of Component, in any case.
+func ComponentNamed(title string) string {
+	for name, known := range componentTitles {
+		if strings.EqualFold(known, strings.TrimSpace(title)) {
+			return name
+		}
+	}
+	return model.CanonicalComponent(title)
+}
+
 // Stack lists versions with the MPI first, as "Open MPI 4.1.6, UCX 1.16.0".
 func Stack(stack map[string]string) string {
 	layer := func(name string) int {

@@ -2,10 +2,13 @@
 import uPlot from "uplot";
 import { Inspector } from "./inspect";
 import { colour, font, Painter } from "./paint";
+import { rememberPlace } from "./place";
 import type { Plot } from "./plot";
-import { formatTick, formatTime, shorten, valueRange, valueTicks } from "./scale";
+import { formatTick, formatTime, onScale, shorten, valueRange, valueTicks } from "./scale";
 
-const tickLength = 16;
+const tickLength = 18;
+/** How far a drag must go to zoom, in pixels. */
+const leastDrag = 8;
 
 /** Charts are drawn as they come near the window, so a long page opens at once. */
 export function drawCharts(): void {
@@ -28,6 +31,8 @@ function draw(frame: HTMLElement): void {
   const size = () => ({ width: frame.clientWidth, height: frame.clientHeight });
   const chart = new uPlot({ ...size(), ...options(plot) }, data, frame);
   new Inspector(chart, plot, frame);
+  if (plot.zoom) zoomByTouch(chart);
+  chart.hooks.draw?.push(() => countStrays(chart, plot, frame));
   new ResizeObserver(() => frame.clientWidth > 0 && chart.setSize(size())).observe(frame);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart.redraw());
   frame.classList.add("drawn");
@@ -42,7 +47,7 @@ function options(plot: Plot): Omit<uPlot.Options, "width" | "height"> {
     cursor: {
       y: false,
       points: { show: false },
-      drag: { x: plot.zoom !== undefined, y: false, setScale: false, dist: 8 },
+      drag: { x: plot.zoom !== undefined, y: false, setScale: false, dist: leastDrag },
     },
     scales: {
       x: { time: plot.x.time, range: () => [plot.x.min, plot.x.max] },
@@ -85,18 +90,25 @@ function xAxis(plot: Plot): uPlot.Axis {
   if (plot.x.time) {
     return { ...common, space: 80, values: (_chart, ticks, _axis, _space, gap) => ticks.map((tick) => formatTime(tick, gap)) };
   }
-  const labels = new Map(plot.steps.map((step) => [step.at, shorten(step.label, tickLength)]));
-  const room = 14 + 6.8 * Math.max(...Array.from(labels.values(), (label) => label.length));
+  const labels = new Map(plot.steps.map((step) => [step.at, shorten(step.tick ?? step.label, tickLength)]));
+  const room = 10 + 6.8 * [...labels.values()].reduce((longest, label) => Math.max(longest, label.length), 0);
   return {
     ...common,
     splits: (chart) => {
       const gap = (room / (chart.bbox.width / devicePixelRatio)) * (plot.x.max - plot.x.min);
       const ticks: number[] = [];
-      for (const { at } of plot.steps) if (at - (ticks.at(-1) ?? -Infinity) >= gap) ticks.push(at);
-      return ticks;
+      for (const at of tickPlaces(plot)) if (ticks.every((tick) => Math.abs(at - tick) >= gap)) ticks.push(at);
+      return ticks.sort((a, b) => a - b);
     },
     values: (_chart, ticks) => ticks.map((tick) => labels.get(tick) ?? ""),
   };
+}
+
+/** The steps in the order in which they get room on the axis: first those that a change led to, the slowdowns before the rest. */
+function tickPlaces(plot: Plot): number[] {
+  const places = plot.steps.map((step) => step.at);
+  const after = (kind: string) => (plot.marks ?? []).filter((mark) => mark.kind === kind).flatMap((mark) => places.find((at) => at > mark.at) ?? []);
+  return [...after("regression"), ...after("improvement"), ...places];
 }
 
 function yAxis(plot: Plot): uPlot.Axis {
@@ -107,6 +119,29 @@ function yAxis(plot: Plot): uPlot.Axis {
     filter: (_chart, ticks) => ticks,
     values: (_chart, ticks) => ticks.map((tick) => formatTick(plot, tick)),
   };
+}
+
+function countStrays(chart: uPlot, plot: Plot, frame: HTMLElement): void {
+  const strays = plot.lines.flatMap((line) => line.launches ?? []).filter(([, value]) => onScale(chart, value) !== value).length;
+  const text = `${strays === 1 ? "An arrow marks a value" : `Arrows mark ${strays} values`} off the scale.`;
+  frame.parentElement?.querySelector("[data-strays]")?.replaceChildren(strays > 0 ? text : "");
+}
+
+/** uPlot follows only the mouse. A finger that moves up or down still scrolls the page, which cancels the drag. */
+function zoomByTouch(chart: uPlot): void {
+  const { over } = chart;
+  const place = (event: PointerEvent) => Math.min(Math.max(event.clientX - over.getBoundingClientRect().left, 0), over.clientWidth);
+  let start = 0;
+  const select = (event: PointerEvent, done: boolean) => {
+    if (event.pointerType !== "touch") return;
+    const width = event.type === "pointercancel" ? 0 : Math.abs(place(event) - start);
+    chart.setSelect({ left: Math.min(start, place(event)), top: 0, width: width < 3 * leastDrag ? 0 : width, height: over.clientHeight }, done);
+  };
+  over.classList.add("zoomable");
+  over.addEventListener("pointerdown", (event) => (start = place(event)));
+  over.addEventListener("pointermove", (event) => select(event, false));
+  over.addEventListener("pointercancel", (event) => select(event, false));
+  over.addEventListener("pointerup", (event) => select(event, true));
 }
 
 /** A zoom goes through the address, so that it can be shared and the server can send the launches it had thinned out. */
@@ -126,5 +161,6 @@ function zoom(chart: uPlot, plot: Plot): void {
   const address = new URL(location.href);
   address.searchParams.set(plot.zoom.from, first);
   address.searchParams.set(plot.zoom.to, last);
+  rememberPlace(chart.root.parentElement);
   location.assign(address);
 }

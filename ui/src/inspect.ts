@@ -1,7 +1,7 @@
 // Reading values off a chart, by pointer or by keyboard, and opening a launch's run.
 import type uPlot from "uplot";
 import type { Launch, Line, Plot } from "./plot";
-import { formatValue } from "./scale";
+import { formatValue, onScale } from "./scale";
 
 interface Pick {
   line: Line;
@@ -10,6 +10,8 @@ interface Pick {
 
 /** How near to a launch the pointer must be, in pixels. */
 const reach = 7;
+/** The radius of a median's marker, which lies over the launches. */
+const medianReach = 5;
 
 function element(tag: string, className: string, text = ""): HTMLElement {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -49,14 +51,25 @@ export class Inspector {
   private point(event: PointerEvent): void {
     const box = this.chart.over.getBoundingClientRect();
     const [x, y] = [event.clientX - box.left, event.clientY - box.top];
+    const index = this.chart.posToIdx(x);
+    const distanceTo = (at: number, value: number) => Math.hypot(this.chart.valToPos(at, "x") - x, this.y(value) - y);
+    const isOnMedian = this.plot.lines.some((line) => {
+      const [at, median] = [this.plot.steps[index]?.at, line.values[index]];
+      // The median of one launch has no spread, and is that launch.
+      return at !== undefined && median != null && line.low?.[index] != null && distanceTo(at, median) <= medianReach;
+    });
     let nearest: Pick | undefined;
     let least = reach;
     for (const pick of this.picks) {
-      const distance = Math.hypot(this.chart.valToPos(pick.launch[0], "x") - x, this.chart.valToPos(pick.launch[1], "y") - y);
+      const distance = distanceTo(pick.launch[0], pick.launch[1]);
       if (distance < least) [nearest, least] = [pick, distance];
     }
-    if (nearest) this.showLaunch(nearest);
-    else this.showStep(this.chart.posToIdx(x), y);
+    if (nearest && !isOnMedian) this.showLaunch(nearest);
+    else this.showStep(index, y);
+  }
+
+  private y(value: number): number {
+    return this.chart.valToPos(onScale(this.chart, value), "y");
   }
 
   /** Left and right walk the steps; up and down walk the launches of a step. */
@@ -91,13 +104,13 @@ export class Inspector {
 
   private showLaunch(pick: Pick): void {
     const [at, value, run] = pick.launch;
-    const [x, y] = [this.chart.valToPos(at, "x"), this.chart.valToPos(value, "y")];
+    const [x, y] = [this.chart.valToPos(at, "x"), this.y(value)];
     this.choose(pick);
     this.ring.style.translate = `${x}px ${y}px`;
     this.show(x, y, [
       element("strong", "", this.plot.runs?.[run]?.caption),
       this.row(pick.line, value),
-      element("small", "", "Click or press Enter to open this run"),
+      element("small", "", "One launch. Click or press Enter to open its run"),
     ]);
   }
 
@@ -115,6 +128,7 @@ export class Inspector {
       }
       return [row];
     });
+    if (this.plot.runs) rows.push(element("small", "", "Medians, with the middle half"));
     this.show(this.chart.valToPos(step.at, "x"), y, [element("strong", "", step.label), ...rows]);
   }
 

@@ -2,8 +2,12 @@
 import { drawCharts } from "./chart";
 import { enhanceControls } from "./controls";
 import { enhanceDropZones } from "./drop";
+import { keepPlace } from "./place";
+import { enhanceUpload } from "./upload";
 
 document.documentElement.classList.add("scripted");
 enhanceControls();
 enhanceDropZones();
+enhanceUpload();
 drawCharts();
+keepPlace();

@@ -1,7 +1,7 @@
 // What uPlot does not draw itself: spreads, launches, markers, marks and shades.
 import type uPlot from "uplot";
 import type { Line, Plot } from "./plot";
-import { shorten } from "./scale";
+import { onScale, shorten } from "./scale";
 
 export function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -45,6 +45,7 @@ export class Painter {
 
   aboveLines(): void {
     for (const line of this.plot.lines) this.layer(() => this.medians(line));
+    for (const line of this.plot.lines) this.layer(() => this.strays(line));
   }
 
   private layer(paint: () => void): void {
@@ -113,7 +114,7 @@ export class Painter {
     this.plot.steps.forEach((step, i) => {
       const [low, high] = [line.low?.[i], line.high?.[i]];
       if (low == null || high == null) stretches.push([]);
-      else stretches.at(-1)?.push([this.x(step.at), this.y(low), this.y(high)]);
+      else stretches.at(-1)?.push([this.x(step.at), this.y(onScale(this.chart, low)), this.y(onScale(this.chart, high))]);
     });
     this.ctx.fillStyle = colour(line.tone);
     this.ctx.globalAlpha = 0.17;
@@ -133,8 +134,21 @@ export class Painter {
     this.ctx.fillStyle = colour(line.tone);
     this.ctx.globalAlpha = crowded ? 0.3 : 0.42;
     for (const [at, value] of launches) {
+      if (onScale(this.chart, value) !== value) continue;
       this.marker(line.tone, this.x(at), this.y(value), (crowded ? 1.5 : 2.1) * this.px);
       this.ctx.fill();
+    }
+  }
+
+  /** An arrow at the edge stands for each launch that is off the scale. */
+  private strays(line: Line): void {
+    this.ctx.fillStyle = colour(line.tone);
+    this.ctx.font = font(15 * this.px, 700);
+    this.ctx.textAlign = "center";
+    for (const [at, value] of line.launches ?? []) {
+      const edge = onScale(this.chart, value);
+      this.ctx.textBaseline = value > edge ? "top" : "bottom";
+      if (edge !== value) this.ctx.fillText(value > edge ? "↑" : "↓", this.x(at), this.y(edge));
     }
   }
 
@@ -146,7 +160,7 @@ export class Painter {
     const every = crowded ? Math.ceil(this.plot.steps.length / 12) : 1;
     this.plot.steps.forEach((step, i) => {
       const value = line.values[i];
-      if (value == null || (i % every !== 0 && line.values[i - 1] != null)) return;
+      if (value == null || onScale(this.chart, value) !== value || (i % every !== 0 && line.values[i - 1] != null)) return;
       this.marker(line.tone, this.x(step.at), this.y(value), (this.plot.steps.length > 12 ? 2.8 : 4) * this.px);
       this.ctx.stroke();
       this.ctx.fill();
@@ -168,10 +182,10 @@ export class Painter {
       this.ctx.setLineDash(quiet ? [2 * this.px, 4 * this.px] : []);
       this.segment(x, top - 2 * this.px, x, top + height);
 
-      const label = shorten(mark.label, 44);
+      const label = shorten(mark.label, Math.min(80, Math.floor(this.chart.width / 6.6)));
       this.ctx.font = font(11 * this.px, quiet ? 400 : 600);
       const length = this.ctx.measureText(label).width;
-      const start = Math.max(left, Math.min(x - length / 2, left + width - length));
+      const start = Math.max(0, Math.min(Math.max(left, x - length / 2), left + width - length));
       if (taken.some(([from, to]) => start < to && start + length > from)) continue;
       taken.push([start - 8 * this.px, start + length + 8 * this.px]);
       this.ctx.fillText(label, start, top - 5 * this.px);

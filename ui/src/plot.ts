@@ -23,6 +23,8 @@ export interface Step {
   label: string;
   /** What a zoom to this step writes in the address. */
   key?: string;
+  /** Stands for a long label on the axis. */
+  tick?: string;
 }
 
 export interface Line {

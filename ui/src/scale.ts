@@ -1,5 +1,6 @@
 // Ranges, ticks and the wording of numbers.
-import type { Plot } from "./plot";
+import type uPlot from "uplot";
+import type { Line, Plot, Values } from "./plot";
 
 const grouped = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 });
 
@@ -25,20 +26,18 @@ function formatRatio(ratio: number): string {
   return `${ratio > 1 ? "+" : "−"}${grouped.format(Number(percent.toFixed(rough ? 0 : 1)))}%`;
 }
 
-/** The y range that holds every value, spread and launch, with a margin. */
+/** How many times its own span a linear axis may grow for a stray launch. */
+const strayReach = 2;
+
+/** The y range that holds every value, spread and launch, with a margin. A linear one leaves out strays that would flatten the rest. */
 export function valueRange(plot: Plot): [number, number] {
-  let min = Infinity;
-  let max = -Infinity;
-  const include = (value: number | null) => {
-    if (value === null) return;
-    min = Math.min(min, value);
-    max = Math.max(max, value);
-  };
-  for (const line of plot.lines) {
-    for (const values of [line.values, line.low, line.high]) values?.forEach(include);
-    for (const launch of line.launches ?? []) include(launch[1]);
+  let all = plot.lines.flatMap((line) => [line.values, line.low ?? [], line.high ?? [], (line.launches ?? []).map((launch) => launch[1])].flat());
+  if (plot.y.scale === "linear" && plot.runs) {
+    const [low, high] = extent(plot.lines.flatMap(steadyValues));
+    const reach = strayReach * Math.max(high - low, Math.abs(high) / 4);
+    if (reach > 0) all = all.filter((value) => value !== null && value >= low - reach && value <= high + reach);
   }
-  plot.rules?.forEach(include);
+  const [min, max] = extent([...all, ...(plot.rules ?? [])]);
   if (min > max) return [1, 10];
   if (plot.y.scale === "linear") {
     const margin = (max - min || Math.abs(max) || 1) * 0.08;
@@ -46,6 +45,25 @@ export function valueRange(plot: Plot): [number, number] {
   }
   const margin = Math.max((max / min) ** 0.07, 1.02);
   return [min / margin, max * margin];
+}
+
+function extent(values: Values): [number, number] {
+  return values.reduce<[number, number]>(([min, max], value) => (value === null ? [min, max] : [Math.min(min, value), Math.max(max, value)]), [Infinity, -Infinity]);
+}
+
+/** A line's medians. Where one is a single launch, a running median of three takes out its spike. */
+function steadyValues(line: Line): Values {
+  return line.values.map((value, i) => {
+    const [before, after] = [line.values[i - 1] ?? line.values[i + 2], line.values[i + 1]];
+    if (value === null || line.low?.[i] != null || before == null || after == null) return value;
+    return [before, value, after].sort((a, b) => a - b)[1] ?? value;
+  });
+}
+
+/** Where a value is drawn: one that is off the scale sits at its edge. */
+export function onScale(chart: uPlot, value: number): number {
+  const { min, max } = chart.scales.y ?? {};
+  return Math.min(Math.max(value, min ?? value), max ?? value);
 }
 
 /** At most about `room` round values between min and max. */
@@ -89,8 +107,10 @@ function powers(base: number, factors: number[], min: number, max: number): numb
   return ticks.filter((tick) => tick >= min && tick <= max);
 }
 
+/** Cuts out the middle, since names and versions differ at their ends. */
 export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  const start = Math.floor(length / 2);
+  return text.length > length ? `${text.slice(0, start)}…${text.slice(start + 1 - length)}` : text;
 }
 
 const month = new Intl.DateTimeFormat("en-US", { month: "short", timeZone: "UTC" });

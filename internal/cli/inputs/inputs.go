@@ -218,19 +218,6 @@ func isFolder(name string) bool {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
 
-var (
-	strayNames = []string{"readme", "license", "makefile", "notes", "manifest", "index", "thumbs", "desktop"}
-	strayTypes = []string{
-		".md", ".rst", ".html", ".pdf", ".png", ".jpg", ".jpeg", ".svg", ".gif", ".xlsx", ".ods", ".docx", ".ipynb",
-		".sh", ".sbatch", ".slurm", ".pbs", ".py", ".c", ".yaml", ".yml", ".toml", ".wasm", ".bak", ".orig", ".swp",
-	}
-)
-
-// isStray goes by name alone. To skip whatever no parser knows would also hide
-// the output of a launch that went wrong.
 func isStray(name string) bool {
-	name = strings.ToLower(name)
-	extension := filepath.Ext(name)
-	return slices.Contains(strayNames, strings.TrimSuffix(name, extension)) || slices.Contains(strayTypes, extension) ||
-		strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":zone.identifier") || isReFrameBuild(name)
+	return model.IsStrayFile(name) || isReFrameBuild(strings.ToLower(name))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Suffix turns the name of a file of raw output into that of its metadata.
-const Suffix = ".benchline.json"
+const Suffix = model.SpoolSuffix
 
 const format = 1
 

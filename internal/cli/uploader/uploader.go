@@ -112,6 +112,9 @@ func send(ctx context.Context, server *client.Client, file inputs.File) outcome 
 	if len(bytes.TrimSpace(raw)) == 0 && file.Stated.ExitCode == 0 {
 		return outcome{file: file, err: fmt.Errorf("%s is empty; check that the benchmark ran, or give --exit-code to record that it failed", file.Name)}
 	}
+	if file.Name != "-" {
+		file.Stated.File = file.Name
+	}
 	receipt, err := server.Upload(ctx, raw, file.Stated)
 	if err != nil && !stopsAll(err) {
 		err = fmt.Errorf("%s: %w", file.Name, err)

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -42,6 +44,9 @@ type Authority struct {
 	admin      storage.Records[tokenRecord]
 	sessions   storage.Records[session]
 	codes      storage.Records[session]
+	uses       storage.Records[tokenUse]
+	// notedUses holds, by token, the time that this server last wrote to uses.
+	notedUses sync.Map
 }
 
 // Token describes an issued token. It does not hold the secret.
@@ -52,6 +57,8 @@ type Token struct {
 	Expires time.Time `json:"expires,omitzero"`
 	Created time.Time `json:"created"`
 	By      string    `json:"by"`
+	// LastUsed is to the minute.
+	LastUsed time.Time `json:"last_used,omitzero"`
 }
 
 type tokenRecord struct {
@@ -74,6 +81,7 @@ func New(options Options) *Authority {
 		admin:      storage.RecordsOf[tokenRecord](options.Store, "transient/admin"),
 		sessions:   storage.RecordsOf[session](options.Store, "transient/sessions"),
 		codes:      storage.RecordsOf[session](options.Store, "transient/codes"),
+		uses:       storage.RecordsOf[tokenUse](options.Store, "transient/uses"),
 	}
 	if token := strings.TrimSpace(options.AdminToken); token != "" {
 		a.adminHash = digest(token)
@@ -125,6 +133,7 @@ func (a *Authority) validToken(ctx context.Context, id string, proven func(hash 
 	case !record.Expires.IsZero() && time.Now().After(record.Expires):
 		return tokenRecord{}, model.Errorf(model.ErrUnauthorized, "the token %q expired at %s; ask an admin for a new one", record.Name, record.Expires.Format(time.RFC3339))
 	}
+	a.noteUse(ctx, id)
 	return record, nil
 }
 
@@ -177,7 +186,7 @@ func (a *Authority) Tokens(ctx context.Context) ([]Token, error) {
 		tokens[i] = record.Token
 	}
 	slices.SortStableFunc(tokens, func(a, b Token) int { return a.Created.Compare(b.Created) })
-	return tokens, err
+	return tokens, cmp.Or(err, a.addLastUses(ctx, tokens))
 }
 
 // RevokeToken ends a token, and every sign-in that was made with it.

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,7 +98,7 @@ func (v *visit) showTokens(secret string) error {
 }
 
 func (v *visit) createToken() error {
-	secret, err := v.newToken()
+	secret, err := v.once(v.newToken)
 	if err != nil {
 		v.refuse(err)
 	} else {
@@ -106,7 +107,7 @@ func (v *visit) createToken() error {
 	return v.showTokens(secret)
 }
 
-func (v *visit) newToken() (string, error) {
+func (v *visit) newToken(ctx context.Context) (string, error) {
 	request := auth.TokenRequest{Name: v.typed("name")}
 	request.Systems, request.BranchesOnly = model.SplitList(v.typed("systems")), v.form.Has("branches")
 	for _, scope := range v.form["scope"] {
@@ -116,11 +117,11 @@ func (v *visit) newToken() (string, error) {
 		const century = 36500
 		days, err := strconv.Atoi(text)
 		if err != nil || days < 1 || days > century {
-			return "", model.Errorf(model.ErrInvalid, "%q is not a number of days from 1 to %d; leave it empty for a token that never expires", text, century)
+			return "", inField("days", "Days", model.Errorf(model.ErrInvalid, "%q is not a number of days from 1 to %d; leave it empty for a token that never expires", text, century))
 		}
 		request.Expires = time.Now().AddDate(0, 0, days).Truncate(time.Second)
 	}
-	_, secret, err := v.Site.Auth.CreateToken(v.ctx, request, v.view.Name)
+	_, secret, err := v.Site.Auth.CreateToken(ctx, request, v.view.Name)
 	return secret, err
 }
 
@@ -136,16 +137,19 @@ func (v *visit) showWebhooks(secret string) error {
 }
 
 func (v *visit) addWebhook() error {
-	hook, err := v.Site.Notifier.Add(v.ctx, notify.Webhook{
-		Name: v.typed("name"), URL: v.typed("url"), Format: v.typed("format"), Systems: model.SplitList(v.typed("systems")),
-		Events: append([]notify.Event{notify.Raised}, v.form["event"]...),
+	secret, err := v.once(func(ctx context.Context) (string, error) {
+		hook, err := v.Site.Notifier.Add(ctx, notify.Webhook{
+			Name: v.typed("name"), URL: v.typed("url"), Format: v.typed("format"), Systems: model.SplitList(v.typed("systems")),
+			Events: append([]notify.Event{notify.Raised}, v.form["event"]...),
+		})
+		return hook.Secret, err
 	})
 	if err != nil {
 		v.refuse(err)
 	} else {
 		clear(v.form)
 	}
-	return v.showWebhooks(hook.Secret)
+	return v.showWebhooks(secret)
 }
 
 func (v *visit) testWebhook() error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -55,9 +56,10 @@ type result struct {
 	Curves, Change *chart.Plot
 	ThresholdPct   float64
 	// Others are the differences that the selectors do not name.
-	Others   []model.Difference
-	Rows     []pointRow
-	MoreRows int
+	Others             []model.Difference
+	Rows               []pointRow
+	MoreRows           int
+	BaseRuns, HeadRuns string
 }
 
 type pointRow struct {
@@ -96,9 +98,12 @@ func (v *visit) compare() error {
 }
 
 func (v *visit) comparison() (*model.Comparison, error) {
-	request, err := query.ParseRequest(v.query)
+	request, err := query.ParseRequest(withPrintedTimes(v.query))
 	if err != nil {
 		return nil, err
+	}
+	if v.query.Has("format") {
+		return v.view.CompareWithNotes(v.ctx, request)
 	}
 	return v.view.Compare(v.ctx, request)
 }
@@ -111,10 +116,11 @@ func (v *visit) export(comparison *model.Comparison) error {
 	}
 	switch format {
 	case "csv":
-		return v.download("comparison.csv", "text/csv; charset=utf-8", text.Bytes())
+		return v.download(report.FileName(comparison, format), "text/csv; charset=utf-8", text.Bytes())
 	case "html":
-		return v.download("comparison.html", "text/html; charset=utf-8", text.Bytes())
+		return v.download(report.FileName(comparison, format), "text/html; charset=utf-8", text.Bytes())
 	}
+	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": report.FileName(comparison, format)}))
 	return v.c.Blob(http.StatusOK, "text/plain; charset=utf-8", text.Bytes())
 }
 
@@ -142,10 +148,7 @@ func (v *visit) describeComparison(page *comparePage) (err error) {
 	if page.ReleaseNotes, err = v.view.NotesBetween(v.ctx, changes); err != nil {
 		return err
 	}
-	related, err := v.related(v.query.Get("system"), func(finding *model.Finding) bool {
-		return slices.ContainsFunc(shown, func(s *model.SeriesComparison) bool { return s.System == finding.System }) &&
-			len(lineage.Order{}.Intersect(finding.Versions, changes)) > 0
-	})
+	related, err := v.view.FindingsOf(v.ctx, page.Comparison)
 	page.Findings = relatedCards(related)
 	return err
 }
@@ -187,7 +190,9 @@ func (v *visit) result(series *model.SeriesComparison, comparison *model.Compari
 		SeriesComparison: series, Summary: summarise(series), ThresholdPct: comparison.ThresholdPct,
 		Curves: chart.Curves(series), Change: chart.Change(series, comparison.ThresholdPct),
 	}
+	base, _ := model.ParseSelector(comparison.Base)
 	head, _ := model.ParseSelector(comparison.Head)
+	r.BaseRuns, r.HeadRuns = v.runsLink(series, base, series.BaseStack), v.runsLink(series, head, series.HeadStack)
 	for _, difference := range series.Differences {
 		if _, named := head.Value(difference.Key); !named || len(difference.Base) > 1 || len(difference.Head) > 1 {
 			r.Others = append(r.Others, difference)

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"time"
@@ -182,6 +183,9 @@ func (v *visit) triage() error {
 	if link := v.typed("link"); link != v.form.Get("was.link") {
 		triage.Link = &link
 	}
-	_, err := v.view.Triage(v.ctx, v.id(), triage)
+	_, err := v.once(func(ctx context.Context) (string, error) {
+		_, err := v.view.Triage(ctx, v.id(), triage)
+		return "", err
+	})
 	return v.conclude(err, v.finding, v.link("/findings/"+v.id(), "done", "triage"))
 }

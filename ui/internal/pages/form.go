@@ -22,6 +22,7 @@ const (
 	maxParts          = 1000
 	// pastedField is the one field that may be as large as a file.
 	pastedField = "text"
+	pastedName  = "Pasted text"
 )
 
 // file is a chosen file, or pasted text.
@@ -86,10 +87,10 @@ func (v *visit) readFile(part *multipart.Part) (int64, error) {
 		return 0, err
 	}
 	v.releases = append(v.releases, release)
-	read := file{part.FormName(), part.FileName(), content}
+	read := file{part.FormName(), admit.FileName(part.Header.Get("Content-Disposition")), content}
 	if read.name == "" {
 		// Browsers send every line end of a text box as CRLF.
-		read.name, read.content = "Pasted text", bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+		read.name, read.content = pastedName, bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 		if len(bytes.TrimSpace(content)) == 0 {
 			return 0, nil
 		}

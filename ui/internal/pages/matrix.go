@@ -17,20 +17,23 @@ const maxAxisCandidates = 16
 type matrixPage struct {
 	RowKeys, ColumnKeys []choice
 	Systems, Benchmarks []choice
-	// Kept are the parameters that choosing another base must not lose.
+	// Axes are those of the rows and the columns, as the address names them.
+	Axes string
+	// Kept are the parameters that the form has no control for.
 	Kept url.Values
 	*model.Matrix
-	Bases    []choice
-	Grid     []matrixRow
-	Causes   []cause
-	Findings []findingCard
+	Bases        []choice
+	ColumnLabels []string
+	Grid         []matrixRow
+	Causes       []cause
+	Findings     []findingCard
 	// Lacking is set where there are not two keys to lay out.
 	Lacking bool
 }
 
 type matrixRow struct {
-	Label string
-	Cells []matrixCell
+	Label, Value string
+	Cells        []matrixCell
 }
 
 type matrixCell struct{ Class, Word, Detail, Where, Link string }
@@ -44,10 +47,14 @@ func (v *visit) matrix() error {
 	}
 	c.addSettings("param.", func(s *model.SeriesSummary) map[string]string { return s.Params })
 	keys := slices.DeleteFunc(slices.Clone(c.keys), func(key string) bool { return key == "branch" })
+	if v.query.Has("was") {
+		return v.redirect(v.link("/matrix") + queryString(c.reconcile(keys, v.query)))
+	}
 	rows, columns := c.usualAxes(keys, v.query.Get("rows"), v.query.Get("columns"))
 	page := matrixPage{
 		RowKeys: keyChoices(keys, rows), ColumnKeys: keyChoices(keys, columns),
 		Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Lacking: rows == "" || columns == "",
+		Axes: rows + " " + columns, Kept: edited(v.query, []string{"rows", "", "columns", "", "system", "", "benchmark", "", "base", ""}),
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
 		return err
@@ -56,16 +63,18 @@ func (v *visit) matrix() error {
 		return v.render("matrix", "Matrix", page)
 	}
 
-	asked := edited(v.query, []string{"rows", rows, "columns", columns})
+	asked := edited(withPrintedTimes(v.query), []string{"rows", rows, "columns", columns})
 	request, err := query.ParseMatrix(asked)
 	if err == nil {
 		page.Matrix, err = v.view.Matrix(v.ctx, request)
 	}
 	if err != nil {
 		v.refuse(err)
+		if base := v.query.Get("base"); base != "" {
+			page.Bases = choices("Automatic", nil, base)
+		}
 		return v.render("matrix", "Matrix", page)
 	}
-	page.Kept = edited(asked, []string{"base", ""})
 	v.layOutMatrix(&page)
 	related, err := v.related(request.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(page.Attributions, func(a model.Attribution) bool {
@@ -79,6 +88,29 @@ func (v *visit) matrix() error {
 	}
 	page.Findings = relatedCards(related)
 	return v.render("matrix", words.Key(page.RowKey)+" × "+words.Key(page.ColumnKey), page)
+}
+
+// reconcile makes the form's fields agree after one of them has changed.
+// Choosing one axis's key for the other swaps them, and what the chosen system or benchmark lacks is left open.
+func (c *catalogue) reconcile(keys []string, asked url.Values) url.Values {
+	rows, columns := asked.Get("rows"), asked.Get("columns")
+	if wasRows, wasColumns, _ := strings.Cut(asked.Get("was"), " "); rows == columns {
+		rows, columns = wasColumns, wasRows
+	}
+	offered := func(axis string) string {
+		if slices.ContainsFunc(keys, func(key string) bool { return sameKey(key, axis) }) {
+			return axis
+		}
+		return ""
+	}
+	rows, columns = c.usualAxes(keys, offered(rows), offered(columns))
+	base, _ := model.ParseSelector(asked.Get("base"))
+	for _, term := range base.Terms {
+		if !sameKey(term.Key, rows) && !sameKey(term.Key, columns) || !slices.ContainsFunc(c.values[term.Key], term.Accepts) {
+			base = base.Without(term.Key)
+		}
+	}
+	return edited(asked, []string{"was", "", "rows", rows, "columns", columns, "base", base.String()})
 }
 
 // usualAxes fills in what the address leaves open, with the keys that ran in the most combinations.
@@ -144,9 +176,12 @@ func (v *visit) layOutMatrix(page *matrixPage) {
 	comparison := func(base, head string, more ...string) string {
 		return v.link("/compare") + queryString(edited(narrowing, append([]string{"base", base, "head", head}, more...)))
 	}
+	asked, _ := model.ParseSelector(withPrintedTimes(v.query).Get("base"))
+	rows := words.Distinguish(page.Rows, optionLength)
+	page.ColumnLabels = words.Distinguish(page.Columns, optionLength)
 	for i, cell := range page.Cells {
 		if i%len(page.Columns) == 0 {
-			page.Grid = append(page.Grid, matrixRow{Label: valueTitle(cell.Row)})
+			page.Grid = append(page.Grid, matrixRow{Label: valueTitle(rows[len(page.Grid)]), Value: cell.Row})
 		}
 		shown, row := cellOf(cell), &page.Grid[len(page.Grid)-1]
 		if cell.Head != "" {
@@ -155,15 +190,33 @@ func (v *visit) layOutMatrix(page *matrixPage) {
 		row.Cells = append(row.Cells, shown)
 		if cell.Launches > 0 {
 			place := model.Selector{}.With(page.RowKey, cell.Row).With(page.ColumnKey, cell.Column).String()
-			page.Bases = append(page.Bases, choice{place, selectorTitle(place), place == page.Base})
+			page.Bases = append(page.Bases, choice{place, selectorTitle(place), place == asked.String()})
 		}
 	}
-	if !slices.ContainsFunc(page.Bases, func(c choice) bool { return c.Chosen }) {
-		page.Bases = slices.Insert(page.Bases, 0, choice{page.Base, selectorTitle(page.Base), true})
+	page.Bases = page.Bases[max(len(page.Bases)-maxOffered, 0):]
+	switch {
+	case asked.IsZero():
+		page.Bases = slices.Insert(page.Bases, 0, choice{"", "Automatic: " + baseTitle(page.Matrix), true})
+	case !slices.ContainsFunc(page.Bases, func(c choice) bool { return c.Chosen }):
+		page.Bases = slices.Insert(page.Bases, 0, choice{"", "Automatic", false}, choice{asked.String(), baseTitle(page.Matrix), true})
+	default:
+		page.Bases = slices.Insert(page.Bases, 0, choice{"", "Automatic", false})
 	}
 	for _, attribution := range page.Attributions {
 		page.Causes = append(page.Causes, cause{attribution.Summary, comparison(attribution.Base, attribution.Head, "system", cmp.Or(attribution.System, v.query.Get("system")))})
 	}
+}
+
+// baseTitle words a matrix's base, which has a cell for each value of an axis that it leaves out.
+func baseTitle(matrix *model.Matrix) string {
+	base, _ := model.ParseSelector(matrix.Base)
+	title := selectorTitle(matrix.Base)
+	for _, key := range []string{matrix.RowKey, matrix.ColumnKey} {
+		if _, named := base.Value(key); !named {
+			title = words.Join(", ", title, "for each "+words.Key(key))
+		}
+	}
+	return title
 }
 
 // reasonTitles words the reasons whose names do not speak for themselves.

@@ -144,8 +144,12 @@ func (c *catalogue) offer(key, side string) []choice {
 		values = append(slices.Clone(values), chosen)
 	}
 	offered := []choice{{"", "–", !named}}
-	for _, value := range values {
-		offered = append(offered, choice{"=" + value, valueTitle(value), named && value == chosen})
+	labels := values
+	if strings.HasPrefix(key, "stack.") {
+		labels = words.Distinguish(values, optionLength)
+	}
+	for i, value := range values {
+		offered = append(offered, choice{"=" + value, valueTitle(labels[i]), named && value == chosen})
 	}
 	return offered
 }

@@ -4,6 +4,7 @@ package pages
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -60,6 +61,7 @@ func Routes() []Route {
 
 		{get, "/runs", auth.Read, (*visit).runs},
 		{get, "/points.csv", auth.Read, (*visit).downloadPoints},
+		{post, "/runs", auth.Triage, (*visit).editRuns},
 		{get, "/runs/:id", auth.Read, (*visit).run},
 		{get, "/runs/:id/raw", auth.Read, (*visit).downloadRaw},
 		{post, "/runs/:id/exclude", auth.Triage, (*visit).exclude},
@@ -98,6 +100,7 @@ type server struct {
 	Options
 	log       *slog.Logger
 	templates templates
+	sent      *sentForms
 	sparks    *lru.Cache[sparkKey, *chart.Spark]
 }
 
@@ -113,6 +116,9 @@ func New(options Options) (http.Handler, error) {
 	s := &server{Options: options, log: cmp.Or(options.Site.Logger, slog.Default())}
 	var err error
 	if s.sparks, err = lru.New[sparkKey, *chart.Spark](rememberedSparks); err != nil {
+		return nil, err
+	}
+	if s.sent, err = lru.New[[sha256.Size]byte, *sentForm](rememberedForms); err != nil {
 		return nil, err
 	}
 	if s.templates, err = parseTemplates(s.functions()); err != nil {

@@ -1,7 +1,8 @@
 package pages
 
 import (
-	"net/url"
+	"cmp"
+	"path"
 	"strconv"
 	"strings"
 
@@ -77,12 +78,21 @@ func fieldsOf(run *model.Run) []field {
 
 // downloadRaw never lets a browser show the bytes as anything of its own choosing.
 func (v *visit) downloadRaw() error {
-	raw, release, err := v.view.Raw(v.ctx, v.id())
+	run, err := v.view.Run(v.ctx, v.id())
+	if err != nil {
+		return err
+	}
+	raw, release, err := v.view.Raw(v.ctx, run.ID)
 	if err != nil {
 		return err
 	}
 	defer release()
-	return v.download("run-"+v.id()+".txt", "application/octet-stream", raw)
+	name := "run-" + run.ID + ".txt"
+	if run.File != "" {
+		// What is stored is unpacked. The extension keeps a stranger's name from choosing the program that opens it.
+		name = strings.TrimSuffix(strings.TrimSuffix(path.Base(run.File), ".gz"), ".txt") + ".txt"
+	}
+	return v.download(name, "application/octet-stream", raw)
 }
 
 func (v *visit) backToRun(err error, done string) error {
@@ -114,9 +124,13 @@ var oneLine = strings.NewReplacer("\r", "", "\n", "")
 // correct sends only the fields that the visitor changed.
 func (v *visit) correct() error {
 	changes, err := parseEntries(v.typed("added"), "")
+	err = inField("added", "Add", err)
 	for name := range v.form {
 		if key, isField := strings.CutPrefix(name, "now."); isField && oneLine.Replace(v.form.Get(name)) != oneLine.Replace(v.form.Get("was."+key)) {
-			changes.Set(key, v.form.Get(name))
+			if changes.Set(key, v.form.Get(name)); key == "time" {
+				changes.Set(key, exactTime(v.typed(name)))
+			}
+			err = cmp.Or(err, inField(name, key, new(model.Metadata).Set(key, changes.Get(key))))
 		}
 	}
 	if err == nil && len(changes) == 0 {
@@ -126,18 +140,4 @@ func (v *visit) correct() error {
 		_, err = v.view.Correct(v.ctx, v.id(), changes)
 	}
 	return v.backToRun(err, "correct")
-}
-
-// parseEntries reads lines of key=value, and puts a prefix before each key that lacks it.
-func parseEntries(text, prefix string) (url.Values, error) {
-	entries := url.Values{}
-	for line := range strings.Lines(text) {
-		key, value, found := strings.Cut(line, "=")
-		if key = strings.TrimSpace(key); found {
-			entries.Add(prefix+strings.TrimPrefix(key, prefix), strings.TrimSpace(value))
-		} else if key != "" {
-			return entries, model.Errorf(model.ErrInvalid, `the line %q has no "="; write one key=value on each line`, clip(80, key))
-		}
-	}
-	return entries, nil
 }

@@ -2,9 +2,11 @@ package pages
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/words"
 	"benchline/storage"
@@ -65,8 +67,11 @@ func (v *visit) runFilter() (filter storage.RunFilter, err error) {
 	if filter.Status == "excluded" {
 		filter.Status, filter.Excluded = "", new(true)
 	}
-	filter.Selector, err = model.ParseSelector(v.query.Get("where"))
-	return filter, err
+	if filter.Series = v.query.Get("series"); v.query.Get("line") == "main" {
+		filter.MainLine = new(v.view.MainLine())
+	}
+	filter.Selector, err = model.ParseSelector(withPrintedTimes(v.query).Get("where"))
+	return filter, inField("where", "Selector", err)
 }
 
 // runTitle names a run by the benchmarks in it.
@@ -137,4 +142,30 @@ func viewTable(table model.Table, seriesIDs []string) tableView {
 		view.Rows = append(view.Rows, row)
 	}
 	return view
+}
+
+// runsLink lists the runs behind one side of a series' comparison.
+func (v *visit) runsLink(series *model.SeriesComparison, side model.Selector, stack map[string]string) string {
+	for _, term := range lineage.Selector(stack).Terms {
+		side = side.With(term.Key, term.Value)
+	}
+	// The series is head's, so base has another where the sides differ in their setting.
+	own := series.Series
+	own.Labels, own.Params = model.OrEmpty(maps.Clone(own.Labels)), model.OrEmpty(maps.Clone(own.Params))
+	for _, term := range side.Terms {
+		kind, name, _ := strings.Cut(term.Key, ".")
+		switch entries := map[string]map[string]string{"label": own.Labels, "param": own.Params}[kind]; {
+		case kind == "system":
+			own.System = term.Value
+		case entries != nil && term.Value == "":
+			delete(entries, name)
+		case entries != nil:
+			entries[name] = term.Value
+		}
+	}
+	line := ""
+	if branch, _ := side.Value("branch"); v.view.MainLine().Has(branch) && !side.Names("commit", "job", "run", "info.pull_request") {
+		side, line = side.Without("branch"), "main"
+	}
+	return v.link("/runs", "system", own.System, "benchmark", own.Benchmark, "series", own.Hash(), "where", side.String(), "line", line)
 }

@@ -1,8 +1,11 @@
 package pages
 
 import (
-	"net/url"
+	"cmp"
+	"errors"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"benchline/internal/model"
@@ -14,9 +17,11 @@ const (
 )
 
 type uploadPage struct {
-	Systems  []string
-	Preview  preview
-	Receipts []receipt
+	Systems []string
+	Preview preview
+	Receipt *receipt
+	// Largest is the size of the largest file that the server takes.
+	Largest int64
 }
 
 // preview is what the parsers make of a form's files.
@@ -36,18 +41,10 @@ type reading struct {
 	Lines map[int]string
 }
 
-// receipt is what became of one file. Run is nil if it was refused.
-type receipt struct {
-	Name, Title string
-	*model.Run
-	Created bool
-	Notes   []string
-}
-
 func (v *visit) uploadPage() error { return v.showUpload(uploadPage{}) }
 
 func (v *visit) showUpload(page uploadPage) error {
-	page.Systems = v.view.Systems
+	page.Systems, page.Largest = v.view.Systems, v.Site.Limits.UploadBytes
 	if systems, err := v.view.ListSystems(v.ctx); err == nil && len(page.Systems) == 0 {
 		for _, system := range systems {
 			page.Systems = append(page.Systems, system.Name)
@@ -58,13 +55,14 @@ func (v *visit) showUpload(page uploadPage) error {
 
 func (v *visit) previewUpload() error {
 	stated, err := v.statedMetadata()
-	if err == nil {
-		err = v.view.MayUpload(stated)
-	}
 	if err != nil {
 		return v.showUpload(uploadPage{Preview: preview{Problem: v.explain(err)}})
 	}
-	return v.showUpload(uploadPage{Preview: v.preview(v.files, stated, nil)})
+	shown := v.preview(slices.DeleteFunc(v.files, isStray), stated, nil)
+	if unsent, _ := strconv.Atoi(v.form.Get("unsent")); unsent > 0 && shown.Problem == "" {
+		shown.MoreFiles += unsent
+	}
+	return v.showUpload(uploadPage{Preview: shown})
 }
 
 // preview is asked for as a visitor types, so what is wrong so far is part of it and not a failed request.
@@ -93,48 +91,77 @@ func (v *visit) preview(files []file, stated model.Metadata, wasm []byte) previe
 
 func (v *visit) upload() error {
 	stated, err := v.statedMetadata()
-	if err == nil {
-		err = v.view.MayUpload(stated)
+	if err == nil && len(v.files) == 0 && !v.form.Has("oversize") {
+		err = inField(pastedField, "Files or text", model.Errorf(model.ErrInvalid, "there is nothing to upload; choose files, or paste a benchmark's output"))
 	}
-	if err == nil && len(v.files) == 0 {
-		err = model.Errorf(model.ErrInvalid, "there is nothing to upload; choose files, or paste a benchmark's output")
+	var page uploadPage
+	if err == nil {
+		page.Receipt, err = v.earlierReceipt()
+	}
+	if err == nil {
+		err = v.store(stated, page.Receipt)
 	}
 	if err != nil {
 		v.refuse(err)
 		return v.uploadPage()
 	}
-	var page uploadPage
-	for _, file := range v.files {
-		stored, err := v.view.Upload(v.ctx, file.content, stated)
-		if err != nil {
-			v.refuse(err)
-			page.Receipts = append(page.Receipts, receipt{Name: file.name, Notes: []string{v.problem}})
-			v.problem = "not every file was stored; the list says why"
-			continue
-		}
-		page.Receipts = append(page.Receipts, receipt{file.name, runTitle(stored.Run), stored.Run, stored.Created, stored.Notes})
+	if page.Receipt.Refused > 0 {
+		v.problem = "not every file was stored; the list says why"
+		return v.showUpload(page)
 	}
-	if v.problem == "" {
-		v.form.Del(pastedField)
+	// What describes these files alone must not pass to the next ones unseen.
+	for _, field := range []string{pastedField, versionsBox.field, otherBox.field} {
+		v.form.Del(field)
 	}
 	return v.showUpload(page)
 }
 
+// store goes on past a file that is refused, and stops at an error that every file would meet.
+func (v *visit) store(stated model.Metadata, r *receipt) error {
+	for _, name := range v.form["oversize"] {
+		if isStray(file{name: name}) {
+			r.skip(name)
+		} else {
+			r.refuse(name, "it is larger than the limit of "+model.Size(v.Site.Limits.UploadBytes).String()+"; split it between launches")
+		}
+	}
+	for _, file := range v.files {
+		if isStray(file) {
+			r.skip(file.name)
+			continue
+		}
+		if stated.File = file.name; file.field == pastedField {
+			stated.File = ""
+		}
+		switch stored, err := v.view.Upload(v.ctx, file.content, stated); {
+		case len(file.content) == 0 && err != nil:
+			r.refuse(file.name, "it is empty; check that the benchmark ran")
+		case errors.Is(err, model.ErrInvalid) || errors.Is(err, model.ErrTooLarge):
+			r.refuse(file.name, v.explain(err))
+		case err != nil:
+			return err
+		default:
+			r.add(model.FileName(file.name), stored)
+		}
+	}
+	return nil
+}
+
+// isStray holds only for files in a folder. One that is chosen by itself is always read.
+func isStray(f file) bool {
+	folder, name := path.Split(f.name)
+	return folder != "" && (model.IsStrayFile(name) || strings.Contains("/"+folder, "/__MACOSX/"))
+}
+
+// statedMetadata is what the form says of its files, once it is known that the visitor may store that.
 func (v *visit) statedMetadata() (model.Metadata, error) {
-	values := url.Values{}
-	if system := v.typed("system"); system != "" {
-		values.Set("system", system)
+	if slices.ContainsFunc(v.files, func(f file) bool { return strings.HasSuffix(f.name, model.SpoolSuffix) }) {
+		return model.Metadata{}, model.Errorf(model.ErrInvalid, "these files are a spool, in which each has its own metadata; send it with benchline upload")
 	}
-	// Versions hold no commas, so they may also be listed as in a selector. Labels often do.
-	versions := strings.ReplaceAll(v.typed("stack"), ",", "\n")
-	for _, box := range [][2]string{{versions, "stack."}, {v.typed("labels"), "label."}, {v.typed("other"), ""}} {
-		entries, err := parseEntries(box[0], box[1])
-		if err != nil {
-			return model.Metadata{}, err
-		}
-		for key, given := range entries {
-			values[key] = slices.Concat(values[key], given)
-		}
+	values, err := v.readBoxes(systemBox, versionsBox, labelsBox, otherBox)
+	if err != nil {
+		return model.Metadata{}, err
 	}
-	return model.ParseMetadata(values)
+	stated, err := model.ParseMetadata(values)
+	return stated, cmp.Or(err, v.view.MayUpload(stated))
 }

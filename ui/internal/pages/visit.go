@@ -48,17 +48,20 @@ func (s *server) newVisit(c echo.Context) *visit {
 
 // notices are what the parameter "done" can say. The address never supplies the words.
 var notices = map[string]string{
-	"triage":   "The finding is updated.",
-	"exclude":  "The run is excluded from trends, verdicts and findings.",
-	"include":  "The run counts again.",
-	"correct":  "The metadata is corrected, and the run was read again.",
-	"reparse":  "The run was parsed again with the current parsers.",
-	"delete":   "The run is deleted.",
-	"remove":   "The plugin is removed. The runs that it read keep their results.",
-	"revoke":   "The token is revoked, with every sign-in made with it.",
-	"test":     "The test message was delivered.",
-	"unhook":   "The webhook is removed.",
-	"sign-out": "You are signed out.",
+	"triage":       "The finding is updated.",
+	"exclude":      "The run is excluded from trends, verdicts and findings.",
+	"include":      "The run counts again.",
+	"correct":      "The metadata is corrected, and the run was read again.",
+	"reparse":      "The run was parsed again with the current parsers.",
+	"exclude-many": "The runs are excluded from trends, verdicts and findings.",
+	"include-many": "The runs count again.",
+	"correct-many": "The runs are corrected. Any that no longer match the filters have left this list.",
+	"delete":       "The run is deleted.",
+	"remove":       "The plugin is removed. The runs that it read keep their results.",
+	"revoke":       "The token is revoked, with every sign-in made with it.",
+	"test":         "The test message was delivered.",
+	"unhook":       "The webhook is removed.",
+	"sign-out":     "You are signed out.",
 }
 
 func (v *visit) release() {

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"crypto/rand"
 	"html/template"
 	"maps"
 	"math"
@@ -27,6 +28,7 @@ func (s *server) functions() template.FuncMap {
 	return template.FuncMap{
 		"link":       s.link,
 		"asset":      func(name string) string { return s.PathPrefix + assets.Path(name) },
+		"nonce":      rand.Text,
 		"count":      words.Number,
 		"plural":     words.Count,
 		"sentence":   func(text string) string { return words.Sentence(capital(text)) },
