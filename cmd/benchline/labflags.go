@@ -43,7 +43,7 @@ func (f *labFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.lab.Campaign.Echo, "show-output", false, "print each launch's output")
 	flags.StringVar(&f.lab.Spool, "spool", "", "keep the runs in this `folder`, and upload nothing")
 	flags.IntVar(&f.most, "max-launches", gate.DefaultMostRounds, "leave a comparison open after this many launches a side")
-	flags.DurationVar(&f.lab.Budget, "budget", 0, "start no round that would end later than this, such as 30m")
+	flags.DurationVar(&f.lab.Budget, "budget", 0, "launch for no longer than this, such as 30m")
 }
 
 // begin checks the flags, and returns the context to launch in.

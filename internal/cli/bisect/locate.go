@@ -85,8 +85,10 @@ func (s *Search) probe(ctx context.Context, line []string, focus *gate.Focus, b 
 	if left := credible(slowBy); s.Lab.Journal.Rounds() == 0 {
 		s.Lab.Status("trying %s: %d candidates in doubt, %d launches so far", head.Name, left.to-left.from, s.Lab.Launches)
 	}
-	runs, err := s.Lab.Round(ctx, base, head)
-	if s.skipUnfit(line[0], line[at]) || ctx.Err() != nil {
+	timed, stop := s.Lab.Within(ctx)
+	defer stop()
+	runs, err := s.Lab.Round(timed, base, head)
+	if s.skipUnfit(line[0], line[at]) || timed.Err() != nil {
 		return nil
 	}
 	if err != nil || len(runs[0].Failures)+len(runs[1].Failures) > 0 {

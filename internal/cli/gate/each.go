@@ -44,18 +44,22 @@ func (l *Lab) Each(ctx context.Context, sweep Sweep) (*Swept, error) {
 	s.restorePlaceholders()
 	l.Campaign.Quiet = true
 	defer l.ClearStatus()
+	timed, stop := l.Within(ctx)
+	defer stop()
 	for round := 1; round <= l.Campaign.Launches; round++ {
 		working := slices.DeleteFunc(slices.Clone(s.arms), (*Arm).GaveUp)
 		if len(working) == 0 {
 			break
 		}
-		if round > 1 && l.OutOfTime() {
-			s.note(l, fmt.Sprintf("The budget ended after %s.", words.Count(round-1, "round", "rounds")))
-			break
+		if l.OutOfTime() {
+			stop()
 		}
-		runs, err := l.Round(ctx, working...)
+		runs, err := l.Round(timed, working...)
 		if ctx.Err() != nil {
 			s.note(l, fmt.Sprintf("Interrupted in round %d.", round))
+			break
+		} else if err != nil && timed.Err() != nil {
+			s.note(l, fmt.Sprintf("The budget ended after %s.", words.Count(round-1, "round", "rounds")))
 			break
 		} else if err != nil {
 			return nil, err

@@ -209,6 +209,14 @@ func (l *Lab) Rescue(folder string) (kept int, err error) {
 	return kept, nil
 }
 
+// Within returns a context that also ends with the budget, so that no launch outlasts it.
+func (l *Lab) Within(ctx context.Context) (context.Context, context.CancelFunc) {
+	if l.Budget == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, l.opened.Add(l.Budget))
+}
+
 // affordable is how many more rounds the budget allows, up to most.
 func (l *Lab) affordable(most int) int {
 	if l.Budget == 0 {

@@ -42,6 +42,8 @@ type Answer struct {
 func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answer, error) {
 	l.Campaign.Quiet, l.Campaign.Launches = true, 0
 	defer l.ClearStatus()
+	timed, stop := l.Within(ctx)
+	defer stop()
 	look := analysis.Look{MostRounds: cmp.Or(q.MostRounds, DefaultMostRounds), SpeedOnly: q.SpeedOnly || q.Focus != nil}
 	answer := &Answer{}
 	var judged [2][]*model.Run
@@ -60,8 +62,8 @@ func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answ
 	}
 	for round, firm, warned := 1, false, false; !firm && !look.Last; round++ {
 		if answer.CutShort = ctx.Err() != nil || l.OutOfTime(); !answer.CutShort {
-			runs, err := l.Round(ctx, base, head)
-			if err = cmp.Or(err, base.Broken, head.Broken); err != nil && ctx.Err() == nil {
+			runs, err := l.Round(timed, base, head)
+			if err = cmp.Or(err, base.Broken, head.Broken); err != nil && timed.Err() == nil {
 				return nil, err
 			}
 			if answer.CutShort = err != nil; !slices.ContainsFunc(runs, unusable) {

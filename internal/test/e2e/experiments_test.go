@@ -76,7 +76,7 @@ func TestUntilSureStopsWhenItKnowsAndSaysWhenItCannot(t *testing.T) {
 	j.exits(0, "run --until-sure", "--base", "bench 1", "--head", "bench 1")
 	j.with("NOISE=1").exits(3, "run --until-sure --alpha 1e-6 --max-launches 6", "--base", "bench 1", "--head", "bench 1").
 		says("The budget is probably too small", "Give --max-launches", "The budget ended after 6 rounds")
-	j.exits(3, "run --until-sure --budget 1ms", "--base", "bench 1", "--head", "bench 2").says("The budget ended")
+	j.exits(3, "run --until-sure --budget 500ms", "--base", "bench 1", "--head", "sleep 600").says("The budget ended")
 	j.exits(2, "run --until-sure --require-sensitivity 2", "--base", "bench 1", "--head", "bench 1").says("below the threshold")
 }
 
