@@ -61,6 +61,7 @@ ends in a ranking or, for a component and one other list, in a matrix.`,
 	f.addRetryFlag(cmd)
 	f.labFlags.addFlags(cmd)
 	f.verdict.addFlags(cmd)
+	f.verdict.addIgnoreFlag(cmd)
 	flags := cmd.Flags()
 	flags.IntVarP(&f.lab.Campaign.Launches, "launches", "n", 10, "how many times to launch each command")
 	flags.StringVar(&f.base, "base", "", "the shell `command` of the reference")
@@ -119,7 +120,7 @@ func (f *collectorFlags) validate(cmd *cobra.Command, argv []string) error {
 	case len(f.each) > 0:
 		return nil
 	}
-	for _, name := range []string{"threshold", "alpha", "require-sensitivity", "metric", "rules", "format", "report", "all"} {
+	for _, name := range []string{"threshold", "alpha", "require-sensitivity", "metric", "rules", "format", "report", "all", "ignore"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s is for a comparison; give --base and --head, or use it with `benchline check` afterwards", name)
 		}

@@ -167,6 +167,30 @@ func (s *Swept) Matrix(ctx context.Context, request analysis.Request) (*model.Ma
 	return result, err
 }
 
+// sweptParams lists the params that have one value in each arm, and not the same in all, as the window has under -W {window}.
+func (s *Swept) sweptParams() (keys []string) {
+	values, mixed := map[string]map[*Arm]string{}, map[string]bool{}
+	for _, arm := range s.arms {
+		for _, run := range arm.Runs {
+			for _, table := range run.Tables {
+				for name, value := range table.Params {
+					if values[name] == nil {
+						values[name] = map[*Arm]string{}
+					}
+					earlier, seen := values[name][arm]
+					values[name][arm], mixed[name] = value, mixed[name] || seen && earlier != value
+				}
+			}
+		}
+	}
+	for name, byArm := range values {
+		if !mixed[name] && len(slices.Compact(slices.Sorted(maps.Values(byArm)))) > 1 {
+			keys = append(keys, "param."+name)
+		}
+	}
+	return keys
+}
+
 // Ranking says which combinations are best.
 func (s *Swept) Ranking(ctx context.Context, request analysis.Request) (*model.Ranking, error) {
 	var candidates []analysis.Candidate
@@ -176,6 +200,9 @@ func (s *Swept) Ranking(ctx context.Context, request analysis.Request) (*model.R
 		oneStack = oneStack && maps.Equal(arm.Metadata().Stack, s.arms[0].Metadata().Stack)
 	}
 	ranking := analysis.RankRequest{Request: request}
+	if len(s.varied()) == 1 {
+		ranking.Ignore = slices.Concat(request.Ignore, s.sweptParams())
+	}
 	// Ranking by a setting also gives its tuning table.
 	if len(s.Axes) == 1 && oneStack {
 		ranking.By = []string{s.Axes[0].Key}

@@ -126,6 +126,8 @@ func TestSettingsAreSweptRankedAndSpooled(t *testing.T) {
 		t.Errorf("best: %q", best)
 	}
 	j.exits(0, "rank --skip-unparsed --by label.UCX_TLS kept").says("self,sm")
+	j.write("bin/mpirun", []byte("#!/bin/sh\n[ $1 = -np ] && exec bench $2 $2\n"))
+	j.exits(0, "run -n 4 --spool ranks --each np=2,4 -- mpirun -np {np} bench").says("2 is", "then 4")
 	for line, complaint := range map[string]string{
 		"--each size=1,2 -- bench 1":                                  "has no {size}",
 		"--each f=1,1 -- bench {f}":                                   "twice",
