@@ -1,5 +1,13 @@
 // Package client calls a Benchline server's REST API. It retries what is safe
 // to retry, and its errors name the cause and the cure, but never the token.
+//
+// The module's path is not an address, so go.mod needs a replace that leads to a copy of the source:
+//
+//	require benchline v0.0.0
+//	replace benchline => ../benchline
+//
+// The types drop the fields that a later server adds. To keep those, or to
+// reach a route that has no method, use [Client.Call] or [List].
 package client
 
 import (

@@ -11,16 +11,6 @@ import (
 	"benchline/internal/model"
 )
 
-// The types of requests and replies, under names that other modules can use.
-type (
-	// Metadata is what an uploader says about a run.
-	Metadata = model.Metadata
-	// Run is a stored upload.
-	Run = model.Run
-	// Comparison is the result of comparing a head with a base.
-	Comparison = model.Comparison
-)
-
 // Receipt is the server's answer to an upload.
 type Receipt struct {
 	Run

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
+	"benchline/internal/cli/reply"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -57,7 +57,7 @@ func findingListCommand(server *remote) *cobra.Command {
 					filter.Set(key, value)
 				}
 			}
-			findings, err := fetchList[model.Finding](cmd.Context(), server, "/findings", "findings", filter, 0)
+			findings, err := fetchList[model.Finding](cmd.Context(), server, "/findings", filter, 0)
 			if err != nil {
 				return err
 			}
@@ -92,14 +92,14 @@ func findingShowCommand(server *remote) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var finding shownFinding
+			var finding reply.Of[shownFinding]
 			if err := api.Call(cmd.Context(), client.Request{Path: "/findings/" + url.PathEscape(args[0])}, &finding); err != nil {
 				return err
 			}
 			if output.json {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(finding)
+				return finding.Print(cmd.OutOrStdout())
 			}
-			return finding.write(cmd.OutOrStdout(), api.URL())
+			return finding.Value.write(cmd.OutOrStdout(), api.URL())
 		},
 	}
 	output.addFlag(cmd)

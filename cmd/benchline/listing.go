@@ -1,12 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
 
+	"benchline/internal/cli/reply"
 	"benchline/internal/words"
 
 	"github.com/spf13/cobra"
@@ -35,10 +35,10 @@ func (l *listing) Set(format string) error {
 }
 
 // printList writes items as an aligned table, or as one line of JSON each.
-func printList[T any](cmd *cobra.Command, format listing, items []T, headings []string, row func(T) []string) error {
+func printList[T any](cmd *cobra.Command, format listing, items []reply.Of[T], headings []string, row func(T) []string) error {
 	if format.json {
 		for _, item := range items {
-			if err := json.NewEncoder(cmd.OutOrStdout()).Encode(item); err != nil {
+			if err := item.Print(cmd.OutOrStdout()); err != nil {
 				return err
 			}
 		}
@@ -47,7 +47,7 @@ func printList[T any](cmd *cobra.Command, format listing, items []T, headings []
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, strings.Join(headings, "\t"))
 	for _, item := range items {
-		cells := row(item)
+		cells := row(item.Value)
 		for i, cell := range cells {
 			cells[i] = words.Printable(cell)
 		}

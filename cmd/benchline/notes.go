@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/api/client"
+	"benchline/internal/cli/reply"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -87,13 +88,13 @@ The component is the file's name, so openucx.changes gives notes for ucx. Import
 			if err != nil {
 				return err
 			}
-			var reply struct{ Notes []model.ReleaseNote }
+			var imported struct{ Notes []reply.Of[model.ReleaseNote] }
 			query := url.Values{"component": {cmp.Or(component, named)}}
 			request := client.Request{Method: http.MethodPost, Path: "/notes/import", Query: query, Body: text, ContentType: "text/plain"}
-			if err := server.call(cmd.Context(), request, &reply); err != nil {
+			if err := server.call(cmd.Context(), request, &imported); err != nil {
 				return err
 			}
-			return printNotes(cmd, listing{}, reply.Notes)
+			return printNotes(cmd, listing{}, imported.Notes)
 		},
 	}
 	cmd.Flags().StringVar(&component, "component", "", "the component, as runs `name` it in their stack (default: the file's name)")
@@ -109,7 +110,7 @@ func notesListCommand(server *remote) *cobra.Command {
 		Example: "  benchline notes list ucx --full",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			notes, err := fetchList[model.ReleaseNote](cmd.Context(), server, "/notes", "notes", url.Values{"component": args}, 0)
+			notes, err := fetchList[model.ReleaseNote](cmd.Context(), server, "/notes", url.Values{"component": args}, 0)
 			if err != nil {
 				return err
 			}
@@ -118,7 +119,7 @@ func notesListCommand(server *remote) *cobra.Command {
 			}
 			texts := make([]string, len(notes))
 			for i, note := range notes {
-				texts[i] = noteText(note)
+				texts[i] = noteText(note.Value)
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), strings.Join(texts, "\n"))
 			return err
@@ -129,7 +130,7 @@ func notesListCommand(server *remote) *cobra.Command {
 	return cmd
 }
 
-func printNotes(cmd *cobra.Command, output listing, notes []model.ReleaseNote) error {
+func printNotes(cmd *cobra.Command, output listing, notes []reply.Of[model.ReleaseNote]) error {
 	return printList(cmd, output, notes, []string{"COMPONENT", "VERSION", "LINES", "NOTE"}, func(note model.ReleaseNote) []string {
 		first, _, _ := strings.Cut(note.Text, "\n")
 		return []string{note.Component, note.Version, fmt.Sprint(1 + strings.Count(note.Text, "\n")), fmt.Sprintf("%.70s", first)}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/ingest"
+	"benchline/internal/cli/reply"
 	"benchline/internal/words"
 )
 
@@ -61,13 +61,13 @@ its hash, or the start of it, as benchline plugin list shows.`,
 }
 
 func installModule(cmd *cobra.Command, server *remote, format listing, request client.Request) error {
-	var done ingest.Installation
-	if err := server.call(cmd.Context(), request, &done); err != nil {
+	var answer reply.Of[ingest.Installation]
+	if err := server.call(cmd.Context(), request, &answer); err != nil {
 		return err
 	}
-	out := cmd.OutOrStdout()
+	out, done := cmd.OutOrStdout(), answer.Value
 	if format.json {
-		return json.NewEncoder(out).Encode(done)
+		return answer.Print(out)
 	}
 	for _, p := range done.Parsers {
 		fmt.Fprintln(out, words.Printable(fmt.Sprintf("Installed %s, version %s, from module %s.", p.Name, p.Version, shortModuleHash(done.Module))))
@@ -88,7 +88,7 @@ inactive parser was replaced or removed.`,
   benchline plugin list --format json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			parsers, err := fetchList[ingest.Plugin](cmd.Context(), &server, "/plugins", "plugins", nil, 0)
+			parsers, err := fetchList[ingest.Plugin](cmd.Context(), &server, "/plugins", nil, 0)
 			if err != nil {
 				return err
 			}
@@ -120,7 +120,7 @@ are, and the module stays stored for benchline plugin restore.`,
 		Example: `  benchline plugin remove netpipe`,
 		Args:    oneArgument("the parser's name"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			before, err := fetchList[ingest.Plugin](cmd.Context(), &server, "/plugins", "plugins", nil, 0)
+			before, err := fetchList[ingest.Plugin](cmd.Context(), &server, "/plugins", nil, 0)
 			if err != nil {
 				return err
 			}
@@ -128,8 +128,11 @@ are, and the module stays stored for benchline plugin restore.`,
 				return err
 			}
 			// The other parsers of its module go with it, which is worth saying.
-			for _, p := range before {
-				sharesModule := func(named ingest.Plugin) bool { return named.Name == args[0] && named.Module == p.Module }
+			for _, listed := range before {
+				p := listed.Value
+				sharesModule := func(named reply.Of[ingest.Plugin]) bool {
+					return named.Value.Name == args[0] && named.Value.Module == p.Module
+				}
 				if p.Active && !p.Builtin && slices.ContainsFunc(before, sharesModule) {
 					fmt.Fprintln(cmd.OutOrStdout(), words.Printable(fmt.Sprintf("Removed %s, version %s. To undo: benchline plugin restore %s", p.Name, p.Version, shortModuleHash(p.Module))))
 				}

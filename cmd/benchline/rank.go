@@ -106,7 +106,7 @@ func (f *rankFlags) run(cmd *cobra.Command, paths []string) error {
 	case len(request.By) == 0:
 		return errors.New("nothing is named to rank; give a file or folder for each candidate, or ask a server, as in --by ucx")
 	default:
-		check := gate.Check{Query: values, Rules: rules}
+		check := gate.Check{Query: values, Rules: rules, Reply: &publication.Reply}
 		if check.Server, err = f.client(); err != nil {
 			return err
 		}

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"benchline/api/client"
 	"benchline/internal/model"
@@ -83,7 +86,7 @@ func runsListCommand(server *remote) *cobra.Command {
 		Example: "  benchline runs list --system cluster-a --where ucx=1.16.0",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			runs, err := fetchList[model.Run](cmd.Context(), server, "/runs", "runs", filter.query(), limit)
+			runs, err := fetchList[model.Run](cmd.Context(), server, "/runs", filter.query(), limit)
 			if err != nil {
 				return err
 			}
@@ -117,19 +120,35 @@ func runsShowCommand(server *remote) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if raw {
-				return server.call(cmd.Context(), client.Request{Path: runPath(args[0]) + "/raw"}, cmd.OutOrStdout())
+				return showRaw(cmd, server, args[0])
 			}
 			var run json.RawMessage
 			if err := server.call(cmd.Context(), client.Request{Path: runPath(args[0])}, &run); err != nil {
 				return err
 			}
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(run)
+			text, err := json.MarshalIndent(run, "", "  ")
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), words.PrintableJSON(string(text)))
+			}
+			return err
 		},
 	}
-	cmd.Flags().BoolVar(&raw, "raw", false, "print what was uploaded, byte for byte")
+	cmd.Flags().BoolVar(&raw, "raw", false, "print what was uploaded, byte for byte unless to a terminal")
 	return cmd
+}
+
+// showRaw keeps an upload from giving commands to a terminal.
+func showRaw(cmd *cobra.Command, server *remote, id string) error {
+	request := client.Request{Path: runPath(id) + "/raw"}
+	if file, ok := cmd.OutOrStdout().(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return server.call(cmd.Context(), request, cmd.OutOrStdout())
+	}
+	var raw bytes.Buffer
+	if err := server.call(cmd.Context(), request, &raw); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), indented("", model.DecodeText(raw.Bytes())))
+	return err
 }
 
 func runsCorrectCommand(server *remote) *cobra.Command {

@@ -99,7 +99,7 @@ func tokenListCommand() *cobra.Command {
 		Example: "  benchline token list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			tokens, err := fetchList[auth.Token](cmd.Context(), &server, "/tokens", "tokens", nil, 0)
+			tokens, err := fetchList[auth.Token](cmd.Context(), &server, "/tokens", nil, 0)
 			if err != nil {
 				return err
 			}

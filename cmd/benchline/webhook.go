@@ -94,7 +94,7 @@ func webhookListCommand(server *remote) *cobra.Command {
 		Example: "  benchline webhook list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			hooks, err := fetchList[notify.Webhook](cmd.Context(), server, "/webhooks", "webhooks", nil, 0)
+			hooks, err := fetchList[notify.Webhook](cmd.Context(), server, "/webhooks", nil, 0)
 			if err != nil {
 				return err
 			}

@@ -2,15 +2,18 @@ package gate
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"benchline/api/client"
+	"benchline/internal/cli/reply"
 	"benchline/internal/model"
 )
 
@@ -25,6 +28,8 @@ type Check struct {
 	Wait time.Duration
 	// Messages gets progress.
 	Messages io.Writer
+	// Reply, if set, gets the server's answer as it came.
+	Reply *json.RawMessage
 }
 
 // Verdict asks until head is complete or time is up. When to stop depends on
@@ -62,10 +67,27 @@ func (c Check) Verdict(ctx context.Context) (*model.Comparison, error) {
 }
 
 func (c Check) ask(ctx context.Context) (*model.Comparison, error) {
-	if len(c.Rules) > 0 {
-		return c.Server.CompareWithRules(ctx, c.Query, c.Rules)
+	result, err := askFor[model.Comparison](ctx, c, "/compare")
+	if err == nil && !slices.Contains([]model.Verdict{model.Pass, model.Regression, model.Inconclusive}, result.Verdict) {
+		return nil, model.Errorf(model.ErrUnavailable, "%s does not look like a Benchline server (its reply has no verdict); check --url or BENCHLINE_URL, and its path", c.Server.URL())
 	}
-	return c.Server.Compare(ctx, c.Query)
+	return result, err
+}
+
+// askFor calls a route that takes a rules file by POST.
+func askFor[T any](ctx context.Context, c Check, path string) (*T, error) {
+	request := client.Request{Path: path, Query: c.Query}
+	if len(c.Rules) > 0 {
+		request.Method, request.Body, request.ContentType = http.MethodPost, c.Rules, "application/yaml"
+	}
+	var answer reply.Of[T]
+	if err := c.Server.Call(ctx, request, &answer); err != nil {
+		return nil, err
+	}
+	if c.Reply != nil {
+		*c.Reply = answer.JSON
+	}
+	return &answer.Value, nil
 }
 
 // typoNotes lists the names that exist, where a filter may be why nothing matched.

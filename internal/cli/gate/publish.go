@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"benchline/analysis/report"
+	"benchline/internal/cli/reply"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Publication says where a comparison is written.
@@ -23,6 +26,8 @@ type Publication struct {
 	Files []string
 	// StepSummary is GitHub's file for a step's Markdown, or empty.
 	StepSummary string
+	// Reply is the server's, if the result came from one. JSON keeps all its fields.
+	Reply json.RawMessage
 }
 
 var formatsByExtension = map[string]string{".txt": "text", ".json": "json", ".md": "markdown", ".xml": "junit", ".csv": "csv", ".html": "html"}
@@ -54,6 +59,7 @@ func (p Publication) Check(write func(io.Writer, report.Options) error) error {
 // PublishWith writes every report of a result. A step summary that cannot be written is only a warning.
 func (p Publication) PublishWith(results, messages io.Writer, write func(io.Writer, report.Options) error) error {
 	options := p.Options
+	write = p.withWholeJSON(write)
 	if terminal, ok := results.(*os.File); ok {
 		options.Color = term.IsTerminal(int(terminal.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}
@@ -67,6 +73,25 @@ func (p Publication) PublishWith(results, messages io.Writer, write func(io.Writ
 		}
 	}
 	return err
+}
+
+// withWholeJSON puts back the fields that only the server knows, and escapes what a terminal would obey.
+func (p Publication) withWholeJSON(write func(io.Writer, report.Options) error) func(io.Writer, report.Options) error {
+	return func(w io.Writer, options report.Options) error {
+		if options.Format != "json" {
+			return write(w, options)
+		}
+		var encoded bytes.Buffer
+		err := write(&encoded, options)
+		text := encoded.Bytes()
+		if err == nil && p.Reply != nil {
+			text, err = reply.Restore(text, p.Reply)
+		}
+		if err == nil {
+			_, err = io.WriteString(w, words.PrintableJSON(string(text)))
+		}
+		return err
+	}
 }
 
 func save(path string, mode int, write func(io.Writer, report.Options) error, options report.Options) error {

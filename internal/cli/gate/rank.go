@@ -3,14 +3,12 @@ package gate
 import (
 	"context"
 	"io"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"benchline/analysis"
 	"benchline/analysis/report"
-	"benchline/api/client"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
@@ -77,12 +75,7 @@ func candidateNames(paths []string) []string {
 
 // Rank asks a server for a ranking. The query holds the parameters of GET /ranking.
 func (c Check) Rank(ctx context.Context) (*model.Ranking, error) {
-	request := client.Request{Path: "/ranking", Query: c.Query}
-	if len(c.Rules) > 0 {
-		request.Method, request.Body, request.ContentType = http.MethodPost, c.Rules, "application/yaml"
-	}
-	var result model.Ranking
-	return &result, c.Server.Call(ctx, request, &result)
+	return askFor[model.Ranking](ctx, c, "/ranking")
 }
 
 // PublishRanking writes every report of a ranking.

@@ -42,16 +42,17 @@ func Save(ctx context.Context, path string, write func(io.Writer) error) (string
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	draft, err := newDraft(path)
 	if err != nil {
 		return "", Contents{}, fmt.Errorf("cannot write %s (%w); choose a folder that exists and that you may write to", path, errors.Unwrap(err))
 	}
+	defer draft.Close()
 	defer os.Remove(draft.Name())
 	contents, err := Copy(ctx, draft, write)
 	if err == nil {
 		err = draft.Sync()
 	}
-	if err := errors.Join(err, draft.Close()); err != nil {
+	if err != nil {
 		return "", Contents{}, err
 	}
 	if err := os.Rename(draft.Name(), path); err != nil {

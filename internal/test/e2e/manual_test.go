@@ -25,7 +25,7 @@ func readPage(t *testing.T, name string) string {
 // benchline or curl. A console block must print what it shows.
 func TestTheManualsCommandsWork(t *testing.T) {
 	testenv.Program(t, "curl")
-	for name, blocks := range map[string]int{"README.md": 2, "docs/api.md": 1, "docs/operations.md": 3} {
+	for name, blocks := range map[string]int{"README.md": 2, "docs/api.md": 2, "docs/operations.md": 3} {
 		j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
 		if err := os.Symlink(filepath.Join(testenv.Root(t), "docs"), filepath.Join(j.dir, "docs")); err != nil {
 			t.Fatal(err)

@@ -107,6 +107,9 @@ func (db *DB) errNoSite() error {
 
 // prepare brings the schema and the derived data up to date.
 func (db *DB) prepare(ctx context.Context, conn *pgx.Conn, create bool) error {
+	if err := db.refusePooler(ctx, conn); err != nil {
+		return err
+	}
 	if _, err := conn.Exec(ctx, sessionSetup); err != nil {
 		return err
 	}
@@ -209,6 +212,9 @@ func openAlone(ctx context.Context, address string) (*DB, error) {
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		if connected.Swap(true) {
 			return errConnectionLost
+		}
+		if err := db.refusePooler(ctx, conn); err != nil {
+			return err
 		}
 		if _, err := conn.Exec(ctx, sessionSetup); err != nil {
 			return err
