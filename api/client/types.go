@@ -18,6 +18,8 @@ import "benchline/internal/model"
 //		Launch   string
 //		Time     time.Time
 //		ExitCode int
+//		// File names what was uploaded. It has no flat key and no part in a run's id, so a renamed file is the same run.
+//		File string
 //
 //		// Hints for text that does not name its benchmark, size or format.
 //		Benchmark string
@@ -39,19 +41,24 @@ type Metadata = model.Metadata
 //		Warnings []Warning
 //		Tables   []Table
 //		Parsers  []Parser
+//		// Internals is what the text says of the libraries' choices and settings.
+//		Internals *Internals
 //
 //		// Stated is what the uploader said, with Corrections applied.
 //		Stated      Metadata
 //		Corrections []Correction
 //		Excluded    *Exclusion
-//		Received    time.Time
-//		Bytes       int
+//		// Restorations are the exclusions that were undone, oldest first.
+//		Restorations []Restoration
+//		Received     time.Time
+//		Bytes        int
 //	}
 //
 //	type Failure struct {
 //		Benchmark string
 //		Params    map[string]string
-//		// Labels are the failed launch's own, as a table's are.
+//		// Labels and Hosts are the failed launch's own, as a table's are.
+//		Hosts  []string
 //		Labels map[string]string
 //		Reason string
 //	}
@@ -67,6 +74,12 @@ type Metadata = model.Metadata
 //		Module  string // SHA-256 of the wasm, in hex
 //	}
 //
+//	type Internals struct {
+//		Choices []LibraryChoice
+//		// Settings is the effective configuration, by the names of the variables that set it.
+//		Settings map[string]string
+//	}
+//
 //	type Correction struct {
 //		Time time.Time
 //		By   string
@@ -79,6 +92,27 @@ type Metadata = model.Metadata
 //		Time   time.Time
 //		By     string
 //		Reason string
+//	}
+//
+//	type Restoration struct {
+//		Time      time.Time
+//		By        string
+//		Exclusion Exclusion
+//	}
+//
+//	type LibraryChoice struct {
+//		// Kind is "protocol", "algorithm", "component" or a plugin's own.
+//		Kind string
+//		// Subject is the operation that the choice is for. Empty means any.
+//		Subject string
+//		From    Size
+//		// To is NoSize where the range is open.
+//		To    Size
+//		Value string
+//		// Via names the transports and devices.
+//		Via string
+//		// Used says that the library counted messages for the subject.
+//		Used bool
 //	}
 type Run = model.Run
 
@@ -149,6 +183,17 @@ type Better = model.Better
 //		New     []Cell
 //		Series  []SeriesComparison
 //		Notes   []string
+//		// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
+//		Settings []SettingChange
+//	}
+//
+//	type SettingChange struct {
+//		Setting string
+//		Base    *string
+//		Head    *string
+//		Scope   Scope
+//		// Stated says that a side sets it itself. Otherwise a default changed.
+//		Stated bool
 //	}
 type Comparison = model.Comparison
 
@@ -216,6 +261,18 @@ type SeriesComparison = model.SeriesComparison
 //		HighPct     *float64
 //		P           *float64
 //		Provisional bool
+//		// Explanations are what the sides chose differently at these sizes.
+//		Explanations []Explanation
+//	}
+//
+//	type Explanation struct {
+//		Kind    string
+//		Subject string
+//		// From and To are measured sizes within the band.
+//		From Size
+//		To   Size
+//		Base string
+//		Head string
 //	}
 type Band = model.Band
 

@@ -123,6 +123,10 @@ func (f *serveFlags) serverOptions(stderr io.Writer) (options server.Options, er
 	if options.AdminToken != "" && len(options.AdminToken) < shortestAdminToken {
 		options.Logger.Warn("BENCHLINE_ADMIN_TOKEN is short enough to guess; unset it to have a strong one made")
 	}
+	if name := networkFileSystem(options.Storage.Dir); name != "" && options.Storage.URL == "" {
+		options.Logger.Warn("the data folder is on a network file system, where a lost lock or connection can damage it; give --data a folder on a local disk, or use --db",
+			"folder", options.Storage.Dir, "file_system", name)
+	}
 	if f.oidc != "" {
 		if options.OIDC, err = readOIDC(f.oidc); err != nil {
 			return options, fmt.Errorf("--oidc: %w", err)

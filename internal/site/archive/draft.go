@@ -20,7 +20,9 @@ func newDraft(path string) (*os.File, error) {
 	return draft, err
 }
 
-func tryLock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
+func tryLock(file *os.File) error {
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+}
 
 func removeAbandoned(path string) {
 	entries, _ := os.ReadDir(filepath.Dir(path))
