@@ -20,11 +20,13 @@ func narrow(source Source, request Request) Source {
 			!request.judges(series) && len(request.rules().FloorsFor(series)) == 0
 	})
 	slices.SortFunc(source.Series, func(a, b *model.Series) int { return cmp.Compare(a.ID, b.ID) })
-	source.Failures = slices.DeleteFunc(slices.Clone(source.Failures), func(failure model.RunFailure) bool {
+	isOutside := func(failure model.RunFailure) bool {
 		return !request.covers(failure.System, failure.Labels) ||
 			request.Benchmark != "" && failure.Benchmark != "" && failure.Benchmark != request.Benchmark ||
 			request.SeriesID != "" && (len(source.Series) == 0 || !failure.Concerns(source.Series[0]))
-	})
+	}
+	source.Failures = slices.DeleteFunc(slices.Clone(source.Failures), isOutside)
+	source.Unreadable = slices.DeleteFunc(slices.Clone(source.Unreadable), isOutside)
 	slices.SortStableFunc(source.Failures, func(a, b model.RunFailure) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Run, b.Run))
 	})
@@ -39,7 +41,7 @@ func survey(ctx context.Context, source Source, selectors ...model.Selector) ([]
 		all.AddCurves(source.Series[i], curves)
 		return err
 	})
-	for _, failure := range source.Failures {
+	for _, failure := range slices.Concat(source.Failures, source.Unreadable) {
 		all.Add(lineage.SightingOfFailure(failure))
 	}
 	return all.Sightings(), err

@@ -26,7 +26,9 @@ type draft struct {
 	// claims holds the rank of the parser that has a table at each line of the original.
 	claims map[int]int
 	points int
-	stack  map[string]string
+	// rows are the runs of lines that parsers have dealt with.
+	rows  [][2]int
+	stack map[string]string
 	// pending holds the warnings of built-in parsers that found nothing.
 	pending []model.Warning
 	// empty is set for output that is known and has nothing to measure.
@@ -76,6 +78,7 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	}
 	lost := func(line int) bool { return line > 0 && d.claims[original(line)] > parser.rank }
 	before := len(d.results)
+	d.noteRows(parser, output)
 	needs := map[int]map[string]string{}
 	for _, need := range output.Needs {
 		needs[need.Table] = model.OrEmpty(needs[need.Table])
@@ -149,6 +152,7 @@ func (d *draft) finish() *model.Run {
 		}
 	}
 	d.findFailures()
+	d.warnOfUnreadRows()
 	d.findStack()
 	switch tables, failures := len(run.Tables) > 0, len(run.Failures) > 0; {
 	case tables && failures:

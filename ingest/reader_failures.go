@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,14 +12,42 @@ import (
 	"benchline/internal/model"
 )
 
+const (
+	// mostHeadingLines is the length of the longest heading that a paste repeats.
+	mostHeadingLines = 8
+	mostUnplaced     = 1000
+)
+
 // findFailures joins what the parsers saw (a table that stops) with what the
 // launcher said (why), and blames no benchmark for the death of another launch.
 func (d *draft) findFailures() {
+	unplaced := d.placeCrashes()
+	run := d.run
+	if run.ExitCode != 0 && len(unplaced) == 0 {
+		unplaced = d.placeExitStatus()
+	}
+	for i, result := range d.results {
+		switch failure := result.failure; {
+		case failure == nil:
+		case failure.Unreadable && d.isRepeatedHeading(i):
+			d.warn(d.text.OriginalLine(result.line), "a heading is passed over, as it comes again before its table: "+failure.Reason)
+		default:
+			failure.Benchmark = cmp.Or(failure.Benchmark, run.Benchmark)
+			if failure.Unreadable && !strings.Contains(failure.Reason, "; ") {
+				failure.Reason += "; send the whole output, with its standard error and exit status"
+			}
+			run.Failures = append(run.Failures, *failure)
+		}
+	}
+	run.Failures = append(run.Failures, unplaced...)
+}
+
+// placeCrashes gives each crash message to the result that it ended, and returns those that ended none.
+func (d *draft) placeCrashes() (unplaced []model.Failure) {
 	lines := make([]int, len(d.results))
 	for i, result := range d.results {
 		lines[i] = result.line
 	}
-	var unplaced []model.Failure
 	quoted := map[int]bool{}
 	// Backwards, so that a table's own message comes before a notice at the top.
 	for _, crash := range slices.Backward(crashes.Find(d.text.Bytes, lines)) {
@@ -28,32 +57,56 @@ func (d *draft) findFailures() {
 			at = len(d.results) - 1
 		}
 		switch {
-		case quoted[at]:
-		case at >= 0 && d.results[at].failure != nil && crash.Kind != crashes.NeverStarted:
-			if failure := d.results[at].failure; !strings.Contains(failure.Reason, crash.Text[:min(len(crash.Text), 60)]) {
-				failure.Reason = strings.TrimPrefix(failure.Reason+"; "+reason, "; ")
+		case crash.Kind == crashes.NeverStarted:
+			if len(unplaced) < mostUnplaced {
+				unplaced = append(unplaced, d.statedFailure(reason))
 			}
+			continue
+		case quoted[at]:
+		case at >= 0 && d.results[at].failure != nil:
+			addEvidence(d.results[at].failure, crash.Text, reason)
 		case at >= 0 && (crash.Kind == crashes.Died || crash.Kind == crashes.Notice):
 			d.results[at].failure = failureOf(d.results[at].table, reason)
-		case crash.Kind != crashes.Complaint || len(d.results) == 0:
+		case crash.Kind != crashes.Complaint || len(d.results) == 0 && len(unplaced) == 0:
 			unplaced = append(unplaced, d.statedFailure(reason))
 		}
 		quoted[at] = true
 	}
-	run := d.run
-	for _, result := range d.results {
-		if failure := result.failure; failure != nil {
-			if failure.Benchmark == "" {
-				failure.Benchmark = run.Benchmark
-			}
-			run.Failures = append(run.Failures, *failure)
+	slices.Reverse(unplaced)
+	return unplaced
+}
+
+// addEvidence turns text that stops into a failure.
+func addEvidence(failure *model.Failure, message, reason string) {
+	if !strings.Contains(failure.Reason, message[:min(len(message), 60)]) {
+		failure.Reason = strings.TrimPrefix(failure.Reason+"; "+reason, "; ")
+	}
+	failure.Unreadable = false
+}
+
+// placeExitStatus makes a non-zero exit status a failure, unless one is known: of the table that stopped last, if any did.
+func (d *draft) placeExitStatus() []model.Failure {
+	if slices.ContainsFunc(d.results, func(r result) bool { return r.failure != nil && !r.failure.Unreadable }) {
+		return nil
+	}
+	for i, result := range slices.Backward(d.results) {
+		if result.failure != nil && !d.isRepeatedHeading(i) {
+			reason := fmt.Sprintf("exit status %d", d.run.ExitCode)
+			addEvidence(result.failure, reason, reason)
+			return nil
 		}
 	}
-	slices.Reverse(unplaced)
-	run.Failures = append(run.Failures, unplaced...)
-	if run.ExitCode != 0 && len(run.Failures) == 0 {
-		run.Failures = append(run.Failures, d.exitFailure())
+	return []model.Failure{d.exitFailure()}
+}
+
+// isRepeatedHeading reports whether a result is a heading without rows, just above the same benchmark's table.
+func (d *draft) isRepeatedHeading(i int) bool {
+	this := d.results[i]
+	if i+1 == len(d.results) || i > 0 && d.results[i-1].line == this.line {
+		return false
 	}
+	next := d.results[i+1]
+	return next.table != nil && next.table.Benchmark == this.failure.Benchmark && next.line-this.line <= mostHeadingLines
 }
 
 func failureOf(table *model.Table, reason string) *model.Failure {

@@ -32,6 +32,8 @@ type Output struct {
 	FailureLines []int
 	// Needs are the warnings that hold only for a table that lacks a param.
 	Needs []abi.Need
+	// Rows are the first and last of each run of lines that the parser has dealt with, if it says.
+	Rows [][2]int
 	// NothingToMeasure is set for output that the parser knows and that has no figures, such as a server's side of a test.
 	NothingToMeasure bool
 	// Internals holds the libraries' choices and settings, if the text has any.
@@ -72,7 +74,7 @@ func (p *Parser) Parse(ctx context.Context, input []byte, hints map[string]strin
 		return nil, blame(who, err, stderr)
 	}
 	return &Output{
-		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings, Internals: result.Internals, Needs: result.Needs,
+		Tables: result.Tables, Stack: result.Stack, Warnings: result.Warnings, Rows: result.Rows, Internals: result.Internals, Needs: result.Needs,
 		Failures: result.Failures, FailureLines: result.FailureLines, NothingToMeasure: result.NothingToMeasure, Stderr: stderr,
 	}, nil
 }

@@ -54,10 +54,12 @@ func (s *Store) curveList(ctx context.Context, seriesID string, filter CurveFilt
 	return &list, nil
 }
 
-// FailureFilter picks failures. The zero value picks all.
+// FailureFilter picks failures. The zero value picks all that there is evidence of.
 type FailureFilter struct {
 	System string
 	Since  time.Time
+	// Unreadable adds the output that only stops, or cannot be read.
+	Unreadable bool
 }
 
 // Failures returns the failures of runs that are not excluded, by time and run. It reads no runs.
@@ -86,7 +88,7 @@ func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.Run
 	for i, id := range contextIDs {
 		failures[i].Context = contexts[id]
 	}
-	return failures, nil
+	return slices.DeleteFunc(failures, func(f model.RunFailure) bool { return f.Unreadable && !filter.Unreadable }), nil
 }
 
 // contextCache keeps decoded contexts. An id is a hash of the content, so no

@@ -105,6 +105,9 @@ type Failure struct {
 	Hosts  []string          `json:"hosts,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Reason string            `json:"reason"`
+	// Unreadable is set where the text only stops, or cannot be read. That is no
+	// evidence that the benchmark failed, so verdicts and findings do not count it.
+	Unreadable bool `json:"unreadable,omitempty"`
 }
 
 // Parser identifies the code that read a run.

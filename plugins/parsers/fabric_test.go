@@ -52,8 +52,8 @@ func TestPerftest(t *testing.T) {
 				" RDMA_Write BW Test\n Connection type : RC\n local address: QPN 0x2 PSN 0xb\n remote address: QPN 0x1 PSN 0xa\n" + perftestColumns + row, want: table},
 		{name: "old releases count their queue pairs in words", text: " RDMA_Write BW Test\n Number of qp's running 4\n Connection type : RC\n" + perftestColumns + row, want: strings.Replace(table, "qps=1", "qps=4", 1)},
 		{name: "no iterations are no measurement", text: perftestBanner + " 1000  0  0.00  0.00  0.000000\n", want: "ib_write_bw failed", says: "no message"},
-		{name: "negative figures are named as the cause", text: perftestBanner + " 1000  -5  0.00  -8.00  -1.000000\n", want: "ib_write_bw failed", says: "no row fits"},
-		{name: "cycles are no microseconds", text: "ib_send_lat -C n2\n Send Latency Test\n #bytes #iterations  t_min[usec]  t_max[usec]  t_typical[usec]\n 2  1000  3000.00  9000.00  3100.00\n", want: "ib_send_lat failed", says: "cycles"},
+		{name: "negative figures are named as the cause", text: perftestBanner + " 1000  -5  0.00  -8.00  -1.000000\n", want: "ib_write_bw unreadable", says: "no row fits"},
+		{name: "cycles are no microseconds", text: "ib_send_lat -C n2\n Send Latency Test\n #bytes #iterations  t_min[usec]  t_max[usec]  t_typical[usec]\n 2  1000  3000.00  9000.00  3100.00\n", want: "ib_send_lat unreadable", says: "cycles"},
 		{name: "no banner needs a name", text: perftestColumns + row, says: "--benchmark"},
 		{name: "a command stands in for the banner", text: "$ ib_write_bw -a node2\n" + perftestColumns + row, want: table},
 		{name: "each direction stays apart", text: perftestBanner + row + " Local results:\n" + perftestColumns + " 1000  5000  4.10  4.00  0.500000\n", want: table + " | ib_write_bw connection=RC qps=1 side=local: bandwidth 1000=500"},
@@ -78,7 +78,7 @@ func TestUCX(t *testing.T) {
 		box      = "| API:  protocol layer |\n| Test:  put bandwidth |\n| Send memory:  cuda |\n| Recv memory:  host |\n| Message size: 1024 |\n"
 	)
 	keep(t, []promise{
-		{name: "progress is no result", text: heading + progress, want: "ucx_perftest failed", says: "interrupted"},
+		{name: "progress is no result", text: heading + progress, want: "ucx_perftest unreadable", says: "final row"},
 		{name: "the figures give the size", text: heading + progress + final, want: "ucx_perftest: time 1024=2.5", says: "--param test"},
 		{name: "the server's box names the test", text: box + heading + final, want: "ucx_perftest memory=cuda,host test=ucp_put_bw: bandwidth 1024=409.6052"},
 		{name: "also when it comes after", text: heading + final + box, want: "ucx_perftest memory=cuda,host test=ucp_put_bw: bandwidth 1024=409.6052"},
@@ -102,7 +102,7 @@ func TestNCCL(t *testing.T) {
 		{name: "RCCL may name its algorithm", text: strings.TrimSuffix(preamble, "\n") + "  algo  proto  nchannels\n" + strings.TrimSuffix(first, "\n") + "  RING  LL  4\n# Out of bounds values : 0 OK\n", want: table},
 		{name: "an excerpt keeps its ranks", text: preamble[strings.Index(preamble, "#  Rank  1"):] + first, want: table},
 		{name: "wrong values are no measurement", text: preamble + first + "16  4  float  sum  -1  11.50  0.00  0.00  0  11.25  0.00  0.00  4\n", want: table + " | nccl_perf failed", says: "validation"},
-		{name: "a sweep that stops is partial", text: preamble + first, want: table + " | nccl_perf failed", says: "largest size"},
+		{name: "a sweep that stops is partial", text: preamble + first, want: table + " | nccl_perf unreadable", says: "largest size"},
 		{name: "each type has its table", text: preamble + first + strings.Replace(first, "float", "half", 1) + "# Out of bounds values : 0 OK\n", want: table + " | " + strings.Replace(table, "float", "half", 1)},
 		{name: "the uploader names the collective", text: preamble + first + "# Out of bounds values : 0 OK\n", hints: []string{"benchmark=all_reduce_perf"}, want: strings.Replace(table, " d", " collective=all_reduce d", 1)},
 	})
@@ -112,7 +112,7 @@ func TestUCCAndLibfabric(t *testing.T) {
 	const fi = "bytes   #sent   #ack     total       time     MB/sec    usec/xfer   Mxfers/sec\n"
 	keep(t, []promise{
 		{name: "a barrier has no size", text: "Collective:  Barrier\nInplace:  N/A\n Count  Size  Time, us\n avg  min  max\n N/A  N/A  3.25  3.00  3.50\n", want: "ucc_perftest collective=barrier: latency =3.25"},
-		{name: "a preamble alone failed", text: "Collective:  Bcast\nInplace:  0\n", want: "ucc_perftest failed"},
+		{name: "a preamble alone is not whole", text: "Collective:  Bcast\nInplace:  0\n", want: "ucc_perftest unreadable"},
 		{name: "size suffixes are binary", text: fi + "1.5k  1k  =1k  2.9m  0.01s  512.00  3.00  0.33\n1m  1k  =1k  1.9g  0.20s  10485.76  100.00  0.01\n", want: "fi_pingpong: latency 1536=3 1048576=100", says: "--param provider"},
 	})
 }

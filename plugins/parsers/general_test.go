@@ -47,7 +47,7 @@ func TestGeneral(t *testing.T) {
 		{name: "nor is a separator in doubt", text: "size;time_us\n8;1.234\n16;2\n", says: "thousands"},
 		{name: "a bad cell costs only itself", text: "test,size,time_us\na,1,#DIV/0!\na,2,2.5\n", want: "a: time 2=2.5", says: "#DIV/0!"},
 		{name: "an unquoted decimal comma is refused", text: "test,size,time_us\na,1,1.5\na,2,2,5\n", want: "a: time 1=1.5", says: "4 cells"},
-		{name: "a row cut short is dropped", text: "test,size,time_us\na,1,1.50\na,2,2.25\na,4,3.1", want: "a: time 1=1.5 2=2.25 | a failed", says: "cut short"},
+		{name: "a row cut short is dropped", text: "test,size,time_us\na,1,1.50\na,2,2.25\na,4,3.1", want: "a: time 1=1.5 2=2.25 | a unreadable", says: "cut short"},
 		{name: "several versions cannot be one run's", text: "test,ucx,time_us\na,1.15,1.5\na,1.16,2.5\n", want: "a ucx=1.15: time =1.5 | a ucx=1.16: time =2.5", says: "a file for each version"},
 		{name: "a table needs a name", text: "size,time_us\n8,1.5\n", want: "unnamed: time 8=1.5", says: "--benchmark"},
 		{name: "JSON cut short", text: `[{"size": 8, "time_us": 1.5}, {"size": 16, "time_us": 2`, says: "stops in the middle"},

@@ -43,6 +43,9 @@ func read(t testing.TB, text string, hints ...string) (all abi.Result) {
 		all.Tables = append(all.Tables, result.Tables...)
 		all.Failures = append(all.Failures, result.Failures...)
 		all.Warnings = append(all.Warnings, result.Warnings...)
+		for _, need := range result.Needs {
+			all.Warnings = append(all.Warnings, model.Warning{Text: need.Text})
+		}
 	}
 	return all
 }
@@ -100,7 +103,11 @@ func outline(result abi.Result) string {
 		parts = append(parts, part)
 	}
 	for _, failure := range result.Failures {
-		parts = append(parts, failure.Benchmark+" failed")
+		if failure.Unreadable {
+			parts = append(parts, failure.Benchmark+" unreadable")
+		} else {
+			parts = append(parts, failure.Benchmark+" failed")
+		}
 	}
 	return strings.Join(parts, " | ")
 }

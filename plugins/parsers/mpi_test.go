@@ -33,7 +33,7 @@ func TestOSUTitlesNameTheirExecutables(t *testing.T) {
 		"UPC++ Broadcast Latency Test v5.9":                                    "osu_upcxx_bcast",
 		"OpenSHMEM Put Message Rate Test v5.9":                                 "osu_oshm_put_mr",
 	} {
-		if got := outline(read(t, "# OSU "+title+"\n")); got != want+" failed" {
+		if got := outline(read(t, "# OSU "+title+"\n")); got != want+" unreadable" {
 			t.Errorf("%s: got %s, want %s", title, got, want)
 		}
 	}
@@ -41,7 +41,7 @@ func TestOSUTitlesNameTheirExecutables(t *testing.T) {
 
 func TestOSU(t *testing.T) {
 	keep(t, []promise{
-		{name: "a row cut before a crash message is dropped", text: osuLatency + osuRows + "8                       0.2\nKilled\n", want: osuTable + " | osu_latency failed", says: "cut short"},
+		{name: "a row cut before a crash message is dropped", text: osuLatency + osuRows + "8                       0.2\nKilled\n", want: osuTable + " | osu_latency unreadable", says: "cut short"},
 		{name: "a row with a message glued to it is not guessed", text: osuLatency + osuRows + "8      0.2slurmstepd: error\n", want: osuTable, says: "does not fit"},
 		{name: "a failed validation is no measurement", text: "# OSU MPI Latency Test v7.4\n# Size  Latency (us)  Validation\n1  0.25  Pass\n2  0.26  Fail\n",
 			want: "osu_latency datatype=MPI_CHAR validation=on: latency 1=0.25 | osu_latency failed", says: "2 0.26 Fail"},
@@ -50,7 +50,7 @@ func TestOSU(t *testing.T) {
 		{name: "a distribution's launcher gives the ranks, and -l stays apart", text: "mpirun.openmpi -np 16 osu_allreduce -l\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT in_place=on ranks=16: latency 4=1.5"},
 		{name: "options may follow the buffers", text: "srun osu_latency H D -i 10\n# OSU MPI-CUDA Latency Test v7.5\n1  0.25\n", want: "osu_latency datatype=MPI_CHAR memory=host,cuda: latency 1=0.25"},
 		{name: "an unknown prefix is no failed launch", text: "{a} # OSU MPI Latency Test v7.4\n{a} # Size  Latency (us)\n{a} 1  0.25\n", says: `remove "{a}"`},
-		{name: "a title after a prompt may still fail", text: "n1$ " + osuLatency, want: "osu_latency failed"},
+		{name: "a title after a prompt still counts", text: "n1$ " + osuLatency, want: "osu_latency unreadable"},
 		{name: "old reductions were of floats", text: osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT: latency 4=1.5", says: "--param ranks"},
 		{name: "an echoed command gives the ranks", text: "+ srun -N2 -n16 ./osu_allreduce\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT ranks=16: latency 4=1.5"},
 		{name: "a script's listing does not", text: "mpirun -np 4 osu_allreduce\nmpirun -np 8 osu_allreduce\n" + osuAllreduce, want: "osu_allreduce datatype=MPI_FLOAT: latency 4=1.5"},
@@ -66,7 +66,7 @@ func TestOSU(t *testing.T) {
 		{name: "a second table without its heading is not joined", text: osuLatency + osuRows + "1  9.00\n2  9.00\n4  9.00\n8  9.00\n16  9.00\n", want: osuTable, says: "do not continue"},
 		{name: "another tool's table is not joined", text: osuLatency + osuRows + "# Size [B]  Latency [us]\n8  9.00\n", want: osuTable},
 		{name: "lookalike rows are told by their sizes", text: osuLatency + "1  0.25\n64  9.00\n2  0.26\n1  9.00\n4  0.27\n1700000000  9.00\n", want: osuTable},
-		{name: "mixed launches give no values", text: osuLatency + osuLatency + "1  0.25\n1  9.00\n2  9.10\n", want: "osu_latency failed | osu_latency failed", says: "srun -l"},
+		{name: "mixed launches give no values", text: osuLatency + osuLatency + "1  0.25\n1  9.00\n2  9.10\n", want: "osu_latency unreadable | osu_latency unreadable", says: "srun -l"},
 		{name: "lost line ends", text: "# OSU MPI Latency Test v7.4  # Size  Latency (us)\n1  0.25  2  0.26\n4  0.27\n", want: osuTable},
 		{name: "rendered Markdown has no hashes", text: "OSU MPI Latency Test v7.4\nSize Latency (us)\n1 0.25\n2 0.26\n4 0.27\n", want: osuTable},
 		{name: "saved by a German spreadsheet", text: "# OSU MPI Latency Test v7.4;\n# Size;Latency (us)\n1;0,25\n2;0,3\n4;1\n", want: "osu_latency datatype=MPI_CHAR: latency 1=0.25 2=0.3 4=1"},
@@ -81,7 +81,7 @@ func TestMPI4py(t *testing.T) {
 	keep(t, []promise{
 		{name: "without statistics the headline is bandwidth", text: "# MPI PingPong Test\n# Size [B]  Bandwidth [MB/s]\n  8  6.25\n", want: "mpi4py_pingpong: bandwidth 8=6.25"},
 		{name: "a lone line keeps its label", text: "0: time for 10 loops = 0.001 seconds (4 processes, 8 bytes)\n", want: "mpi4py_ringtest loops=10 ranks=4: lap_time 8=100"},
-		{name: "edited columns are named as the cause", text: "# MPI PingPong Test\nBandwidth [MB/s]  Size [B]\n6.25  8\n", want: "mpi4py_pingpong failed", says: "unchanged"},
+		{name: "edited columns are named as the cause", text: "# MPI PingPong Test\nBandwidth [MB/s]  Size [B]\n6.25  8\n", want: "mpi4py_pingpong unreadable", says: "unchanged"},
 	})
 }
 
@@ -93,10 +93,10 @@ func TestIMB(t *testing.T) {
 		table    = "imb_pingpong ranks=2: latency 1024=2"
 	)
 	keep(t, []promise{
-		{name: "a launch that stops is partial", text: banner + pingpong + "1024 1000 2.00 512.00\n", want: table + " | imb_pingpong failed", says: "MPI_Finalize"},
+		{name: "a launch that stops is partial", text: banner + pingpong + "1024 1000 2.00 512.00\n", want: table + " | imb_pingpong unreadable", says: "MPI_Finalize"},
 		{name: "a paste without the last line is whole", text: banner + pingpong + "4096 1000 4.00 1024.00\n", want: "imb_pingpong ranks=2: latency 4096=4", says: "MPI_Finalize"},
 		{name: "sizes go on after one without memory", text: pingpong + "512 out-of-mem.; needed X= 1.5 GB\n1024 1000 2.00 512.00\n" + end, want: table + " | imb_pingpong failed", says: "out-of-mem"},
-		{name: "a heading without rows failed", text: banner + "# Benchmarking Alltoall\n# #processes = 64\n", want: "imb_alltoall failed"},
+		{name: "a heading without rows is not whole", text: banner + "# Benchmarking Alltoall\n# #processes = 64\n", want: "imb_alltoall unreadable"},
 		{name: "defects are no measurement", text: strings.Replace(pingpong, "sec\n", "sec defects\n", 1) + "4 1000 1.00 4.00 0.00\n8 1000 1.00 8.00 3.00\n",
 			want: "imb_pingpong ranks=2 validation=on: latency 4=1 | imb_pingpong failed", says: "validation"},
 		{name: "another datatype stays apart", text: banner + "# MPI_Datatype : MPI_DOUBLE\n" + pingpong + "1024 1000 2.00 512.00\n" + end, want: "imb_pingpong datatype=MPI_DOUBLE ranks=2: latency 1024=2"},

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"io"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -34,7 +35,7 @@ func (in *Input) Scan() bool {
 	in.text, in.truncated, in.split = "", false, false
 	overlong := ""
 	for {
-		end := strings.IndexByte(in.unread, '\n')
+		end := lineEnd(in.unread)
 		switch {
 		case end >= 0:
 			in.text, in.unread = in.unread[:end], in.unread[end+1:]
@@ -61,6 +62,23 @@ func (in *Input) Scan() bool {
 		in.line++
 		return true
 	}
+}
+
+// lineEnd is strings.IndexByte for a line feed, eight bytes at a time. In WebAssembly the library takes one.
+func lineEnd(text string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	rest := unsafe.Slice(unsafe.StringData(text), len(text))
+	for ; len(rest) >= 8; rest = rest[8:] {
+		w := (uint64(rest[0]) | uint64(rest[1])<<8 | uint64(rest[2])<<16 | uint64(rest[3])<<24 |
+			uint64(rest[4])<<32 | uint64(rest[5])<<40 | uint64(rest[6])<<48 | uint64(rest[7])<<56) ^ ones*'\n'
+		if found := (w - ones) &^ w & highs; found != 0 {
+			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
+		}
+	}
+	if end := strings.IndexByte(text[len(text)-len(rest):], '\n'); end >= 0 {
+		return len(text) - len(rest) + end
+	}
+	return -1
 }
 
 // fill reads more into a new buffer. Buffers are never written twice, which is

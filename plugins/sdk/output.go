@@ -35,6 +35,9 @@ type Output struct {
 	sink   io.Writer
 	in     *Input
 	buffer []byte
+	// pointStart is how the record of a point of pointMetric starts.
+	pointMetric string
+	pointStart  []byte
 }
 
 // Table opens the results of one launch of a benchmark, found at the given line.
@@ -85,7 +88,10 @@ func (out *Output) Point(metric string, size, value float64) {
 		out.Warning(out.in.Line(), "a value of "+metric+" is left out, as it or its size is not a usable number")
 		return
 	}
-	b := append(appendField(append(out.buffer, "point"...), metric), '\t')
+	if metric != out.pointMetric || out.pointStart == nil {
+		out.pointMetric, out.pointStart = metric, append(appendField(append(out.pointStart[:0], "point"...), metric), '\t')
+	}
+	b := append(out.buffer, out.pointStart...)
 	if size == NoSize {
 		b = append(b, '-')
 	} else {
@@ -107,6 +113,14 @@ func (out *Output) Partial(reason string) { out.record("status", "partial", reas
 
 // Failed reports that the current table's benchmark, or with no table the launch, measured nothing.
 func (out *Output) Failed(reason string) { out.record("status", "failed", reason) }
+
+// Unreadable reports that the current table's text stops short or cannot be read.
+// Unlike Partial and Failed, it is no evidence that the benchmark failed.
+func (out *Output) Unreadable(reason string) { out.record("status", "partial", reason, "unreadable") }
+
+// Rows says that the parser has dealt with the lines from first to last. Once it
+// has, the host warns of any other line that looks like a measurement.
+func (out *Output) Rows(first, last int) { out.record("rows", strconv.Itoa(first), strconv.Itoa(last)) }
 
 func (out *Output) record(kind string, fields ...string) {
 	b := append(out.buffer, kind...)
@@ -146,11 +160,38 @@ func appendField(b []byte, field string) []byte {
 	return b
 }
 
+// appendNumber writes digits that read back as the same value.
 func appendNumber(b []byte, value float64) []byte {
+	// Most figures were printed with at most two decimals, and need no search for their shortest form.
+	if value >= 0 && value < 1e13 {
+		if hundredths := int64(value*100 + 0.5); float64(hundredths)/100 == value {
+			b = appendWhole(b, hundredths/100)
+			switch rest := byte(hundredths % 100); {
+			case rest%10 != 0:
+				return append(b, '.', '0'+rest/10, '0'+rest%10)
+			case rest != 0:
+				return append(b, '.', '0'+rest/10)
+			}
+			return b
+		}
+	}
 	if value >= 0 && value < 1e15 && value == math.Trunc(value) {
-		return strconv.AppendUint(b, uint64(value), 10)
+		return appendWhole(b, int64(value))
 	}
 	return strconv.AppendFloat(b, value, 'g', -1, 64)
+}
+
+func appendWhole(b []byte, n int64) []byte {
+	if n < 10 {
+		return append(b, '0'+byte(n))
+	}
+	var digits [20]byte
+	at := len(digits)
+	for ; n > 0; n /= 10 {
+		at--
+		digits[at] = '0' + byte(n%10)
+	}
+	return append(b, digits[at:]...)
 }
 
 func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }

@@ -24,12 +24,12 @@ func Clean(raw []byte) Text {
 	text := model.ToUTF8(raw)
 	found := surveyOf(text)
 	if !found.needsRewrite() {
-		return Text{Bytes: text}
+		return Text{Bytes: text}.unstack()
 	}
 	out := regrouper{survey: found}
 	out.done.text = make([]byte, 0, len(text))
 	eachLine(text, out.add)
-	return out.finish()
+	return out.finish().unstack()
 }
 
 // OriginalLine maps a line of Bytes, counted from 1, to its line in the original. Line 0 stays 0.

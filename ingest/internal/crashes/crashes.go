@@ -19,6 +19,8 @@ const (
 	Notice
 	// NeverStarted is a launch that died before printing, so no table before it is to blame.
 	NeverStarted
+	// Fatal ends the launch that printed it, which had no rows yet or has stopped short.
+	Fatal
 	// Complaint explains a launch that has no rows, but other launches survive the like.
 	Complaint
 )
@@ -32,8 +34,8 @@ type Crash struct {
 	Text    string
 }
 
-// Find returns at most one crash for each stretch of text. The boundaries are
-// the lines at which tables start, counted from 1 and ascending.
+// Find returns at most one crash for each launch. The boundaries are the lines at
+// which tables start, counted from 1 and ascending. Echoed commands start launches too.
 func Find(text []byte, boundaries []int) []Crash {
 	var present []*sign
 	for i := range signs {
@@ -53,13 +55,45 @@ func Find(text []byte, boundaries []int) []Crash {
 				length += len(firstLine(text[length:]))
 			}
 		}
-		if crash, ok := mostTelling(text[:length], present); ok {
+		for _, crash := range inStretch(text[:length], present, stretch+1 < len(boundaries)) {
 			crash.Stretch, crash.Line = stretch, first+crash.Line
 			found = append(found, crash)
 		}
 		text = text[length:]
 	}
 	return found
+}
+
+// inStretch looks at each launch from the start of one table to that of the next.
+// The first printed the table. Those that were echoed after it printed none, but
+// for the last, whose table may follow.
+func inStretch(text []byte, present []*sign, tableFollows bool) (found []Crash) {
+	if _, ok := mostTelling(text, present); !ok {
+		return nil
+	}
+	for line, echoed := 0, false; len(text) > 0; echoed = true {
+		length := untilCommand(text, echoed)
+		if crash, ok := mostTelling(text[:length], present); ok {
+			crash.Line += line
+			if tableless := length < len(text) || !tableFollows; echoed && (tableless || crash.Kind != Complaint && crash.Kind != Notice) {
+				crash.Kind = NeverStarted
+			}
+			found = append(found, crash)
+		}
+		line, text = line+bytes.Count(text[:length], []byte{'\n'}), text[length:]
+	}
+	return found
+}
+
+// untilCommand measures text up to its next echoed command.
+func untilCommand(text []byte, skipFirst bool) (length int) {
+	for line := range bytes.Lines(text) {
+		if (length > 0 || !skipFirst) && isCommand(line) {
+			break
+		}
+		length += len(line)
+	}
+	return length
 }
 
 func firstLine(text []byte) []byte {
@@ -86,20 +120,30 @@ func mostTelling(text []byte, present []*sign) (Crash, bool) {
 			if s.wraps && !strings.HasSuffix(crash.Text, ".") {
 				crash.Text = strings.TrimSpace(crash.Text + " " + quote(firstLine(text[from:])))
 			}
-			if s.kind != Complaint && launchesAgain(text[:start]) {
-				crash.Kind = NeverStarted
-			}
 			return crash, true
 		}
 	}
 	return Crash{}, false
 }
 
-// launchesAgain reports whether text echoes a command, whose launch a later message is about.
-func launchesAgain(text []byte) bool {
-	return slices.ContainsFunc([]string{"mpirun -", "mpiexec -", "srun -", "flux run "}, func(command string) bool {
-		return bytes.Contains(text, []byte(command))
-	})
+var (
+	launchers = holds("mpirun -", "mpiexec -", "mpiexec.hydra -", "srun -", "jsrun -", "aprun -", "flux run ")
+	programs  = holds("osu_", "IMB-", "_perftest", "_pingpong", "_perf ", "ib_send_", "ib_write_", "ib_read_", "ib_atomic_", "fi_rdm_", "fi_msg_", "fi_rma_")
+)
+
+// isCommand reports whether a line echoes a launcher, or a benchmark after a prompt.
+// Messages about a dead launch quote its command too, and are none.
+func isCommand(line []byte) bool {
+	line = bytes.TrimSpace(line[:min(len(line), 1<<10)])
+	if bytes.Contains(line, []byte(": line ")) || bytes.Contains(line, []byte("(core dumped)")) {
+		return false
+	}
+	_, command, prompted := bytes.Cut(line, []byte("$ "))
+	if !prompted {
+		command, prompted = bytes.CutPrefix(line, []byte("+ "))
+	}
+	program, _, _ := bytes.Cut(command, []byte(" -"))
+	return launchers(line) || prompted && programs(append(slices.Clip(program), ' ')) && !holds("cat ", "grep ", "tail ", "ls ", "echo ")(program)
 }
 
 func quote(line []byte) string {

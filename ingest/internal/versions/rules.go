@@ -77,6 +77,7 @@ var rules = []rule{
 	joined("intelmpi", reported, "Intel(R) MPI Library for", intelVersion),
 
 	of("libfabric", loaded, "libfabric version: ", `MPI startup\(\): libfabric version: `+number),
+	of("libfabric", loaded, "Using Libfabric version ", `NET/OFI Using Libfabric version `+number),
 	of("libfabric", reported, "libfabric: ", `^\s*libfabric: `+number+`\s*$`),
 	of("hwloc", reported, "lstopo", `^\s*lstopo(?:-no-graphics)? `+number+`\s*$`),
 	of("hwloc", reported, "hwloc-", `^\s*hwloc-(?:info|ls|calc|bind) `+number+`\s*$`),

@@ -33,7 +33,7 @@ func WriteText(w io.Writer, file string, run *model.Run) {
 	}
 	fmt.Fprintln(w, words.Printable(file+": "+strings.Join(summary, ", ")))
 	for _, failure := range run.Failures {
-		fmt.Fprintln(w, words.Printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" failed: "+failure.Reason))
+		fmt.Fprintln(w, words.Printable("  "+titled(cmp.Or(failure.Benchmark, "a launch"), failure.Params)+" "+words.Failure(failure)))
 	}
 	for _, table := range run.Tables {
 		writeTable(w, table)

@@ -165,11 +165,12 @@ func (s *Service) sourceOf(ctx context.Context, system string, series []*model.S
 	load := func(filter storage.CurveFilter) func(*model.Series) ([]model.Curve, error) {
 		return func(series *model.Series) ([]model.Curve, error) { return s.store.Curves(ctx, series.ID, filter) }
 	}
-	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: system})
-	return analysis.Source{
+	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: system, Unreadable: true})
+	source := analysis.Source{
 		Series: series, Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{}),
-		Failures: slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }),
-	}, err
+	}
+	source.AddFailures(slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }))
+	return source, err
 }
 
 func (s *Service) hides(system string) bool {

@@ -2,6 +2,7 @@ package abi
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -27,6 +28,8 @@ type Result struct {
 	// FailureLines gives, for each failure, the line of its table.
 	FailureLines []int
 	Needs        []Need
+	// Rows are the first and last of each run of lines that the parser has dealt with.
+	Rows [][2]int
 	// NothingToMeasure is set for known output that holds no figures by its nature.
 	NothingToMeasure bool
 	// Internals is nil if there was no choice and no setting.
@@ -101,7 +104,8 @@ var recordKinds = map[string]recordKind{
 	"choice":  {"choice KIND SUBJECT|- FROM TO|- VALUE [VIA|-] [used]", false, (*Decoder).choice},
 	"setting": {"setting NAME VALUE", false, (*Decoder).setting},
 	"warning": {"warning LINE TEXT", false, (*Decoder).warning},
-	"status":  {"status partial|failed [REASON]", false, (*Decoder).status},
+	"status":  {"status partial|failed [REASON] [unreadable]", false, (*Decoder).status},
+	"rows":    {"rows FIRST LAST", false, (*Decoder).rows},
 }
 
 func (d *Decoder) decode(fields [][]byte) error {
@@ -181,6 +185,7 @@ func (d *Decoder) status(fields [][]byte) error {
 	if len(fields) > 2 && text(fields[2]) != "" {
 		failure.Reason = prose(fields[2], maxProseBytes)
 	}
+	failure.Unreadable = len(fields) > 3 && string(fields[3]) == "unreadable"
 	line := 0
 	if d.table != nil {
 		failure.Benchmark, line = d.table.Benchmark, d.table.Line // closeTable adds the params
@@ -190,6 +195,13 @@ func (d *Decoder) status(fields [][]byte) error {
 		d.result.FailureLines = append(d.result.FailureLines, line)
 	}
 	return nil
+}
+
+func (d *Decoder) rows(fields [][]byte) error {
+	first, firstErr := lineNumber(fields[1])
+	last, lastErr := lineNumber(fields[2])
+	d.result.Rows = append(d.result.Rows, [2]int{first, last})
+	return cmp.Or(firstErr, lastErr, d.countEntry())
 }
 
 func lineNumber(field []byte) (int, error) {

@@ -1,9 +1,8 @@
-// Package fabric reads libfabric's fi_pingpong.
+// Package fabric reads libfabric's fi_pingpong, and the benchmarks of fabtests.
 package fabric
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"benchline/plugins/sdk"
 )
 
-// Parser reads the table that each side of fi_pingpong prints.
-var Parser = sdk.Parser{Name: "fabric", Version: "1", Match: []string{"#sent"}, Parse: parse}
+// Parser reads the table that each side of a test prints.
+var Parser = sdk.Parser{Name: "fabric", Version: "2", Match: []string{"usec/xfer"}, Parse: parse}
 
 // role is what the text before a table says of who printed it.
 type role uint8
@@ -31,21 +30,67 @@ type parser struct {
 	echo   lines.Echo
 	// roles are those met since the last heading.
 	roles role
+	// size is the one that the table's command asks for, or "".
+	size string
+	// named is set if each row starts with a name, and acknowledged if it counts the messages that were.
+	named, acknowledged bool
 	// first is the table of a launch whose other side has not come, and awaited that side.
-	first   *table.Table
-	awaited role
+	first        *table.Table
+	firstCommand lines.Command
+	awaited      role
+}
+
+// options are those that change what a test does. The tools print none of them.
+var options = []lines.Option{{Param: "provider", Names: "-p"}, {Param: "endpoint", Names: "-e"}}
+
+var pingpongOptions = []lines.Option{
+	{Param: "mode", Names: "-m", Default: "msg"},
+	{Param: "validation", Names: "-c", IsSwitch: true},
+}
+
+var fabtestsOptions = []lines.Option{
+	{Param: "operation", Names: "-o"},
+	{Param: "memory", Names: "-D"},
+	{Param: "window_size", Names: "-W", Default: "64"},
+	{Param: "wait_mode", Names: "-c", Default: "spin"},
+	{Param: "completion", Names: "-t", Default: "queue"},
+	{Param: "inject_size", Names: "-j"},
+	{Param: "delivery_complete", Names: "-U", IsSwitch: true},
+	{Param: "validation", Names: "-v", IsSwitch: true},
+}
+
+func optionsOf(program string) []lines.Option {
+	if program == "fi_pingpong" {
+		return pingpongOptions
+	}
+	return fabtestsOptions
+}
+
+// isProgram tells the benchmarks from libfabric's other programs and functions, such as fi_info.
+func isProgram(name string) bool {
+	return strings.HasPrefix(name, "fi_") && slices.ContainsFunc([]string{"pingpong", "_bw", "_atomic", "_multi_recv"}, func(part string) bool { return strings.Contains(name, part) })
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) {
+	c, ok := l.Command("fi_", "")
+	return c, ok && isProgram(c.Program) && (len(c.Args) <= 1 || slices.ContainsFunc(c.Args[:2], func(arg string) bool { return arg[0] == '-' }))
+}
+
+func settingsOf(c lines.Command) string {
+	return c.Program + lines.SumUp(c, options) + lines.SumUp(c, optionsOf(c.Program))
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{in: in, report: table.NewReport(in, out)}
-	p.echo.Settings = func(c lines.Command) string { return c.Option("-p") + "/" + c.Option("-e") }
+	p := parser{in: in, report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf)}
+	defer p.report.Close()
 	for l := lines.Of(in); l.Next(); {
 		switch {
 		case !l.Uncomment():
+		case l.Has("usec/xfer") && (l.Has("#sent") || l.Has(" iters ")):
+			p.begin(l)
+		case p.named && p.readRow(l, l.Fields[1:]):
 		case l.StartsWithDigit():
-			p.readRow(l)
-		case l.Has("#sent") && l.Has("usec/xfer"):
-			p.begin(l.Number)
+			p.readRow(l, l.Fields)
 		case l.OpensTable():
 			p.end()
 		default:
@@ -56,7 +101,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 }
 
 func (p *parser) readRole(l *lines.Line) {
-	if command, ok := l.Command("fi_pingpong", ""); ok && (len(command.Args) == 0 || command.Args[0][0] == '-' || len(command.Args) == 1) {
+	if command, ok := commandOf(l); ok {
 		p.echo.Note(command)
 		p.roles |= roleOf(command)
 		return
@@ -75,78 +120,106 @@ func (p *parser) readRole(l *lines.Line) {
 
 // roleOf tells a client by the address that follows its options.
 func roleOf(c lines.Command) role {
+	switches := "vh6UEbkQlm"
+	if c.Program == "fi_pingpong" {
+		switches = "cvh6"
+	}
 	for i := 0; i < len(c.Args); i++ {
 		switch arg := c.Args[i]; {
 		case arg[0] != '-':
 			return client
-		case len(arg) == 2 && !strings.Contains("cvh6", arg[1:]):
+		case len(arg) == 2 && !strings.Contains(switches, arg[1:]):
 			i++
 		}
 	}
 	return server
 }
 
-func (p *parser) begin(line int) {
+func (p *parser) begin(l *lines.Line) {
 	if p.views != nil && p.views.Last().Rows() == 0 && p.roles == 0 {
 		return // both sides print to one stream
 	}
 	p.end()
+	command, roles := p.echo.Take(), p.roles
+	p.roles, p.named, p.acknowledged = 0, l.Fields[0] == "name", l.Has("#sent")
+	isOtherSide := p.first != nil && (roles == p.awaited || p.awaited == server|client && roles != server|client)
+	benchmark := p.benchmarkOf(command, isOtherSide)
+	if benchmark == "" {
+		p.report.WarnOnce(l.Number, "this table of fabtests is left out, as nothing names its program; name it, as in --benchmark fi_rdm_pingpong")
+		return
+	}
+	// The tables hold nothing that ties them, so two are one launch only if the text calls them server and client.
+	t := p.report.Open(benchmark, l.Number, columnsOf(benchmark, p.acknowledged))
+	if isOtherSide && p.first.Benchmark == benchmark && agree(p.firstCommand, command) {
+		t.Launch, p.first = p.first.Launch, nil
+		p.size = cmp.Or(command.Option("-S"), p.size)
+	} else if p.first, p.size = nil, command.Option("-S"); roles != 0 {
+		t.Launch, p.first, p.firstCommand, p.awaited = strconv.Itoa(l.Number), t, command, cmp.Or(roles^(server|client), server|client)
+	}
+	t.Pair = t.Launch
+	t.InferOptions(command, options)
+	t.InferOptions(command, optionsOf(benchmark))
+	p.views = table.NewViews(t)
+}
+
+// agree reports whether two commands can be the two ends of one launch.
+func agree(a, b lines.Command) bool {
+	return !slices.ContainsFunc(options, func(o lines.Option) bool { return o.Value(a) != "" && o.Value(b) != "" && o.Value(a) != o.Value(b) })
+}
+
+func (p *parser) benchmarkOf(command lines.Command, isOtherSide bool) string {
+	switch hint := p.in.Hint("benchmark"); {
+	case p.acknowledged:
+		return "fi_pingpong"
+	case command.Program != "":
+		return command.Program
+	case isOtherSide && p.first.Benchmark != "fi_pingpong":
+		return p.first.Benchmark
+	case strings.HasPrefix(hint, "fi_"):
+		return hint
+	}
+	return ""
+}
+
+func columnsOf(benchmark string, acknowledged bool) []table.Column {
 	rate := table.Rate("message_rate", "Mop/s")
 	rate.ZeroIsAbsent = true
 	word := table.Column{Kind: table.Word}
-	columns := []table.Column{{Kind: table.Size}, word, word, word, word, table.Rate("bandwidth", "MB/s"), table.Time("latency"), rate}
+	columns := []table.Column{{Kind: table.Size}, word, word, word, table.Rate("bandwidth", "MB/s"), table.Time("latency"), rate}
+	if acknowledged {
+		columns = slices.Insert(columns, 1, word)
+	}
+	if strings.Contains(benchmark, "_bw") {
+		columns[len(columns)-2].Metric = "time" // of one message among many in flight
+		table.MarkHeadline(columns, "bandwidth")
+	}
 	table.MarkHeadline(columns, "latency")
-
-	// The tables hold nothing that ties them, so two are one launch only if the text calls them server and client.
-	var t *table.Table
-	if p.first != nil && (p.roles == p.awaited || p.awaited == server|client && p.roles != server|client) {
-		t, p.first = p.first.Like(columns), nil
-		t.Line = line
-	} else {
-		t, p.first = p.report.Open("fi_pingpong", line, columns), nil
-		if p.roles != 0 {
-			t.Launch, p.first, p.awaited = strconv.Itoa(line), t, cmp.Or(p.roles^(server|client), server|client)
-		}
-	}
-	if command := p.echo.Take(); !strings.Contains(command.Option("-p"), "$") {
-		t.Infer("provider", command.Option("-p"))
-		t.Infer("endpoint", command.Option("-e"))
-	}
-	p.views, p.roles = table.NewViews(t), 0
+	return columns
 }
 
-func (p *parser) readRow(l *lines.Line) {
-	if p.views == nil {
-		return
+// readRow reports whether the fields are a row.
+func (p *parser) readRow(l *lines.Line, fields []string) bool {
+	if p.views == nil || len(fields) == 0 {
+		return false
 	}
-	size, exact := sizeOf(l.Fields[0])
-	if size < 0 || !l.Truncated && (len(l.Fields) < 5 || !strings.HasSuffix(l.Fields[4], "s")) {
-		return
+	seconds := len(p.views.Last().Columns) - 4
+	printed, ok := readSize(fields[0])
+	if !ok || !l.Truncated && (len(fields) <= seconds || !strings.HasSuffix(fields[seconds], "s")) {
+		return false
 	}
-	if hinted, ok := sdk.Number(p.in.Hint("size")); ok && hinted >= size && hinted < size*1.1 {
-		size, exact = hinted, true
-	}
-	fields := slices.Clone(l.Fields)
+	size, exact := printed.settle(fields[min(seconds+1, len(fields)):], p.in.Hint("size"), p.size)
+	fields = slices.Clone(fields)
 	fields[0] = strconv.FormatFloat(size, 'f', 0, 64)
 	if !p.views.Read(l, fields) {
-		return
+		return false
 	}
 	if !exact {
-		p.report.WarnOnce(l.Number, "fi_pingpong cuts sizes to one decimal, so this one is approximate; add --size BYTES")
+		p.report.WarnOnce(l.Number, "the tool cuts sizes short, so this one is approximate; add --size BYTES")
 	}
-	if fields[2][0] != '=' {
+	if p.acknowledged && fields[2][0] != '=' {
 		p.report.WarnOnce(l.Number, "not every message was acknowledged, so the times of this table include waiting for lost ones")
 	}
-}
-
-// sizeOf reads a size such as 1.5k, whose suffix is binary, or returns -1.
-func sizeOf(text string) (size float64, exact bool) {
-	text, scale := lines.CutBinarySuffix(text)
-	number, ok := sdk.Number(text)
-	if !ok || scale == 1 && !lines.IsWhole(text) {
-		return -1, false
-	}
-	return math.Ceil(number * scale), 2*number == math.Trunc(2*number)
+	return true
 }
 
 func (p *parser) end() {

@@ -18,6 +18,8 @@ const (
 	measure
 	benchmarkName
 	component
+	// hostNames names one or more of the hosts that a row was measured on.
+	hostNames
 	// These four make a long table, which has a row for each value.
 	metricName
 	values
@@ -105,8 +107,10 @@ func roleOf(joined string, words []string) role {
 		return units
 	case "better":
 		return direction
+	case "host", "hosts", "hostname", "hostnames", "nodelist", "nodename", "nodepair", "hostpair":
+		return hostNames
 	case "", "launch", "run", "runid", "trial", "repeat", "rep", "reps", "repetition", "repetitions", "iteration", "iterations", "iter", "iters",
-		"sample", "samples", "count", "index", "id", "unnamed0", "job", "jobid", "date", "datetime", "timestamp", "commit", "host", "hosts", "hostname",
+		"sample", "samples", "count", "index", "id", "unnamed0", "job", "jobid", "date", "datetime", "timestamp", "commit",
 		"note", "notes", "comment", "comments", "remark", "remarks", "description", "file", "line", "status", "parser", "headline":
 		return ignored
 	}

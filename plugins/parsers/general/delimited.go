@@ -101,9 +101,45 @@ func (d *delimited) readHeader(line int, text string) (readings []reading) {
 			readings = append(readings, reading{separator: separator, sheet: s})
 		}
 	}
+	if len(readings) == 0 {
+		return d.readSpacedHeader(line, text)
+	}
 	slices.SortStableFunc(readings, func(a, b reading) int { return len(b.sheet.columns) - len(a.sheet.columns) })
 	return readings
 }
+
+// readSpacedHeader reads a header that only spaces part, above rows parted by bars or spaces.
+// Any tool may print the like, so it must be a size and a column for each of several variants.
+func (d *delimited) readSpacedHeader(line int, text string) (readings []reading) {
+	if len(text) > 256 || strings.Count(text, "s)")+strings.Count(text, "s]") < 2 {
+		return nil
+	}
+	fields := strings.Fields(strings.TrimLeft(text, "# "))
+	first := slices.IndexFunc(fields, func(field string) bool { return isSize(lines.Slug(field)) }) + 1
+	if first == 0 || first > 2 || first == len(fields) {
+		return nil
+	}
+	if unit := strings.Trim(fields[first], "()[]"); unit != fields[first] && bytesIn(unit) > 0 {
+		first++
+	}
+	titles := []string{strings.Join(fields[:first], " ")}
+	for i := first; i < len(fields); i++ {
+		if strings.HasSuffix(fields[i], ")") || strings.HasSuffix(fields[i], "]") || i == len(fields)-1 {
+			titles, first = append(titles, strings.Join(fields[first:i+1], " ")), i+1
+		}
+	}
+	for _, separator := range []byte("| ") {
+		s := newSheet(d.results, line, titles)
+		if len(titles) < 3 || s.columns[1].unit.name == "" || s.columns[1].unit != s.columns[2].unit || slices.ContainsFunc(s.columns, isStatistic) {
+			return nil
+		}
+		s.usualMark = '.'
+		readings = append(readings, reading{separator: separator, sheet: s})
+	}
+	return readings
+}
+
+func isStatistic(c column) bool { return hasWord(c.name, "min", "max", "overall", "compute", "tail") }
 
 func isNumber(cell string) bool {
 	number, suffix := splitNumber(cell)
@@ -131,6 +167,9 @@ func (r reading) takeUnits(cells []string) bool {
 // readRow reports whether the cells belong to the current sheet.
 func (d *delimited) readRow(row record, truncated bool) bool {
 	width := len(d.sheet.columns)
+	if len(row.cells) == 0 {
+		return false
+	}
 	for len(row.cells) > width && row.cells[len(row.cells)-1] == "" {
 		row.cells = row.cells[:len(row.cells)-1]
 	}
@@ -151,6 +190,7 @@ func (d *delimited) readRow(row record, truncated bool) bool {
 		}
 		d.last.note(last)
 		d.candidates = nil
+		d.results.report.Account(row.line)
 		d.sheet.add(row)
 	}
 	return true
@@ -208,6 +248,9 @@ func (d *delimited) endSheet() {
 
 // split parts a line into trimmed cells, and reports whether it ends inside quotes.
 func split(text string, separator byte) (cells []string, open bool) {
+	if separator == ' ' {
+		return strings.Fields(text[:min(len(text), 1<<10)]), false
+	}
 	if separator == '|' {
 		text = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "|"), "|")
 	}
@@ -220,29 +263,12 @@ func split(text string, separator byte) (cells []string, open bool) {
 			text = inside[min(end+1, len(inside)):]
 		}
 		rest, text, more = strings.Cut(text, string(rune(separator)))
-		if cell = tidy(cell + rest); separator == '|' {
+		if cell = lines.Tidy(cell + rest); separator == '|' || strings.HasPrefix(cell, "**") {
 			cell = strings.Trim(cell, "*`")
 		}
 		cells = append(cells, cell)
 	}
 	return cells, open
-}
-
-// tidy gives a cell single spaces, and ASCII for the full-width forms of East Asian keyboards.
-func tidy(cell string) string {
-	if !strings.ContainsFunc(cell, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return cell
-	}
-	cell = strings.Map(func(r rune) rune {
-		if r >= '！' && r <= '～' {
-			return r - '！' + '!'
-		}
-		return r
-	}, cell)
-	if cell != "" && !lines.IsDigit(cell[0]) {
-		cell = strings.TrimRight(cell, "\ufffd") // the NULs that pad a fixed-width export
-	}
-	return strings.Join(strings.Fields(cell), " ")
 }
 
 func closingQuote(text string) int {

@@ -10,15 +10,18 @@ import (
 )
 
 // Parser reads the tables that no other parser knows.
-var Parser = sdk.Parser{Name: "general", Version: "1", Match: []string{",", ";", "\t", "|", "{"}, Parse: parse}
+var Parser = sdk.Parser{Name: "general", Version: "2", Match: []string{",", ";", "\t", "|", "{", "s)", "s]"}, Parse: parse}
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	results := &results{in: in, out: out, report: table.NewReport(in, out), groups: map[string]*group{}}
+	defer results.report.Close()
 	delimited := delimited{results: results}
 	for blank := true; in.Scan(); {
 		text := strings.TrimSpace(in.Text())
 		if blank && startsJSON(text) {
+			first := in.Line()
 			readJSON(in, results)
+			out.Rows(first, in.Line())
 			break
 		}
 		blank = blank && isPreface(text)

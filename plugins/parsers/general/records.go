@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"benchline/plugins/parsers/internal/json"
 	"benchline/plugins/parsers/internal/table"
 	"benchline/plugins/sdk"
 )
@@ -17,35 +18,34 @@ type flattener struct {
 }
 
 func readJSON(in *sdk.Input, r *results) {
-	d := decoder{in: in, rest: in.Text()}
+	d := json.NewDecoder(in)
 	f := flattener{results: r, sheets: map[string]*sheet{}}
-	for first := d.peek(); first == '{' || first == '['; first = d.peek() {
-		d.nodes = 0
-		if value := d.value(0); d.fault == "" {
+	for first := d.Peek(); first == '{' || first == '['; first = d.Peek() {
+		if value := d.Value(); d.Fault == "" {
 			f.walk(value, nil)
 		}
 	}
-	if d.peek() != 0 {
-		d.fault = "is followed by other text, which is not read"
-	} else if d.fault != "" {
-		r.failure = "the JSON " + d.fault
+	if d.Peek() != 0 {
+		d.Fault = "is followed by other text, which is not read"
+	} else if d.Fault != "" {
+		r.failure = "the JSON " + d.Fault
 	}
-	if d.fault != "" {
-		r.out.Warning(in.Line(), "the JSON "+d.fault)
+	if d.Fault != "" {
+		r.out.Warning(in.Line(), "the JSON "+d.Fault)
 	}
 	for _, s := range f.order {
 		s.settle()
 	}
 }
 
-func (f *flattener) walk(n node, outer [][2]string) {
-	if n.kind == '[' {
-		for _, child := range n.children {
-			child.key = n.key
+func (f *flattener) walk(n json.Node, outer [][2]string) {
+	if n.Kind == '[' {
+		for _, child := range n.Children {
+			child.Key = n.Key
 			f.walk(child, outer)
 		}
 	}
-	if n.kind != '{' {
+	if n.Kind != '{' {
 		return
 	}
 	var o object
@@ -57,9 +57,9 @@ func (f *flattener) walk(n node, outer [][2]string) {
 			f.walk(child, o.fields)
 		}
 	case len(o.lists) > 0:
-		f.addLists(int(n.line), &o)
+		f.addLists(int(n.Line), &o)
 	default:
-		f.add(int(n.line), o.fields)
+		f.add(int(n.Line), o.fields)
 	}
 }
 
@@ -67,40 +67,33 @@ func (f *flattener) walk(n node, outer [][2]string) {
 type object struct {
 	fields [][2]string
 	// nested holds lists of objects, and lists those of plain values.
-	nested, lists []node
+	nested, lists []json.Node
 }
 
-func (o *object) gather(n node, prefix string) {
-	for _, child := range n.children {
-		key := prefix + child.key
-		if key == "name" && n.key == "metrics" {
+func (o *object) gather(n json.Node, prefix string) {
+	for _, child := range n.Children {
+		key := prefix + child.Key
+		if key == "name" && n.Key == "metrics" {
 			key = "metric"
 		}
-		switch child.key = key; {
-		case child.kind == 0:
-			o.set(key, child.text)
-		case child.kind == '[' && len(child.children) == 0:
-		case child.kind == '[' && child.children[0].kind == 0:
+		switch child.Key = key; {
+		case child.Kind == 0:
+			o.set(key, child.Text)
+		case child.Kind == '[' && len(child.Children) == 0:
+		case child.Kind == '[' && child.Children[0].Kind == 0:
 			o.lists = append(o.lists, child)
-		case child.kind == '[':
+		case child.Kind == '[':
 			o.nested = append(o.nested, child)
-		case len(child.children) == 2 && member(child, "value") != "" && member(child, "unit") != "":
-			o.set(key, member(child, "value")+" "+member(child, "unit"))
+		case len(child.Children) == 2 && child.Member("value").Text != "" && child.Member("unit").Text != "":
+			o.set(key, child.Member("value").Text+" "+child.Member("unit").Text)
 		case slices.Contains([]string{"info", "context", "env", "environment"}, key):
 		case slices.Contains([]string{"params", "parameters", "config", "labels", "stack", "metrics", "results", "result", "data"}, key):
-			child.key = ""
+			child.Key = ""
 			o.gather(child, "")
 		default:
 			o.gather(child, key+"_")
 		}
 	}
-}
-
-func member(n node, key string) string {
-	if i := slices.IndexFunc(n.children, func(child node) bool { return child.key == key }); i >= 0 {
-		return n.children[i].text
-	}
-	return ""
 }
 
 func (o *object) set(key, value string) {
@@ -116,23 +109,23 @@ func (o *object) set(key, value string) {
 
 // addLists reads lists of sizes and values side by side, as the columns of a table.
 func (f *flattener) addLists(line int, o *object) {
-	lists := slices.DeleteFunc(o.lists, func(list node) bool {
-		role := columnOf(list.key).role
+	lists := slices.DeleteFunc(o.lists, func(list json.Node) bool {
+		role := columnOf(list.Key).role
 		return role != sizes && role != measure && role != values
 	})
 	if len(lists) == 0 {
 		f.add(line, o.fields)
 		return
 	}
-	if len(lists) > table.MostColumns || slices.ContainsFunc(lists, func(list node) bool { return len(list.children) != len(lists[0].children) }) {
-		f.results.warn(int(lists[0].line), "the lists of this object differ in length, so they are left out")
+	if len(lists) > table.MostColumns || slices.ContainsFunc(lists, func(list json.Node) bool { return len(list.Children) != len(lists[0].Children) }) {
+		f.results.warn(int(lists[0].Line), "the lists of this object differ in length, so they are left out")
 		return
 	}
-	for i, first := range lists[0].children {
+	for i, first := range lists[0].Children {
 		for _, list := range lists {
-			o.set(list.key, list.children[i].text)
+			o.set(list.Key, list.Children[i].Text)
 		}
-		f.add(int(first.line), slices.Clone(o.fields))
+		f.add(int(first.Line), slices.Clone(o.fields))
 	}
 }
 

@@ -25,11 +25,12 @@ type metric struct {
 	better sdk.Better
 }
 
-// group is the launches of one benchmark with one set of params. The nth value
+// group is the launches of one benchmark with one set of params and hosts. The nth value
 // of a metric at a size belongs to the nth launch.
 type group struct {
 	benchmark string
 	params    [][2]string
+	hosts     []string
 	metrics   []metric
 	launches  []*launch
 	// seen counts the values of each metric and size, once sizes have stopped ascending.
@@ -95,7 +96,7 @@ func (r *results) noteVersion(column, version string) {
 	r.versions[column] = version
 }
 
-func (r *results) groupOf(benchmark string, params [][2]string, line int) *group {
+func (r *results) groupOf(benchmark string, params [][2]string, hosts []string, line int) *group {
 	if len(benchmark) > longestName || isMissing(benchmark) {
 		benchmark = ""
 	}
@@ -103,12 +104,15 @@ func (r *results) groupOf(benchmark string, params [][2]string, line int) *group
 	for _, param := range params {
 		key += "\x00" + param[0] + "\x00" + param[1]
 	}
+	for _, host := range hosts {
+		key += "\x01" + host
+	}
 	g := r.groups[key]
 	if g != nil && g.benchmark != benchmark {
 		r.report.WarnOnce(line, lines.Quote(benchmark)+" is taken for "+lines.Quote(g.benchmark)+"; spell a benchmark's name one way")
 	}
 	if g == nil {
-		if g = (&group{benchmark: benchmark, params: params}); !r.refused {
+		if g = (&group{benchmark: benchmark, params: params, hosts: hosts}); !r.refused {
 			r.groups[key], r.order = g, append(r.order, g)
 		}
 	}
@@ -173,7 +177,7 @@ func (r *results) write() {
 		}
 	}
 	if r.failure != "" && written {
-		r.out.Partial(r.failure)
+		r.out.Unreadable(r.failure)
 	}
 }
 
@@ -195,6 +199,9 @@ func (r *results) writeTable(g *group, l *launch) {
 			r.report.WarnOnce(l.line, "a run has one version of "+component+" and this file has several, so they are kept apart as a param and not compared; upload a file for each version")
 		}
 		r.out.Param(param[0], param[1])
+	}
+	for _, host := range g.hosts {
+		r.out.Host(host)
 	}
 	metrics := slices.DeleteFunc(slices.Clone(g.metrics), func(m metric) bool { return m.unit.name == "" })
 	headline := slices.MaxFunc(metrics, func(a, b metric) int {

@@ -34,7 +34,7 @@ func newSheet(r *results, line int, titles []string) *sheet {
 	for _, title := range titles {
 		c := columnOf(title)
 		// A second "name" beside "benchmark", say, tells tables apart like any setting.
-		if c.role != measure && c.role != ignored && c.role != component && s.index(c.role) >= 0 {
+		if c.role != measure && c.role != ignored && c.role != component && c.role != hostNames && s.index(c.role) >= 0 {
 			c.role = setting
 		}
 		s.columns = append(s.columns, c)
@@ -94,6 +94,8 @@ func (s *sheet) settle() {
 	if s.has("base") && s.has("head") && (s.has("verdict") || s.has("change")) {
 		s.results.refuse(s.line, "this is a comparison's report, and no measurement; send the benchmark's own output")
 	}
+	s.findHosts()
+	s.findSizes()
 	for i := range s.columns {
 		s.settleColumn(i)
 	}
@@ -176,7 +178,7 @@ func (s *sheet) read(row record) {
 			m, value = metric{name: m.name}, math.NaN()
 		}
 		if g == nil {
-			g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row), row.line)
+			g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row), s.hosts(row), row.line)
 		}
 		s.results.add(g, m, size, value, row.line, s.line)
 	}
@@ -236,7 +238,7 @@ func (s *sheet) measurement(row record, c *column, cell string) (m metric, value
 		return m, m.unit.convert(value), len(m.name) <= longestName && len(m.unit.name) <= longestName/4
 	}
 	switch title := lines.Quote(c.title); {
-	case isMissing(cell):
+	case isMissing(cell) && !strings.EqualFold(cell, "nan"):
 	case !ok && s.mark == 0 && decimalMark(number) == 0 && strings.ContainsAny(number, ".,"):
 		s.results.refuse(row.line, lines.Quote(cell)+" under "+title+" may have a decimal or a thousands separator; save the file with decimal points, without separators of thousands")
 	case !ok || suffix != "" && m.unit.name == "" || value < 0 && m.unit.better != "":

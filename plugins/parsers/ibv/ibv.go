@@ -12,7 +12,7 @@ import (
 )
 
 // Parser reads the two lines that each side of a pingpong prints.
-var Parser = sdk.Parser{Name: "ibv", Version: "1", Match: []string{"Mbit/sec", "usec/iter", ", GID ", ": GID "}, Parse: parse}
+var Parser = sdk.Parser{Name: "ibv", Version: "2", Match: []string{"Mbit/sec", "usec/iter", ", GID ", ": GID "}, Parse: parse}
 
 // transfer is the first line of a result.
 type transfer struct {
@@ -22,11 +22,15 @@ type transfer struct {
 
 type parser struct {
 	report *table.Report
-	// hinted, echoed and shown are the transport as the uploader, the command and the addresses give it.
-	hinted, echoed, shown string
-	connection            lines.Connection
-	// listed is set once commands of different transports have piled up, as in a script's listing.
-	listed bool
+	// hinted and shown are the transport as the uploader and the addresses give it.
+	hinted, shown string
+	echo          lines.Echo
+	// command is that of the current launch, once a table has taken it.
+	command    lines.Command
+	connection lines.Connection
+	ends       lines.Ends
+	// pair ties the results since the last address to those of the other end.
+	pair string
 	// opened is the line of the first address that no result has followed yet.
 	opened int
 	// results counts those since the last address: one, or two if both sides share a stream.
@@ -34,17 +38,36 @@ type parser struct {
 	transfers []transfer
 }
 
+// options are those that change what a test does. The tools print none of them.
+var options = []lines.Option{
+	{Param: "events", Names: "-e --events", IsSwitch: true},
+	{Param: "rx_depth", Names: "-r --rx-depth", Default: "500"},
+	{Param: "qps", Names: "-q --num-qp", Default: "16"},
+	{Param: "on_demand_paging", Names: "-o --odp -O --iodp", IsSwitch: true},
+	{Param: "device_memory", Names: "-j --dm", IsSwitch: true},
+	{Param: "new_send", Names: "-N --new_send", IsSwitch: true},
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) {
+	c, ok := l.Command("", "_pingpong")
+	return c, ok && transportOf(c.Program) != ""
+}
+
+func settingsOf(c lines.Command) string { return c.Program + lines.SumUp(c, options) }
+
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), hinted: transportOf(in.Hint("benchmark"))}
+	p := parser{report: table.NewReport(in, out), hinted: transportOf(in.Hint("benchmark")), echo: lines.NewEcho(in, commandOf, settingsOf), ends: lines.Ends{}}
+	p.echo.CountsBareNames = true
+	defer p.report.Close()
 	for l := lines.Of(in); l.Next(); {
 		if l.Uncomment() {
 			p.read(l)
 		}
 	}
 	if len(p.transfers) > 0 {
-		p.fail(p.transfers[0].line, "the output stops before the time of an iteration")
+		p.stop(p.transfers[0].line, "the output stops before the time of an iteration")
 	} else if p.opened > 0 {
-		p.fail(p.opened, "the output stops after the addresses")
+		p.stop(p.opened, "the output stops after the addresses")
 	}
 }
 
@@ -65,19 +88,20 @@ func (p *parser) read(l *lines.Line) {
 		p.transfers = append(p.transfers, transfer{l.Number, bytes, bandwidth})
 	} else if iterations, time, ok := readSentence(l.Fields, "iters", "usec/iter"); ok {
 		p.finish(l.Number, iterations, time)
+	} else if isSentence(l) {
+		p.report.WarnOnce(l.Number, "a result is left out, as its figure is not a number: "+lines.Quote(l.Text))
 	} else if l.Has(" address: ") && l.Has(", PSN ") {
 		p.readAddress(l)
-	} else if command, ok := l.Command("", "_pingpong"); ok && transportOf(command.Program) != "" {
+	} else if p.echo.Read(l) {
 		p.forgetFinished()
-		transport := transportOf(command.Program)
-		if p.listed = p.listed || p.echoed != "" && p.echoed != transport; p.listed {
-			transport = ""
-		}
-		p.echoed = transport
 	} else if p.opened > 0 && (l.Has("Couldn't ") || l.Has("Failed ") || l.Has(" failed")) {
 		p.fail(p.opened, lines.Quote(l.Text))
 		p.results = 1
 	}
+}
+
+func isSentence(l *lines.Line) bool {
+	return l.Has(" seconds = ") && (l.Has(" Mbit/sec") || l.Has(" usec/iter"))
 }
 
 // readSentence reads "COUNT NOUN in SECONDS seconds = VALUE UNIT".
@@ -94,7 +118,7 @@ func readSentence(fields []string, noun, unit string) (count, value float64, ok 
 
 func (p *parser) forgetFinished() {
 	if p.results > 0 {
-		p.connection, p.echoed, p.shown, p.listed, p.results = lines.Connection{}, "", "", false, 0
+		p.connection, p.command, p.shown, p.pair, p.results = lines.Connection{}, lines.Command{}, "", "", 0
 	}
 }
 
@@ -109,7 +133,7 @@ func (p *parser) readAddress(l *lines.Line) {
 	}
 	if l.Has(": GID ") {
 		p.shown = "ud"
-	} else if p.connection.Remotes > 2 && p.echoed == "" {
+	} else if p.connection.Remotes > 2 {
 		p.shown = "srq"
 	}
 }
@@ -135,7 +159,10 @@ func (p *parser) finish(line int, iterations, time float64) {
 		p.forgetFinished()
 	}
 	t := p.open(first.line)
-	t.Launch = p.connection.Launch()
+	if p.results == 0 {
+		p.pair = p.ends.Pair(&p.connection, p.shown)
+	}
+	t.Launch, t.Pair = p.connection.Launch(), p.pair
 	t.Append(size, time, first.bandwidth)
 	t.Need("transport", "RC, UC, UD and SRQ runs", "rc")
 	t.Write()
@@ -145,8 +172,22 @@ func (p *parser) finish(line int, iterations, time float64) {
 
 func (p *parser) open(line int) *table.Table {
 	t := p.report.Open("ibv_pingpong", line, []table.Column{{Kind: table.Size}, table.Time("round_trip"), table.Rate("bandwidth", "Mbit/s")})
-	t.Infer("transport", cmp.Or(p.hinted, p.shown, p.echoed))
+	if p.results == 0 {
+		p.command = p.echo.Take()
+	}
+	echoed := transportOf(p.command.Program)
+	if p.shown == "srq" {
+		p.shown = cmp.Or(echoed, p.shown) // xsrq lists as many addresses
+	}
+	t.Infer("transport", cmp.Or(p.hinted, p.shown, echoed))
+	t.InferOptions(p.command, options)
 	return t
+}
+
+func (p *parser) stop(line int, reason string) {
+	t := p.open(line)
+	t.Unreadable(reason)
+	t.Write()
 }
 
 func (p *parser) fail(line int, reason string) {

@@ -13,14 +13,17 @@ import (
 )
 
 // Parser reads every IMB table of a log.
-var Parser = sdk.Parser{Name: "imb", Version: "1", Match: []string{"#repetitions", "MPI Benchmark", "#processes"}, Parse: parse}
+var Parser = sdk.Parser{Name: "imb", Version: "2", Match: []string{"#repetitions", "MPI Benchmark", "#processes"}, Parse: parse}
 
 // launch is what the banner and preamble of one run say.
 type launch struct {
 	version, suite          string
 	datatype, reductionType string
-	offCache, memory        string
-	largest                 float64
+	memory                  string
+	// calling holds the arguments of the calling sequence, and hosts the host of each rank.
+	calling lines.Command
+	hosts   []string
+	largest float64
 	// megabyte is the unit that an earlier table of the launch proved.
 	megabyte string
 	tables   int
@@ -30,7 +33,10 @@ type parser struct {
 	report *table.Report
 	// hint and echoed name a table without a heading, as the uploader and a command do.
 	hint, echoed string
-	launch       launch
+	placement    lines.Placement
+	// launched is the collector's command.
+	launched lines.Command
+	launch   launch
 	// heading holds what stands between "Benchmarking" and the column line.
 	heading *table.Table
 	// counted is set once the heading has named its processes, which no prose does.
@@ -38,12 +44,11 @@ type parser struct {
 	current *table.Table
 	// spoiled is set between a report of wrong data and the row that it is about.
 	spoiled bool
-	// headed is set once a table of any tool has begun.
-	headed bool
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out)}
+	p := parser{report: table.NewReport(in, out), launched: lines.Command{Args: strings.Fields(in.Hint("command"))}}
+	defer p.report.Close()
 	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "imb_") {
 		p.hint = hint
 	}
@@ -64,6 +69,11 @@ func (p *parser) readText(l *lines.Line) {
 	case l.Has("MPI Benchmark") && slices.ContainsFunc(l.Fields, isVersion) && (l.Has(" part") || l.Has("MPI-")):
 		p.endLaunch(false)
 		p.launch = readBanner(l)
+		p.launch.hosts = p.placement.Take()
+	case p.placement.Read(l):
+	case p.heading != nil && l.Has("NO SUCCESSFUL EXECUTIONS"):
+		p.heading.Fail(lines.Quote(l.Text))
+		p.counted = true
 	case first == "Benchmarking" && len(l.Fields) > 1 && (len(l.Fields) == 2 || l.Fields[2][0] == '(') && !l.Truncated:
 		p.endTable()
 		p.readName(l)
@@ -72,7 +82,6 @@ func (p *parser) readText(l *lines.Line) {
 	case l.Has("All processes entering MPI_Finalize"):
 		p.endLaunch(true)
 	case l.OpensTable():
-		p.headed = true
 		p.endLaunch(false)
 	case p.current != nil && l.Has("Got invalid buffer"):
 		p.current.Fail("validation failed: " + lines.Quote(l.Text))
@@ -132,7 +141,12 @@ func benchmarkOf(fields []string) (benchmark string) {
 func (p *parser) readPreamble(l *lines.Line) {
 	p.launch.datatype = cmp.Or(l.Value("MPI_Datatype"), p.launch.datatype)
 	p.launch.reductionType = cmp.Or(l.Value("MPI_Datatype for reductions"), p.launch.reductionType)
-	p.launch.offCache = cmp.Or(l.After("-off_cache"), p.launch.offCache)
+	// The calling sequence goes on over several lines.
+	if calling := &p.launch.calling; l.Has("IMB-") {
+		calling.Args = slices.Clone(l.Fields)
+	} else if len(calling.Args) > 0 && len(calling.Args) < table.MostColumns && !l.Has(":") {
+		calling.Args = append(calling.Args, l.Fields...)
+	}
 	if l.Has("IMB-MPI1-GPU") {
 		p.launch.memory = cmp.Or(p.launch.memory, "device")
 	}
@@ -156,9 +170,11 @@ func (p *parser) readHeading(l *lines.Line) {
 	}
 	switch {
 	case l.Fields[0] == "#processes" || l.Fields[0] == "processes":
-		p.heading.Param("ranks", l.After("="))
+		p.heading.Param("ranks", strings.TrimSuffix(l.After("="), ";"))
 		p.heading.Param("threads", strings.TrimSuffix(l.After("(threads:"), ")"))
 		p.counted = true
+	case l.Fields[0] == "window_size":
+		p.heading.Param("window_size", l.After("="))
 	case l.Has(" groups of "):
 		p.heading.Param("groups", l.After("("))
 		p.heading.Param("ranks", l.After("of"))
@@ -173,7 +189,7 @@ func (p *parser) readHeading(l *lines.Line) {
 }
 
 func (p *parser) readColumns(l *lines.Line) {
-	if p.headed = true; l.Truncated {
+	if l.Truncated {
 		return
 	}
 	if p.current != nil {
@@ -189,6 +205,9 @@ func (p *parser) readColumns(l *lines.Line) {
 	}
 	p.current, p.spoiled, p.echoed = p.heading.Like(columnsOf(l.Fields)), false, ""
 	p.current.AlignWith(l)
+	if strings.Contains(p.current.Benchmark, "band") {
+		table.MarkHeadline(p.current.Columns, "bandwidth")
+	}
 	if slices.Contains(l.Fields, "defects") {
 		p.current.Param("validation", "on")
 	}
@@ -198,9 +217,6 @@ func (p *parser) readRow(l *lines.Line) {
 	t := p.current
 	switch {
 	case t == nil:
-		if !p.headed && len(l.Fields) >= 4 && lines.IsWhole(l.Fields[0]) && lines.IsWhole(l.Fields[1]) && !lines.IsWhole(l.Fields[2]) && lines.IsDigit(l.Fields[2][0]) {
-			p.report.WarnOnce(l.Number, "the text starts in the middle of a table, whose rows are left out")
-		}
 	case l.Has(" out-of-mem.") || l.Has(" time-out.") || l.Has(" int-overflow"):
 		reason, _, _ := strings.Cut(l.Text, "; use ")
 		t.Fail("a size was not measured: " + lines.Quote(reason))
@@ -214,6 +230,7 @@ func (p *parser) readRow(l *lines.Line) {
 			if row == nil {
 				return
 			}
+			p.report.Account(l.Number)
 			if last := t.Columns[len(row)-1]; last.Kind == table.Decimal && last.Metric == "" && row[len(row)-1] != 0 {
 				t.Fail("validation failed: " + lines.Quote(l.Text))
 			} else if !p.spoiled {
@@ -232,7 +249,7 @@ func (p *parser) endLaunch(finished bool) {
 		if t.Settle(); t.Rows() > 0 && (t.LastSize() == p.launch.largest || t.LastSize() == sdk.NoSize) {
 			p.report.WarnOnce(t.Line, unfinished+", though this table is whole")
 		} else if t.Rows() > 0 {
-			t.Fail(unfinished)
+			t.Unreadable(unfinished)
 		}
 	}
 	p.endTable()
@@ -267,7 +284,7 @@ func (p *parser) writeCurrent() {
 		if int(row[0]) == len(groups) {
 			group := t.Like(t.Columns)
 			group.Param("group", strconv.Itoa(len(groups)))
-			group.Fail(t.Failure())
+			group.Adopt(t.Fault)
 			groups = append(groups, group)
 		}
 		if row[0] < float64(len(groups)) {
@@ -277,27 +294,4 @@ func (p *parser) writeCurrent() {
 	for _, group := range groups {
 		group.Write()
 	}
-}
-
-// describe adds the launch's params. Defaults are left unsaid, so that a table
-// pasted without its banner stays in its series.
-func (p *parser) describe(t *table.Table) {
-	t.Version = p.launch.version
-	t.Param("suite", p.launch.suite)
-	if table.Index(t.Columns, "latency") >= 0 && table.Index(t.Columns, "message_rate") >= 0 {
-		t.Param("suite", "p2p")
-	}
-	t.Param("off_cache", p.launch.offCache)
-	// The GPU build's "host" is pinned by the driver, and its "cpu" is what other builds use.
-	if p.launch.memory != "cpu" {
-		t.Infer("memory", p.launch.memory)
-	}
-	if strings.Contains(t.Benchmark, "reduce") || strings.Contains(t.Benchmark, "accumulate") {
-		if p.launch.reductionType != "MPI_FLOAT" {
-			t.Param("datatype", p.launch.reductionType)
-		}
-	} else if p.launch.datatype != "MPI_BYTE" && !strings.HasSuffix(t.Benchmark, "barrier") {
-		t.Param("datatype", p.launch.datatype)
-	}
-	t.NeedRanks()
 }

@@ -11,11 +11,31 @@ import (
 )
 
 // Parser reads every mpi4py.bench result of a log.
-var Parser = sdk.Parser{Name: "mpi4py", Version: "1", Match: []string{"MPI PingPong Test", "Bandwidth [MB/s]", " loops = "}, Parse: parse}
+var Parser = sdk.Parser{Name: "mpi4py", Version: "2", Match: []string{"MPI PingPong Test", "Bandwidth [MB/s]", " loops = "}, Parse: parse}
+
+// options are those of pingpong that change what is sent.
+var options = []lines.Option{
+	{Param: "pickle", Names: "-p --pickle", IsSwitch: true},
+	{Param: "protocol", Names: "--protocol"},
+	{Param: "out_of_band", Names: "-o --outband", IsSwitch: true},
+	{Param: "array", Names: "-a --array", Default: "numpy"},
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) {
+	c, ok := l.Command("pingpong", "")
+	return c, ok && l.Has("mpi4py.bench")
+}
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	report := table.NewReport(in, out)
+	defer report.Close()
+	echo := lines.NewEcho(in, commandOf, func(c lines.Command) string { return lines.SumUp(c, options) })
 	var pingpong *table.Views
+	begin := func(line int) {
+		t := report.Open("mpi4py_pingpong", line, nil)
+		t.InferOptions(echo.Take(), options)
+		pingpong = table.NewViews(t)
+	}
 	end := func() {
 		if pingpong != nil {
 			pingpong.Write()
@@ -34,20 +54,22 @@ func parse(in *sdk.Input, out *sdk.Output) {
 			}
 		case l.Text == "MPI PingPong Test":
 			end()
-			pingpong = table.NewViews(report.Open("mpi4py_pingpong", l.Number, nil))
+			begin(l.Number)
 		case isColumnLine(l) && !l.Truncated:
 			if pingpong == nil || len(pingpong.Last().Columns) > 0 {
 				// Without its title, the short form could head anyone's table.
 				if end(); !commented && !l.Has("Time Mean") {
 					continue
 				}
-				pingpong = table.NewViews(report.Open("mpi4py_pingpong", l.Number, nil))
+				begin(l.Number)
 			}
 			pingpong.Last().Columns = columnsOf(l)
 		case pingpong != nil && len(pingpong.Last().Columns) == 0 && !l.Truncated && strings.Contains(strings.ToLower(l.Text), "[mb/s]"):
-			pingpong.Last().Fail("the column line is not as mpi4py prints it; send the output unchanged: " + lines.Quote(l.Text))
+			pingpong.Last().Unreadable("the column line " + lines.Quote(l.Text) + " is not as mpi4py prints it; send the output unchanged")
 		case l.OpensTable():
 			end()
+		default:
+			echo.Read(l)
 		}
 	}
 	end()
@@ -88,6 +110,6 @@ func readRing(l *lines.Line, report *table.Report) {
 	t := report.Open("mpi4py_ringtest", l.Number, []table.Column{{Kind: table.Size}, seconds("lap_time"), seconds("time")})
 	t.Param("ranks", ranks)
 	t.Param("loops", f[2])
-	t.Append(size, total/loops, total)
+	t.AppendAt(l.Number, []float64{size, total / loops, total})
 	t.Write()
 }

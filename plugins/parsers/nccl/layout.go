@@ -99,7 +99,7 @@ func (r *row) extend(fields []string, l layout) bool {
 	before := len(r.values)
 	for _, field := range fields[:min(len(fields), len(l.columns)-before)] {
 		value, ok := sdk.Number(strings.TrimSuffix(field, "*"))
-		if column := l.columns[len(r.values)]; column.Metric == "" && field == "N/A" || field == "inf" || strings.HasSuffix(field, "nan") {
+		if table.IsNotANumber(field) {
 			value = math.NaN()
 		} else if !ok || value < 0 {
 			r.values = r.values[:before]

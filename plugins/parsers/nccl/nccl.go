@@ -12,10 +12,11 @@ import (
 )
 
 // Parser reads every nccl-tests table of a log.
-var Parser = sdk.Parser{Name: "nccl", Version: "1", Match: []string{"nThread ", "algbw"}, Parse: parse}
+var Parser = sdk.Parser{Name: "nccl", Version: "2", Match: []string{"nThread ", "algbw", `"nccl_version"`, `"alg_bw"`}, Parse: parse}
 
 const (
 	mostHosts  = 1 << 14
+	mostListed = 1 << 18
 	mostSweeps = 1 << 10
 )
 
@@ -23,6 +24,8 @@ const (
 type launch struct {
 	settings      *table.Table
 	ranks, groups int
+	// hosts holds the host of each rank that is listed.
+	hosts []string
 	// The sizes go up to largest, by a factor or by a step.
 	largest, factor, step float64
 
@@ -34,7 +37,7 @@ type launch struct {
 	row      row
 	open     bool
 	finished bool
-	failure  string
+	table.Fault
 }
 
 type parser struct {
@@ -51,9 +54,12 @@ type parser struct {
 
 func parse(in *sdk.Input, out *sdk.Output) {
 	p := parser{report: table.NewReport(in, out), hint: collectiveOf(in.Hint("benchmark")), hosts: map[string]bool{}}
-	p.echo.Settings = func(c lines.Command) string { return collectiveOf(c.Program) }
+	p.echo = lines.NewEcho(in, commandOf, func(c lines.Command) string { return collectiveOf(c.Program) + lines.SumUp(c, options) })
+	defer p.report.Close()
 	for l := lines.Of(in); l.Next(); {
 		switch {
+		case l.Text == "{" && p.launch == nil || l.Text[0] == '{' && l.Has(`"nccl_version"`):
+			p.readJSON(in, out)
 		case !l.Uncomment():
 		case l.StartsWithDigit():
 			p.readPiece(l)
@@ -62,6 +68,21 @@ func parse(in *sdk.Input, out *sdk.Output) {
 		}
 	}
 	p.end(true)
+}
+
+// options are those that change what a test does or reports, and that it does not print.
+var options = []lines.Option{
+	{Param: "registration", Names: "-R --local_register", Default: "0"},
+	{Param: "average", Names: "-a --average", Default: "1"},
+	{Param: "memory", Names: "--memory_type", Default: "coarse"},
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) {
+	c, ok := l.Command("", "_perf")
+	if !ok {
+		c, ok = l.Command("", "_perf_mpi")
+	}
+	return c, ok && collectiveOf(c.Program) != ""
 }
 
 // collectiveOf returns "all_reduce" for all_reduce_perf, and "" for other programs.
@@ -83,7 +104,7 @@ func (p *parser) readText(l *lines.Line) {
 		return
 	}
 	switch first := l.Fields[0]; {
-	case first == "nThread" && l.After("nGpus") != "":
+	case strings.TrimSuffix(first, ":") == "nThread" && after(l, "nGpus") != "":
 		p.begin(l.Number)
 		p.launch.readOptions(l)
 	case first == "Collective" && l.After("starting:") != "" && !l.Truncated:
@@ -103,11 +124,7 @@ func (p *parser) readText(l *lines.Line) {
 	case l.OpensTable():
 		p.end(true)
 	default:
-		if command, ok := l.Command("", "_perf"); ok && collectiveOf(command.Program) != "" {
-			p.echo.Note(command)
-		} else if command, ok := l.Command("", "_perf_mpi"); ok && collectiveOf(command.Program) != "" {
-			p.echo.Note(command)
-		} else if run != nil && !run.finished {
+		if !p.echo.Read(l) && run != nil && !run.finished {
 			p.readReport(l)
 		}
 	}
@@ -115,8 +132,8 @@ func (p *parser) readText(l *lines.Line) {
 
 func (p *parser) begin(line int) {
 	// Copies of a test that was built without MPI each print the preamble.
-	if run := p.launch; run != nil && run.columns == nil && run.failure == "" && p.collective == "" {
-		run.ranks, run.groups = 0, 0
+	if run := p.launch; run != nil && run.columns == nil && !run.IsFaulty() && p.collective == "" {
+		run.ranks, run.groups, run.hosts = 0, 0, nil
 		if command := p.echo.Take(); command.Program != "" {
 			run.settings = p.open(line, command)
 		}
@@ -131,15 +148,19 @@ func (p *parser) open(line int, command lines.Command) *table.Table {
 	t.Version = p.version
 	t.Param("collective", p.collective)
 	t.Infer("collective", cmp.Or(p.hint, collectiveOf(command.Program)))
+	t.InferOptions(command, options)
 	p.version, p.collective = "", ""
 	return t
 }
+
+// after returns the value of a name, which some releases follow with a colon.
+func after(l *lines.Line, name string) string { return cmp.Or(l.After(name), l.After(name+":")) }
 
 func (run *launch) readOptions(l *lines.Line) {
 	if l.Truncated {
 		return
 	}
-	run.largest, _ = sdk.Number(l.After("maxBytes"))
+	run.largest, _ = sdk.Number(after(l, "maxBytes"))
 	amount, kind, _ := strings.Cut(l.After("step:"), "(")
 	if step, _ := sdk.Number(amount); kind == "factor)" {
 		run.factor, run.step = step, 0
@@ -148,9 +169,13 @@ func (run *launch) readOptions(l *lines.Line) {
 	}
 	_, aggregated, _ := strings.Cut(l.Text, "agg iters: ")
 	aggregated, _, _ = strings.Cut(aggregated, " ")
+	run.setOptions(after(l, "nThread"), after(l, "nGpus"), aggregated, l.After("graph:"), l.After("unalign:"))
+}
+
+func (run *launch) setOptions(threads, gpus, aggregated, graph, unalign string) {
 	for _, option := range [][3]string{
-		{"threads", l.After("nThread"), "1"}, {"gpus_per_thread", l.After("nGpus"), "1"},
-		{"aggregated", aggregated, "1"}, {"graph_launches", l.After("graph:"), "0"},
+		{"threads", threads, "1"}, {"gpus_per_thread", gpus, "1"},
+		{"aggregated", aggregated, "1"}, {"graph_launches", graph, "0"}, {"unaligned", unalign, "0"},
 	} {
 		if option[1] != option[2] {
 			run.settings.Param(option[0], option[1])
@@ -161,25 +186,42 @@ func (run *launch) readOptions(l *lines.Line) {
 func (p *parser) readReport(l *lines.Line) {
 	switch run := p.launch; {
 	case l.Fields[0] == "Rank" && l.Has(" device ") && run.columns == nil:
-		// The highest rank, since people cut the list short in the middle.
-		rank, _ := strconv.Atoi(l.Fields[1])
-		group, _ := strconv.Atoi(l.After("Group"))
-		run.ranks, run.groups = max(run.ranks, rank+1), max(run.groups, group+1)
+		run.addRank(l.Fields[1], l.After("Group"), l.After("on"))
 		if host, _, _ := strings.Cut(l.After("on"), "."); len(p.hosts) < mostHosts {
 			p.hosts[host] = true
 		}
+	case l.Has("Blocking Enabled") && !l.Truncated:
+		run.settings.Param("blocking", blockingOf(l))
 	case l.Has("Reducing maxBytes to"):
 		run.largest, _ = sdk.Number(l.After("to"))
 	case l.Has("Out of bounds values"):
 		if run.finished = true; l.Has("FAILED") {
-			run.fail("validation failed: " + lines.Quote(l.Text))
+			run.Fail("validation failed: " + lines.Quote(l.Text))
 		}
 	case l.Has("Test ") && l.Has(" failure ") || l.Has("Test timeout"):
-		run.fail(lines.Quote(l.Text))
+		run.Fail(lines.Quote(l.Text))
 	}
 }
 
-func (run *launch) fail(reason string) { run.failure = cmp.Or(run.failure, reason) }
+func blockingOf(l *lines.Line) string {
+	switch {
+	case l.Has("no barrier"):
+		return "no-barrier"
+	case l.Has("outer iteration"):
+		return "outer"
+	}
+	return "on"
+}
+
+// addRank counts by the highest rank, since people cut the list short in the middle.
+func (run *launch) addRank(rankText, groupText, host string) {
+	rank, _ := strconv.Atoi(rankText)
+	group, _ := strconv.Atoi(groupText)
+	run.ranks, run.groups = max(run.ranks, rank+1), max(run.groups, group+1)
+	if len(run.hosts) < mostListed {
+		run.hosts = append(run.hosts, host)
+	}
+}
 
 func (p *parser) readPiece(l *lines.Line) {
 	run := p.launch
@@ -189,18 +231,21 @@ func (p *parser) readPiece(l *lines.Line) {
 	fields := cutLog(l.Fields, p.hosts)
 	if startsRow(fields) {
 		if run.open {
-			p.report.WarnOnce(run.row.line, "a row is left out, as other output broke into it")
+			p.report.WarnOnce(run.row.line, "a row is left out, as it is damaged or other output broke into it")
 		}
 		fields, run.open = run.row.start(fields, l.Number, run.layout), true
 	}
-	if !run.open || !run.row.extend(fields, run.layout) || len(run.row.values) < len(run.columns) {
+	if !run.open || !run.row.extend(fields, run.layout) {
+		return
+	}
+	if p.report.Account(l.Number); len(run.row.values) < len(run.columns) {
 		return
 	}
 	if l.Truncated && run.columns[len(run.columns)-1].Metric != "" {
 		return
 	}
 	if run.open = false; run.row.isCorrupt(run.layout) {
-		run.fail("validation failed: " + lines.Quote(l.Text))
+		run.Fail("validation failed: " + lines.Quote(l.Text))
 		return
 	}
 	run.add(&run.row)
@@ -211,7 +256,7 @@ func (run *launch) add(r *row) {
 	sweep := run.byKey[key]
 	if sweep == nil {
 		if len(run.sweeps) == mostSweeps {
-			run.fail("the launch has too many sweeps to read")
+			run.Unreadable("the launch has too many sweeps to read; split it")
 			return
 		}
 		t := run.describe().Like(run.columns)
@@ -229,13 +274,16 @@ func (run *launch) add(r *row) {
 	// Sizes too small for the ranks are all rounded down to nothing.
 	if size := r.values[0]; size != 0 || sweep.Last().LastSize() != 0 {
 		run.last = sweep.For(size, r.line)
-		run.last.Append(r.values...)
+		run.last.AppendAt(r.line, r.values)
 	}
 }
 
 func (run *launch) describe() *table.Table {
 	if run.ranks > 0 {
 		run.settings.Param("ranks", strconv.Itoa(run.ranks))
+	}
+	if len(run.hosts) >= run.ranks {
+		run.settings.Hosts = run.hosts
 	}
 	if run.groups > 1 {
 		run.settings.Param("groups", strconv.Itoa(run.groups))
@@ -251,19 +299,19 @@ func (p *parser) end(last bool) {
 	}
 	if run.open {
 		p.report.WarnOnce(run.row.line, "row cut short")
-		run.fail(table.CutShort)
+		run.Unreadable(table.CutShort)
 	}
 	if run.last == nil {
-		if last && run.factor > 0 || run.columns != nil || run.failure != "" {
-			run.settings.Fail(run.failure)
+		if last && run.factor > 0 || run.columns != nil || run.IsFaulty() {
+			run.settings.Adopt(run.Fault)
 			run.describe().Write()
 		}
 		return
 	}
 	if !run.finished && run.factor > 0 && run.last.LastSize()*run.factor+run.step <= run.largest {
-		run.fail("the output stops before the largest size")
+		run.Unreadable("the output stops before the largest size")
 	}
-	run.last.Fail(run.failure)
+	run.last.Adopt(run.Fault)
 	run.last.Need("collective", "all collectives", "all_reduce")
 	run.last.NeedRanks()
 	for _, sweep := range run.sweeps {

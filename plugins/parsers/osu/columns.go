@@ -17,12 +17,13 @@ type layout struct {
 	derived bool
 }
 
+func startsColumns(field string) bool {
+	return field == "Size" || field == "Operation" || field == "Avg" || field == "Overall(us)"
+}
+
 // readLayout reads a column line. Labels hold spaces, and end with their unit.
 func readLayout(fields []string) (l layout, ok bool) {
-	switch first := fields[0]; {
-	case len(fields) > table.MostColumns:
-		return l, false
-	case first != "Size" && first != "Operation" && first != "Avg" && first != "Overall(us)":
+	if len(fields) > table.MostColumns || !startsColumns(fields[0]) {
 		return l, false
 	}
 	label := ""
@@ -39,8 +40,40 @@ func readLayout(fields []string) (l layout, ok bool) {
 		l.columns, label = append(l.columns, column), ""
 		ok = ok || column.Metric != ""
 	}
-	table.MarkHeadline(l.columns, "overall", "bandwidth", "latency")
+	numberRepeats(l.columns)
+	table.MarkHeadline(l.columns, "overall", "bandwidth", "latency", "pure")
 	return l, ok && label == ""
+}
+
+// numberRepeats keeps the second of two like columns, which someone has set beside the first.
+func numberRepeats(columns []table.Column) {
+	if len(columns) == 3 && columns[1].Metric != "" && columns[1].Metric == columns[2].Metric {
+		columns[2].Metric += "_2"
+	}
+}
+
+// readVariants reads a column line such as "Size  old  new" under a title, which says what both columns measure.
+func (l *launch) readVariants(line *lines.Line) (layout, bool) {
+	if l == nil || l.current != nil || len(l.columns) != 2 || len(line.Fields) != 3 || line.Fields[0] != "Size" || line.Truncated || line.OpensTable() {
+		return layout{}, false
+	}
+	columns := []table.Column{l.columns[0], l.columns[1], l.columns[1]}
+	columns[1].Metric, columns[2].Metric = lines.Slug(line.Fields[1]), lines.Slug(line.Fields[2])
+	columns[1].Headline, columns[2].Headline = false, false
+	return layout{columns: columns}, columns[1].Metric != "" && columns[2].Metric != ""
+}
+
+// widen gives a collective the columns of -f if a row has them, as some releases leave them out of the column line.
+func (l *launch) widen(fields []string) {
+	if len(fields) != 5 || len(l.columns) != 2 || l.columns[1].Metric != "latency" || !isCollective(l.benchmark) || !lines.IsWhole(fields[4]) {
+		return
+	}
+	average, _ := sdk.Number(fields[1])
+	least, _ := sdk.Number(fields[2])
+	most, _ := sdk.Number(fields[3])
+	if least <= average && average <= most {
+		l.columns = []table.Column{l.columns[0], l.columns[1], table.Time("latency_min"), table.Time("latency_max"), {Kind: table.Count}}
+	}
 }
 
 func columnOf(label string) (table.Column, bool) {

@@ -12,7 +12,7 @@ import (
 
 // Parser reads every OSU table of a log.
 var Parser = sdk.Parser{
-	Name: "osu", Version: "1",
+	Name: "osu", Version: "2",
 	Match: []string{"OSU ", "Latency (us)", "Latency(us)", "Bandwidth (MB/s)", "Overall(us)", "Messages/s"},
 	Parse: parse,
 }
@@ -33,16 +33,21 @@ type launch struct {
 	written bool
 	// overlaps is set if the launch before had not printed a row when this one began.
 	overlaps bool
+	// unfit is set once a line of numbers has not fitted the columns.
+	unfit bool
 	// strayed is set since a row of size stray that did not continue the table.
 	strayed bool
 	stray   float64
 }
 
 type parser struct {
-	report *table.Report
-	hint   string
-	echo   lines.Echo
-	launch *launch
+	report    *table.Report
+	hint      string
+	echo      lines.Echo
+	placement lines.Placement
+	launch    *launch
+	known     map[string]*known
+	traits    map[string]*traits
 	// workers are thread and process counts, which may come before their title.
 	workers [][2]string
 	// lastSize ended the table before.
@@ -50,26 +55,30 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}}
+	p := parser{report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf), known: map[string]*known{}, traits: map[string]*traits{}}
+	defer p.report.Close()
 	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "osu_") {
 		p.hint = hint
 		p.begin(title{benchmark: hint, loose: true}, 1)
 		p.launch.layout = plainLayout(hint)
 	}
 	headed := false
-	for l := lines.Of(in); l.Next(); {
+	l := lines.Of(in)
+	for l.Wants = wants; l.Next(); {
 		if l.StartsWithDigit() {
 			p.readRows(l)
 			continue
 		}
 		for text, more := l.Text, true; more; {
 			// Pasting may have put several headings on one line.
-			var heading string
-			heading, text, more = strings.Cut(text, "  # ")
+			heading, gap := text, lines.Index(text, "  # ")
+			if more = gap >= 0; more {
+				heading, text = text[:gap], text[gap+len("  # "):]
+			}
 			if heading != l.Text {
 				l.Set(heading)
 			}
-			at := strings.Index(heading, "# OSU ")
+			at := lines.Index(heading, "# OSU ")
 			if at > 0 {
 				l.Set(heading[at:])
 			}
@@ -90,17 +99,19 @@ func parse(in *sdk.Input, out *sdk.Output) {
 }
 
 func (p *parser) readText(l *lines.Line) {
-	if title, ok := readTitle(l.Fields); ok {
-		p.begin(title, l.Number)
-	} else if layout, ok := readLayout(l.Fields); ok && !l.Truncated {
+	if k := p.recall(l); k.title.benchmark != "" {
+		p.begin(k.title, l.Number)
+	} else if k.layout.columns != nil && !l.Truncated {
+		p.setLayout(l, k.layout)
+	} else if p.echo.Read(l) || p.placement.Read(l) {
+		return
+	} else if layout, ok := p.launch.readVariants(l); ok {
 		p.setLayout(l, layout)
-	} else if command, ok := l.Command("osu_", ""); ok && isProgram(command.Program) {
-		p.echo.Note(command)
 	} else if strings.HasPrefix(l.Text, "Number of ") {
 		p.readWorkers(l)
 	} else if l.OpensTable() && !l.Truncated {
 		if p.launch != nil && l.Fields[0] == "Size" && p.launch.current == nil && !p.launch.written {
-			p.launch.settings.Fail("the column line is not one that the parser knows: " + lines.Quote(l.Text))
+			p.launch.settings.Unreadable("the column line " + lines.Quote(l.Text) + " is not one that OSU prints; send the output as it was printed")
 		}
 		p.end()
 	} else if p.launch != nil {
@@ -112,9 +123,9 @@ func (p *parser) begin(t title, line int) {
 	overlaps := p.launch != nil && !p.launch.written && p.launch.current == nil
 	p.end()
 	command := p.echo.Take()
-	if sharesTitle(p.hint, t.benchmark) {
+	if p.hint != "" && sharesTitle(p.hint, t.benchmark) {
 		t.benchmark = p.hint
-	} else if sharesTitle(command.Program, t.benchmark) {
+	} else if command.Program != "" && sharesTitle(command.Program, t.benchmark) {
 		t.benchmark = command.Program
 	}
 	if command.Program != t.benchmark {
@@ -122,9 +133,9 @@ func (p *parser) begin(t title, line int) {
 	}
 	p.launch = &launch{title: t, command: command, overlaps: overlaps, settings: p.report.Open(t.benchmark, line, nil)}
 	if !t.loose {
-		p.launch.layout = plainLayout(t.benchmark)
+		p.launch.layout = p.traitsOf(t.benchmark).plain
 	}
-	p.launch.settings.Version, p.launch.written = t.version, t.loose
+	p.launch.settings.Version, p.launch.settings.Hosts, p.launch.written = t.version, p.placement.Take(), t.loose
 }
 
 func (p *parser) setLayout(l *lines.Line, layout layout) {
@@ -140,7 +151,13 @@ func (p *parser) setLayout(l *lines.Line, layout layout) {
 		p.begin(title{benchmark: benchmark}, l.Number)
 	}
 	p.launch.layout, p.launch.written, p.launch.prefix = layout, false, ""
+	if strings.HasPrefix(p.launch.benchmark, "osu_oshm_") && table.Index(layout.columns, "overlap") >= 0 {
+		p.launch.rename(overlapOf(p.launch.benchmark))
+	}
 }
+
+// rename corrects a title that two programs share, once the text shows which one ran.
+func (l *launch) rename(benchmark string) { l.benchmark, l.settings.Benchmark = benchmark, benchmark }
 
 // fits reports whether a benchmark measures what the columns hold.
 func fits(benchmark string, l layout) bool {
@@ -174,6 +191,12 @@ func (p *parser) readSetting(l *lines.Line) {
 		settings.Param("window", l.Value("Window creation"))
 	case first == "Synchronization:":
 		settings.Param("synchronization", l.Value("Synchronization"))
+	case first == "Dimensions" && l.After("=") != "" && !l.Truncated:
+		_, dimensions, _ := strings.Cut(l.Text, "=")
+		settings.Param("dimensions", strings.Join(strings.Fields(dimensions), "x"))
+		launch.rename(neighborOf(launch.benchmark))
+	case first == "Time" && l.Has("create topology graph"):
+		launch.rename(neighborOf(launch.benchmark))
 	case first == "Partitions:":
 		settings.Param("partitions", l.Value("Partitions"))
 	case (first == "Send" || first == "Rank") && l.Has(" on ") && l.Has(") and "):
@@ -208,15 +231,15 @@ func (p *parser) readStartup(l *lines.Line) {
 	p.launch.layout = layout{columns: startupColumns()}
 	t := p.openTable()
 	t.Param("ranks", strings.TrimSuffix(l.After("nprocs:"), ","))
-	t.Append(row...)
+	t.AppendAt(l.Number, row)
 	p.end()
 }
 
 func (p *parser) openTable() *table.Table {
 	if p.launch.current == nil {
 		p.launch.current = p.launch.settings.Like(p.launch.columns)
-		p.launch.current.Fail(p.launch.settings.Failure())
-		if holdsAny(p.launch.benchmark, "_mt", "_mp") {
+		p.launch.current.Adopt(p.launch.settings.Fault)
+		if len(p.workers) > 0 && holdsAny(p.launch.benchmark, "_mt", "_mp") {
 			for _, worker := range p.workers {
 				p.launch.settings.Param(worker[0], worker[1])
 				p.launch.current.Param(worker[0], worker[1])
@@ -229,9 +252,13 @@ func (p *parser) openTable() *table.Table {
 
 func (p *parser) endTable() {
 	t := p.openTable()
+	if p.launch.unfit && t.Rows() == 0 {
+		t.Unreadable(table.Unfit)
+	}
 	p.describe(t)
 	t.Write()
 	p.launch.current, p.launch.written, p.launch.strayed, p.lastSize = nil, true, false, t.LastSize()
+	t.Release()
 }
 
 func (p *parser) end() {

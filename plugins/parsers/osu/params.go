@@ -3,23 +3,36 @@ package osu
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
 	"benchline/plugins/parsers/internal/table"
 )
 
-// settingsOf sums up what describe takes from a command.
-func settingsOf(c lines.Command) string {
-	return strings.Join(append(buffersOf(c), windowOf(c), c.Option("-D", "--ddt"), c.Switch("-l", "--in-place")), "/")
+// options are those that change what a test does, and that it does not print.
+var options = []lines.Option{
+	{Param: "window_size", Names: "-W --window-size", Default: "64"},
+	{Param: "buffers", Names: "-b --buffer-num", Default: "single"},
 }
 
-// windowOf is "" for the default.
-func windowOf(c lines.Command) string {
-	if window := c.Option("-W", "--window-size"); lines.IsWhole(window) && window != "64" {
-		return window
-	}
-	return ""
+var collectiveOptions = []lines.Option{
+	{Param: "in_place", Names: "-l --in-place", IsSwitch: true},
+	{Param: "root", Names: "-k --root-rank", Default: "fixed:0"},
+	{Param: "neighborhood", Names: "-N --nbr"},
+	{Param: "test_calls", Names: "-t --num_test_calls --num-test-calls"},
+	{Param: "compute_target", Names: "-r --cuda-target", Default: "cpu"},
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) {
+	c, ok := l.Command("osu_", "")
+	return c, ok && isProgram(c.Program)
+}
+
+// settingsOf sums up what describe takes from a command.
+func settingsOf(c lines.Command) string {
+	return strings.Join(append(buffersOf(c), c.Option("-D", "--ddt"), c.Option("-d", "--accelerator")), "/") +
+		lines.SumUp(c, options) + lines.SumUp(c, collectiveOptions)
 }
 
 // buffersOf returns the letters that place the two buffers. Options may stand on either side of them.
@@ -34,18 +47,21 @@ func buffersOf(c lines.Command) (letters []string) {
 
 // describe adds the params that no single line states.
 func (p *parser) describe(t *table.Table) {
-	launch := p.launch
-	t.Infer("datatype", launch.unprintedDatatype())
+	launch, traits := p.launch, p.traitsOf(t.Benchmark)
+	t.Infer("datatype", launch.unprintedDatatype(traits))
 	if launch.validation > 0 {
 		t.Param("validation", "on")
 	}
 	if launch.derived {
 		t.Infer("derived_datatype", cmp.Or(launch.command.Option("-D", "--ddt"), "yes"))
 	}
-	t.Infer("window_size", windowOf(launch.command))
+	t.InferOptions(launch.command, options)
 	p.describeMemory(t)
-	if isCollective(t.Benchmark) {
-		t.Infer("in_place", launch.command.Switch("-l", "--in-place"))
+	if traits.collective {
+		t.InferOptions(launch.command, collectiveOptions)
+		if len(t.Hosts) > 0 {
+			t.Infer("ranks", strconv.Itoa(len(t.Hosts)))
+		}
 		t.Infer("ranks", launch.command.Ranks())
 		t.NeedRanks()
 	}
@@ -55,6 +71,12 @@ func (p *parser) describe(t *table.Table) {
 // point-to-point test may keep either of its two in host memory.
 func (p *parser) describeMemory(t *table.Table) {
 	launch := p.launch
+	if accelerator := launch.command.Option("-d", "--accelerator"); launch.accelerator == "" && accelerator != "" || accelerator == "managed" {
+		launch.accelerator = acceleratorOf(accelerator)
+	}
+	if launch.accelerator == "" && launch.buffers != "" {
+		launch.accelerator = "device"
+	}
 	if launch.accelerator == "" {
 		return
 	}
@@ -75,7 +97,10 @@ func (p *parser) describeMemory(t *table.Table) {
 	case isCollective(t.Benchmark) && !strings.Contains(t.Benchmark, "multi_lat") || strings.Contains(t.Benchmark, "xccl"):
 		t.Param("memory", launch.accelerator)
 	default:
-		t.Need("memory", "runs with buffers on either side", launch.accelerator+" (or "+launch.accelerator+",host)")
+		if t.Rows() > 0 && !t.Knows("memory") {
+			p.report.WarnOnce(t.Line, "the text does not state where the buffers were, so runs with them on either side would share a series; add --param memory="+
+				launch.accelerator+" (or "+launch.accelerator+",host)")
+		}
 		t.Infer("memory", launch.accelerator+"-unstated")
 	}
 }

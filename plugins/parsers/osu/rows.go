@@ -20,9 +20,13 @@ func (p *parser) readRows(l *lines.Line) {
 	case p.launch.windows != nil:
 		p.launch.windows.read(l, p.launch.settings)
 	case len(p.launch.columns) > 0 && p.launch.columns[0].Kind != table.Word:
+		if p.launch.current == nil {
+			p.launch.widen(l.Fields)
+		}
 		width := len(p.launch.columns)
-		if len(l.Fields)%width != 0 || !doubles(l.Fields, width) {
-			width = len(l.Fields)
+		if len(l.Fields) <= width || len(l.Fields)%width != 0 || !doubles(l.Fields, width) {
+			p.readRow(l, l.Fields)
+			return
 		}
 		for fields := range slices.Chunk(l.Fields, width) {
 			if p.launch != nil {
@@ -51,13 +55,15 @@ func (p *parser) readRow(l *lines.Line, fields []string) {
 	switch {
 	case row == nil:
 		if fresh && !l.Truncated {
-			launch.current = nil
+			launch.current, launch.unfit = nil, launch.unfit || len(fields) > 1
 		}
 	case t.Rows() > 0 && !p.continues(l, row):
 	case launch.validation > 0 && !slices.Contains(unspoilt, fields[launch.validation]):
 		if l.Truncated && slices.ContainsFunc(unspoilt, func(word string) bool { return strings.HasPrefix(word, fields[launch.validation]) }) {
-			t.Fail(table.CutShort)
+			t.Unreadable(table.CutShort)
+			return
 		}
+		p.report.Account(l.Number)
 		t.Fail("validation failed: " + lines.Quote(l.Text))
 	default:
 		// Rows that carry on where the last table stopped may be that launch's.
@@ -72,13 +78,18 @@ func (p *parser) continues(l *lines.Line, row []float64) bool {
 	launch, t := p.launch, p.launch.current
 	size, last := t.SizeOf(row), t.Row(t.Rows()-1)
 	switch {
-	case size == sdk.NoSize, size == last[0] && row[1] == last[1]:
-		return false // or printed twice, as by tee
+	case size == 2*last[0] && size > 0 && !launch.strayed:
+		return true
+	case size == sdk.NoSize:
+		return false
+	case size == last[0] && row[1] == last[1]:
+		p.report.Account(l.Number) // printed twice, as by tee
+		return false
 	case size <= last[0] && launch.overlaps:
 		for t.Rows() > 0 {
 			t.DropLast()
 		}
-		t.Fail("two launches printed at once and their rows are mixed; label them, as with srun -l, or keep a file for each")
+		t.Unreadable("two launches printed at once and their rows are mixed; label them, as with srun -l, or keep a file for each")
 		p.end()
 		return false
 	case size < last[0] && t.Rows() > 1 && size == max(2*t.Row(t.Rows() - 2)[0], 1):

@@ -48,10 +48,15 @@ func readTitle(fields []string) (t title, ok bool) {
 	}
 	var family, nonBlocking, persistent string
 	var words []string
-	for word := range strings.SplitSeq(lines.Slug(strings.ReplaceAll(strings.Join(fields[1:test], " "), "++", "xx")), "_") {
+	name := strings.Join(fields[1:test], " ")
+	if i := slices.IndexFunc(fields[1:test], hasAccelerator); i >= 0 {
+		_, accelerator, _ := strings.Cut(fields[1+i], "-")
+		t.accelerator, name = acceleratorOf(accelerator), strings.Replace(name, "-"+accelerator, "", 1)
+	}
+	for word := range strings.SplitSeq(lines.Slug(strings.ReplaceAll(name, "++", "xx")), "_") {
 		switch word {
 		case "mpi", "mpi2", "one", "sided", "personalized", "exchange", "non", "s":
-		case "cuda", "rocm", "openacc", "sycl", "managed":
+		case "cuda", "rocm", "openacc", "sycl", "ze", "managed":
 			t.accelerator = word
 		case "nccl", "rccl", "xccl":
 			family = "xccl_"
@@ -71,6 +76,36 @@ func readTitle(fields []string) (t title, ok bool) {
 	}
 	t.benchmark = "osu_" + family + nonBlocking + executable(family, strings.Join(words, "_")) + persistent
 	return t, len(words) > 0 && (!t.loose || isProgram(t.benchmark))
+}
+
+// hasAccelerator reports whether a word of a title is like MPI-CUDA or MPI_Put-ZE. Vendors' builds add their own.
+func hasAccelerator(word string) bool {
+	library, accelerator, _ := strings.Cut(word, "-")
+	return (strings.HasPrefix(library, "MPI") || strings.HasSuffix(library, "CCL")) && len(accelerator) > 1 && accelerator == strings.ToUpper(accelerator)
+}
+
+func acceleratorOf(word string) string {
+	accelerator := lines.Slug(word)
+	if accelerator == "level_zero" || accelerator == "levelzero" || accelerator == "l0" {
+		return "ze"
+	}
+	return accelerator
+}
+
+// neighborOf names the neighbourhood collective that prints a plain one's title.
+func neighborOf(benchmark string) string {
+	if strings.Contains(benchmark, "neighbor") {
+		return benchmark
+	}
+	return strings.Replace(benchmark, "all", "neighbor_all", 1)
+}
+
+// overlapOf names the OpenSHMEM overlap test that prints a plain one's title.
+func overlapOf(benchmark string) string {
+	if strings.Contains(benchmark, "_get") {
+		return "osu_oshm_get_overlap"
+	}
+	return "osu_oshm_put_overlap"
 }
 
 func executable(family, words string) string {
@@ -99,7 +134,7 @@ func sharesTitle(program, benchmark string) bool {
 	case "osu_alltoallw", "osu_ialltoallv", "osu_ialltoallw":
 		return strings.HasPrefix(program, "osu_") && strings.HasSuffix(program, "alltoallw")
 	}
-	return strings.HasPrefix(benchmark, "osu_oshm_") && strings.HasPrefix(program, benchmark) ||
+	return strings.HasPrefix(benchmark, "osu_oshm_") && (strings.HasPrefix(program, benchmark) || program == overlapOf(benchmark)) ||
 		strings.HasPrefix(benchmark, "osu_upc") && strings.HasPrefix(program, "osu_upc")
 }
 
@@ -114,11 +149,11 @@ func isCollective(benchmark string) bool {
 
 // unprintedDatatype is the type that releases before 7.1 used without saying,
 // so that their tables meet those of later releases that did the same work.
-func (t title) unprintedDatatype() string {
+func (t title) unprintedDatatype(traits *traits) string {
 	switch {
-	case holdsAny(t.benchmark, "barrier", "init", "oshm", "upc", "xccl", "fop", "cas"):
+	case traits.typeless:
 		return ""
-	case !strings.Contains(t.benchmark, "reduce"):
+	case !traits.reduction:
 		return "MPI_CHAR"
 	case len(t.version) > 1 && t.version[1] == '.' && t.version < "7.1":
 		return "MPI_FLOAT"

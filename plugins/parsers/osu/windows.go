@@ -52,8 +52,8 @@ func (w *windows) write(base *table.Table) {
 			}
 			t.Append(row[0], row[window+1], rate)
 		}
-		t.Fail(w.bandwidth.Failure())
-		t.Fail(w.rate.Failure())
+		t.Adopt(w.bandwidth.Fault)
+		t.Adopt(w.rate.Fault)
 		t.Write()
 	}
 }

@@ -49,68 +49,6 @@ func isProgram(name string) bool {
 	return strings.HasPrefix(name, "ib_") && slices.Contains([]string{"send", "write", "read", "atomic"}, verb) && (kind == "bw" || kind == "lat")
 }
 
-// settingsOf sums up what the parser takes from a command.
-func settingsOf(c lines.Command) string {
-	return strings.Join([]string{
-		c.Program, memoryOf(c), c.Option("-c", "--connection"), c.Option("-q", "--qp"), c.Switch("-b", "--bidirectional"), c.Switch("-C", "--report-cycles"),
-	}, "/")
-}
-
-func memoryOf(c lines.Command) string {
-	for _, memory := range []string{"cuda", "rocm", "neuron"} {
-		if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(strings.TrimLeft(arg, "-"), "use_"+memory) }) {
-			return memory
-		}
-	}
-	return ""
-}
-
-func countsCycles(c lines.Command) bool {
-	return strings.HasSuffix(c.Program, "_lat") && c.Has("-C", "--report-cycles")
-}
-
-// settings are the labels of the banner's lines, each of which may hold two.
-var settings = []string{"Dual-port", "Device", "Number of qps", "Connection type", "Using SRQ", "Post List", "Mtu", "Link type", "Max inline data"}
-
-func readSettings(l *lines.Line, t *table.Table) {
-	if l.Has("Number of qp's running") && !l.Truncated {
-		t.Param("qps", l.After("running"))
-	}
-	if !l.Has(":") || l.Truncated || strings.HasPrefix(l.Text, "Recv") {
-		return
-	}
-	for _, label := range settings {
-		if _, rest, found := strings.Cut(l.Text, label); found {
-			if rest, found = strings.CutPrefix(strings.TrimLeft(rest, " \t"), ":"); found {
-				value := strings.TrimLeft(rest, " \t")
-				if end := strings.IndexAny(value, " \t"); end >= 0 {
-					value = value[:end]
-				}
-				set(t, lines.Slug(label), strings.TrimSuffix(value, "[B]"))
-			}
-		}
-	}
-}
-
-// set records a setting. The device, link and MTU are facts of the machine: a
-// change in them is what a comparison should show, and not hide in a new series.
-func set(t *table.Table, name, value string) {
-	switch name {
-	case "number_of_qps":
-		t.Param("qps", value)
-	case "connection_type":
-		t.Param("connection", value)
-	case "post_list":
-		t.Param(name, value)
-	case "dual_port", "using_srq":
-		if value == "ON" {
-			t.Param(strings.TrimPrefix(name, "using_"), "on")
-		}
-	case "device", "mtu", "link_type", "max_inline_data":
-		t.Info(name, value)
-	}
-}
-
 // columnsOf reads a column line. Labels hold spaces, and end with their unit.
 func columnsOf(fields []string) []table.Column {
 	var columns []table.Column
@@ -156,9 +94,9 @@ func columnOf(name, unit string) table.Column {
 		return table.Time("latency")
 	case "t_min", "t_max", "t_avg", "t_stdev":
 		return table.Time("latency" + name[1:])
-	case "99_percentile", "percentile_99":
+	case "99", "99_percentile", "percentile_99":
 		return table.Time("latency_p99")
-	case "99_9_percentile", "percentile_99_9":
+	case "99_9", "99_9_percentile", "percentile_99_9":
 		return table.Time("latency_p99_9")
 	case "tps_average":
 		return table.Rate("message_rate", "op/s")
@@ -166,6 +104,9 @@ func columnOf(name, unit string) table.Column {
 		column := table.Time(name)
 		column.Unit = "%"
 		return column
+	}
+	if unit == "usec" && name != "" {
+		return table.Time(strings.TrimPrefix(name, "t_"))
 	}
 	return table.Column{Kind: table.Word}
 }

@@ -28,6 +28,7 @@ func (p *parser) readJSON(l *lines.Line) bool {
 		*d = document{}
 		return false
 	}
+	p.report.Account(l.Number)
 	for text := l.Text; text != ""; {
 		item, mark := text, byte(',')
 		if end := strings.IndexAny(text, "{},"); end >= 0 {
@@ -114,6 +115,8 @@ func (p *parser) writeDocument() {
 	}
 	table.MarkHeadline(t.Columns, "bandwidth", "latency", "latency_avg")
 	describe(t)
+	iterations, _ := sdk.Number(lookUp(results, "n_iterations"))
+	dropDefaults(t, size, iterations)
 	if len(row) > 1 {
 		t.Append(row...)
 	}
@@ -135,7 +138,8 @@ func bandwidthUnit(results [][2]string, size float64) string {
 
 func (p *parser) endJSON() {
 	if t := p.openDocument(); t != nil {
-		t.Fail("the JSON stops before the end of its results")
+		dropUnsettled(t)
+		t.Unreadable("the JSON stops before the end of its results")
 		t.Write()
 	}
 }

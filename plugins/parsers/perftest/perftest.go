@@ -14,7 +14,7 @@ import (
 
 // Parser reads every perftest result of a log.
 var Parser = sdk.Parser{
-	Name: "perftest", Version: "1",
+	Name: "perftest", Version: "2",
 	Match: []string{"#iterations", " BW Test", "MsgSize", "Data ex. method"},
 	Parse: parse,
 }
@@ -30,12 +30,15 @@ type side struct {
 	genuine bool
 	// cycles is set by -C, whose times are CPU cycles under a heading that still says usec.
 	cycles bool
+	// listing is set within the list of every iteration that -H and -U print, after which the column line comes again.
+	listing bool
 }
 
 type parser struct {
 	report *table.Report
 	hint   string
 	echo   lines.Echo
+	ends   lines.Ends
 	side   *side
 	// memory is the kind of buffer that the lines before a banner speak of.
 	memory string
@@ -49,7 +52,8 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}, measured: map[string]bool{}}
+	p := parser{report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf), ends: lines.Ends{}, measured: map[string]bool{}}
+	defer p.report.Close()
 	if hint := in.Hint("benchmark"); isProgram(hint) {
 		p.hint = hint
 	}
@@ -74,13 +78,32 @@ func parse(in *sdk.Input, out *sdk.Output) {
 func (p *parser) readRow(l *lines.Line) {
 	switch s := p.side; {
 	case s == nil || s.views == nil:
+	case s.listing && len(l.Fields) <= 2:
+		p.report.Account(l.Number)
 	case s.cycles:
-		s.views.Last().Fail("with -C the times are CPU cycles, whatever the heading says; run the test without it")
+		p.report.Account(l.Number)
+		s.views.Last().Unreadable("with -C the times are CPU cycles, whatever the heading says; run the test without it")
 	case len(l.Fields) == len(s.views.Last().Columns) && len(l.Fields) > 2 && l.Fields[1] == "0":
+		p.report.Account(l.Number)
 		s.views.Last().Fail("no message was sent or received: " + lines.Quote(l.Text))
 	default:
+		if t := s.views.Last(); t.Rows() == 0 && len(l.Fields) > 2 {
+			size, _ := sdk.Number(l.Fields[0])
+			iterations, _ := sdk.Number(l.Fields[min(iterationsAt(t), len(l.Fields)-1)])
+			dropDefaults(t, size, iterations)
+		}
 		s.views.Read(l, l.Fields)
 	}
+}
+
+// iterationsAt is the last column of counts, as "#sl" may come before it.
+func iterationsAt(t *table.Table) (at int) {
+	for i, column := range t.Columns {
+		if column.Kind == table.Count {
+			at = i
+		}
+	}
+	return at
 }
 
 func (p *parser) readText(l *lines.Line) {
@@ -90,8 +113,7 @@ func (p *parser) readText(l *lines.Line) {
 			return
 		}
 	}
-	if command, ok := l.Command("ib_", ""); ok && isProgram(command.Program) {
-		p.echo.Note(command)
+	if p.echo.Read(l) {
 		return
 	}
 	switch {
@@ -103,9 +125,13 @@ func (p *parser) readText(l *lines.Line) {
 		p.memory = "cuda"
 	case l.Has("Using ROCm Device"):
 		p.memory = "rocm"
+	case l.Has("Using Neuron"):
+		p.memory = "neuron"
 	case l.Text == "Local results:" || l.Text == "Remote results:":
 		p.direction = strings.ToLower(l.Fields[0])
 	case p.side == nil:
+	case l.Text == "usec" || l.Text == "cycles":
+		p.side.listing, p.side.cycles = true, p.side.cycles || l.Text == "cycles"
 	case p.side.connection.Read(l):
 		p.side.genuine = true
 	case isError(l):
@@ -117,8 +143,14 @@ func (p *parser) readText(l *lines.Line) {
 }
 
 func (p *parser) begin(b banner, command lines.Command, line int) {
-	p.end(false)
 	t := p.report.Open(b.benchmark, line, nil)
+	// Where both ends print to one stream, the first banner has no table of its own.
+	if s := p.side; s != nil && s.views == nil && s.complaint == "" && s.settings.Benchmark == b.benchmark {
+		for _, key := range []string{"tx_depth", "rx_depth", "memory", "events"} {
+			t.Infer(key, s.settings.Value(key))
+		}
+	}
+	p.end(false)
 	for _, param := range b.params {
 		t.Param(param[0], param[1])
 	}
@@ -126,6 +158,11 @@ func (p *parser) begin(b banner, command lines.Command, line int) {
 		command = lines.Command{}
 	}
 	t.Infer("memory", cmp.Or(memoryOf(command), p.memory))
+	t.InferOptions(command, options)
+	t.InferOptions(command, depths[:1])
+	if strings.HasPrefix(b.benchmark, "ib_send") {
+		t.InferOptions(command, depths[1:])
+	}
 	p.side, p.memory = &side{settings: t, cycles: countsCycles(command)}, ""
 }
 
@@ -136,8 +173,9 @@ func (p *parser) readColumns(l *lines.Line) {
 	columns := columnsOf(l.Fields)
 	isBandwidth := table.Index(columns, "bandwidth") >= 0
 	if s := p.side; s != nil && s.views != nil {
-		if s.views.Last().Rows() == 0 {
-			return // both sides print to one stream
+		if s.listing || s.views.Last().Rows() == 0 {
+			s.listing = false
+			return // or both sides print to one stream
 		}
 		if p.direction == "" {
 			p.end(false)
@@ -151,9 +189,12 @@ func (p *parser) readColumns(l *lines.Line) {
 			return
 		}
 	}
+	if p.side.views == nil {
+		p.side.settings.Pair = p.ends.Pair(&p.side.connection, p.side.settings.Benchmark)
+	}
 	t := p.side.settings.Like(columns)
 	t.Launch = p.side.connection.Launch()
-	t.Param("side", p.direction)
+	t.Param(table.Side, p.direction)
 	describe(t)
 	p.side.views, p.side.genuine, p.direction = table.NewViews(t), true, ""
 }
@@ -218,12 +259,15 @@ func (p *parser) end(last bool) {
 	if s.views != nil {
 		t = s.views.Last()
 	}
-	switch t.Settle(); {
+	if t.Settle(); t.Rows() == 0 {
+		dropUnsettled(t)
+	}
+	switch {
 	case t.Rows() > 0:
 		t.Need("connection", "RC, UC and UD runs", "RC")
 		s.views.Write()
 		p.measured[launch] = launch != ""
-	case s.complaint != "" || t.Failure() != "":
+	case s.complaint != "" || t.IsFaulty():
 		t.Fail(s.complaint)
 		describe(t)
 		t.Write()

@@ -11,7 +11,7 @@ import (
 )
 
 // Parser reads every ucc_perftest table of a log.
-var Parser = sdk.Parser{Name: "ucc", Version: "1", Match: []string{"Time, us", "Inplace:"}, Parse: parse}
+var Parser = sdk.Parser{Name: "ucc", Version: "2", Match: []string{"Time, us", "Inplace:"}, Parse: parse}
 
 type parser struct {
 	report *table.Report
@@ -24,7 +24,8 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), echo: lines.Echo{Settings: settingsOf}}
+	p := parser{report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf)}
+	defer p.report.Close()
 	for l := lines.Of(in); l.Next(); {
 		if l.Uncomment() {
 			p.read(l)
@@ -33,9 +34,18 @@ func parse(in *sdk.Input, out *sdk.Output) {
 	p.end()
 }
 
-func settingsOf(c lines.Command) string {
-	return c.Option("-c") + "/" + c.Switch("-T") + "/" + c.Switch("-p")
+// options are those that change what a test does. The preamble wins where it prints one.
+var options = []lines.Option{
+	{Param: "triggered", Names: "-T", IsSwitch: true},
+	{Param: "persistent", Names: "-p", IsSwitch: true},
+	{Param: "root", Names: "-r", Default: "0"},
+	{Param: "root_shift", Names: "-S", Default: "0"},
+	{Param: "buffers", Names: "-N"},
 }
+
+func commandOf(l *lines.Line) (lines.Command, bool) { return l.Command("ucc_perftest", "") }
+
+func settingsOf(c lines.Command) string { return c.Option("-c") + lines.SumUp(c, options) }
 
 func (p *parser) read(l *lines.Line) {
 	switch first := l.Fields[0]; {
@@ -50,9 +60,7 @@ func (p *parser) read(l *lines.Line) {
 	case l.OpensTable() || p.views != nil && strings.HasPrefix(l.Text, "Total time:"):
 		p.end()
 	default:
-		if command, ok := l.Command("ucc_perftest", ""); ok {
-			p.echo.Note(command)
-		} else if p.preamble != nil {
+		if !p.echo.Read(l) && p.preamble != nil {
 			p.readSetting(l)
 		}
 	}
@@ -69,6 +77,9 @@ func (p *parser) readSetting(l *lines.Line) {
 	}
 	if l.Value("Inplace") == "1" {
 		t.Param("in_place", "on")
+	}
+	if mode := strings.ToLower(l.Value("Iteration mode")); mode != "isolated" {
+		t.Param("iteration_mode", mode)
 	}
 	p.whole = p.whole || l.Fields[0] == "Inplace:"
 }
@@ -88,8 +99,7 @@ func (p *parser) begin(l *lines.Line) {
 		t.Infer("collective", lines.Slug(collective))
 	}
 	t.Infer("ranks", command.Ranks())
-	t.Infer("triggered", command.Switch("-T"))
-	t.Infer("persistent", command.Switch("-p"))
+	t.InferOptions(command, options)
 	p.views, p.preamble, p.whole = table.NewViews(t), nil, false
 }
 

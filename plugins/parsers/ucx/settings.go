@@ -14,8 +14,34 @@ import (
 type settings struct {
 	test, memory, layout string
 	transport, threads   string
+	window, header       string
+	command              lines.Command
 	// size is negative and iterations 0 where they are not stated.
 	size, iterations float64
+}
+
+// options are those that change what a test does, and that the box does not print.
+var options = []lines.Option{
+	{Param: "wait_mode", Names: "-E", Default: "poll"},
+	{Param: "thread_mode", Names: "-M", Default: "single"},
+	{Param: "receive_mode", Names: "-r", Default: "recv"},
+	{Param: "flow_control_window", Names: "-W", Default: "127"},
+	{Param: "wakeup", Names: "-I", IsSwitch: true},
+	{Param: "wildcard", Names: "-C", IsSwitch: true},
+	{Param: "unexpected", Names: "-U", IsSwitch: true},
+	{Param: "error_handling", Names: "-e", IsSwitch: true},
+	{Param: "loopback", Names: "-l", IsSwitch: true},
+}
+
+func commandOf(l *lines.Line) (lines.Command, bool) { return l.Command("ucx_perftest", "") }
+
+// isUsualWindow reports whether a test has so many operations outstanding by default.
+// A server prints the number and its client does not, so it is left unsaid.
+func isUsualWindow(window, test string) bool {
+	if test == "tag_bw" || test == "tag_sync_bw" || test == "ucp_put_bw" || test == "ucp_am_bw" {
+		return window == "32"
+	}
+	return window == "1"
 }
 
 // tests maps the box's description to the name that -t takes, for UCT and for UCP.
@@ -55,6 +81,7 @@ type box struct {
 	line                     int
 	api, description, layout string
 	send, receive, size      string
+	window, header           string
 }
 
 // read notes a line such as "| Test:   tag match latency   |".
@@ -74,6 +101,10 @@ func (b *box) read(l *lines.Line) {
 		field = &b.receive
 	case "Message size":
 		field = &b.size
+	case "Window size":
+		field = &b.window
+	case "AM header size":
+		field = &b.header
 	default:
 		return
 	}
@@ -87,6 +118,7 @@ func (b *box) read(l *lines.Line) {
 
 func (b *box) settings() settings {
 	s := settings{test: lines.Slug(b.description), memory: memoryOf(b.send, b.receive), layout: layoutOf(b.layout), size: sizeOf(b.size)}
+	s.window, s.header = b.window, b.header
 	for _, test := range tests {
 		if strings.HasPrefix(b.description, test.description) {
 			if s.test = test.ucp; b.api == "transport layer" {
@@ -103,8 +135,9 @@ func settingsOf(c lines.Command) settings {
 	s := settings{
 		test: c.Option("-t"), memory: memoryOf(send, receive), layout: layoutOf(c.Option("-D")),
 		transport: c.Option("-x"), threads: c.Option("-T"), size: sizeOf(c.Option("-s")),
+		window: c.Option("-O"), header: c.Option("-H"), command: c,
 	}
-	if strings.Contains(s.test+s.memory+s.layout+s.transport+s.threads, "$") {
+	if strings.Contains(s.test+s.memory+s.layout+s.transport+s.threads+s.window+s.header, "$") {
 		return settings{size: -1} // a script's line, before the shell filled it in
 	}
 	if !c.Has("-b") {
@@ -119,7 +152,7 @@ func sumUp(c lines.Command) string {
 	if s.test == "" {
 		return ""
 	}
-	return strings.Join([]string{s.test, s.memory, s.layout, s.transport, s.threads}, "/")
+	return strings.Join([]string{s.test, s.memory, s.layout, s.transport, s.threads, s.window, s.header}, "/") + lines.SumUp(c, options)
 }
 
 // memoryOf is "" for host memory on both sides, which is the default.

@@ -13,7 +13,7 @@ import (
 )
 
 // Parser reads the final row of each test.
-var Parser = sdk.Parser{Name: "ucx", Version: "1", Match: []string{"# iterations", "overall_lat", "| Message size:"}, Parse: parse}
+var Parser = sdk.Parser{Name: "ucx", Version: "2", Match: []string{"# iterations", "overall_lat", "| Message size:"}, Parse: parse}
 
 const mostRows = 1 << 17
 
@@ -36,7 +36,7 @@ type launch struct {
 	// running is set between a test's first progress row and its final row.
 	running bool
 	finals  []row
-	failure string
+	table.Fault
 }
 
 type parser struct {
@@ -50,7 +50,8 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{in: in, report: table.NewReport(in, out), echo: lines.Echo{Settings: sumUp}}
+	p := parser{in: in, report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, sumUp)}
+	defer p.report.Close()
 	for l := lines.Of(in); l.Next(); {
 		if strings.HasPrefix(l.Text, "# iterations") || l.Uncomment() {
 			p.read(l)
@@ -76,7 +77,7 @@ func (p *parser) read(l *lines.Line) {
 	case l.Has("overall_lat"):
 		p.readCSVHeading(l)
 	case l.Text[0] == '|':
-		if p.launch != nil && len(p.launch.finals) == 0 && p.launch.pending == nil && p.launch.box.size == "" {
+		if p.launch != nil && len(p.launch.finals) == 0 && p.launch.pending == nil && (p.launch.box.size == "" || l.Has("Window size:") || l.Has("AM header size:")) {
 			p.launch.box.read(l)
 		} else {
 			p.box.read(l)
@@ -84,10 +85,8 @@ func (p *parser) read(l *lines.Line) {
 	case l.OpensTable():
 		p.end()
 	default:
-		if command, ok := l.Command("ucx_perftest", ""); ok {
-			p.echo.Note(command)
-		} else if p.launch != nil {
-			p.launch.read(l)
+		if !p.echo.Read(l) && p.launch != nil {
+			p.launch.read(l, p.report)
 		}
 	}
 }
@@ -120,7 +119,7 @@ func (p *parser) begin(line int) {
 	p.launches++
 }
 
-func (run *launch) read(l *lines.Line) {
+func (run *launch) read(l *lines.Line, report *table.Report) {
 	// A batch writes each test's label over the start of a rule.
 	if label, ok := strings.CutPrefix(l.Text, "+"); ok && label != "" && label[0] != ' ' && strings.HasSuffix(label, "-+") {
 		if label = strings.TrimRight(label, "-+"); label != "" {
@@ -139,10 +138,15 @@ func (run *launch) read(l *lines.Line) {
 	switch {
 	case ok && (r.label == "" || run.finalOnly || run.separator != ""):
 		r.label = cmp.Or(r.label, run.label)
+		report.Account(l.Number)
 		run.add(r)
-	case r.final && l.Text[0] == 'F', l.Truncated && run.mayStartRow(l):
+	case l.Truncated && (r.final || run.mayStartRow(l)):
 		run.pending, run.running = nil, false
-		run.failure = cmp.Or(run.failure, table.CutShort)
+		run.Unreadable(table.CutShort)
+	case r.final && l.Text[0] == 'F':
+		run.pending, run.running = nil, false
+		report.WarnOnce(l.Number, "row left out, as it does not fit the table's columns: "+lines.Quote(l.Text))
+		run.Unreadable("a final row is cut short or damaged")
 	}
 }
 
@@ -168,7 +172,7 @@ func (run *launch) add(r row) {
 
 func (run *launch) keep(r row) {
 	if len(run.finals) == mostRows {
-		run.failure = "the upload has too many rows to read; split it"
+		run.Unreadable("the upload has too many rows to read; split it")
 		return
 	}
 	run.finals = append(run.finals, r)
@@ -176,7 +180,7 @@ func (run *launch) keep(r row) {
 
 func (run *launch) endTest() {
 	if run.running || run.pending != nil && run.pending.iterations < run.command.iterations {
-		run.failure = cmp.Or(run.failure, "the test was interrupted before its final row")
+		run.Unreadable("the output stops before the test's final row")
 	} else if run.pending != nil {
 		run.keep(*run.pending)
 	}
@@ -207,7 +211,7 @@ func (p *parser) end() {
 			}
 			latest[label] = t
 		}
-		t.Append(size, r.time, r.bandwidth, r.rate, r.percentile, r.lastTime, r.lastBandwidth, r.lastRate)
+		t.AppendAt(r.line, []float64{size, r.time, r.bandwidth, r.rate, r.percentile, r.lastTime, r.lastBandwidth, r.lastRate})
 		if label == "" {
 			t.Need("test", "tag_lat, tag_bw and the others", "tag_lat")
 		}
@@ -215,7 +219,7 @@ func (p *parser) end() {
 	if len(tables) == 0 {
 		tables = append(tables, p.open(run, run.settingsFor(nil), "", false))
 	}
-	tables[len(tables)-1].Fail(run.failure)
+	tables[len(tables)-1].Adopt(run.Fault)
 	for _, t := range tables {
 		if len(run.finals) > 1 {
 			t.Launch = strconv.Itoa(run.line)
@@ -234,6 +238,7 @@ func (run *launch) settingsFor(r *row) settings {
 	if run.box.line > 0 && !stale(box) {
 		s.test, s.size = cmp.Or(box.test, s.test), box.size
 		s.memory, s.layout = cmp.Or(box.memory, s.memory), cmp.Or(box.layout, s.layout)
+		s.window, s.header = cmp.Or(box.window, s.window), cmp.Or(box.header, s.header)
 	}
 	return s
 }
@@ -279,6 +284,13 @@ func (p *parser) open(run *launch, s settings, label string, threaded bool) *tab
 	t.Infer("memory", s.memory)
 	t.Infer("layout", s.layout)
 	t.Infer("transport", s.transport)
+	t.InferOptions(s.command, options)
+	if !isUsualWindow(s.window, s.test) {
+		t.Infer("window_size", s.window)
+	}
+	if s.header != "0" && s.header != "8" {
+		t.Infer("header_size", s.header)
+	}
 	if threaded {
 		t.Infer("threads", cmp.Or(s.threads, "several"))
 	}

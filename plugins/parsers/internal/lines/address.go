@@ -1,6 +1,9 @@
 package lines
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Connection follows the addresses that verbs programs print. A server and its
 // client print the same two, crossed, and the packet sequence numbers in them
@@ -35,4 +38,18 @@ func (c *Connection) Launch() string {
 		return ""
 	}
 	return min(c.local, c.remote) + "-" + max(c.local, c.remote)
+}
+
+// Ends counts how often each address has been seen as the local one.
+type Ends map[string]int
+
+// Pair is equal for the two ends of one test over a connection, and "" until both
+// addresses are known. Unlike Launch, it differs if a text repeats the addresses.
+func (e Ends) Pair(c *Connection, test string) string {
+	if c.Launch() == "" {
+		return ""
+	}
+	end := test + " " + c.local + " " + c.remote
+	e[end]++
+	return test + " " + c.Launch() + " " + strconv.Itoa(e[end])
 }

@@ -3,6 +3,8 @@ package lines
 import (
 	"slices"
 	"strings"
+
+	"benchline/plugins/sdk"
 )
 
 // Command is an echoed command line.
@@ -111,12 +113,39 @@ func isOption(arg string) bool { return arg[0] == '-' }
 // may pile up without output between them, as in a script's listing. Nothing
 // then says which of them a table belongs to, so they count only if they agree.
 type Echo struct {
-	// Settings sums up what the parser takes from a command, or is "" if that is nothing.
-	Settings func(Command) string
+	// CountsBareNames is set where a program's name alone, without options, says what a table measures.
+	CountsBareNames bool
+
+	find  func(*Line) (Command, bool)
+	sumUp func(Command) string
+	// launched is the collector's command, which stands for any table that has no echo.
+	launched Command
 
 	last                        Command
 	settings                    string
 	ranksDiffer, settingsDiffer bool
+}
+
+// NewEcho follows the commands that find accepts. sumUp gives all that the
+// parser takes from a command, or "" if that is nothing.
+func NewEcho(in *sdk.Input, find func(*Line) (Command, bool), sumUp func(Command) string) Echo {
+	e := Echo{find: find, sumUp: sumUp}
+	var hint Line
+	if hint.Set(in.Hint("command")); len(hint.Fields) > 0 {
+		if c, ok := find(&hint); ok {
+			e.launched = c
+		}
+	}
+	return e
+}
+
+// Read notes the line if it is a command, and reports whether it is.
+func (e *Echo) Read(l *Line) bool {
+	c, ok := e.find(l)
+	if ok {
+		e.Note(c)
+	}
+	return ok
 }
 
 // Note records a command. The bare name of a program does not displace its command.
@@ -127,7 +156,7 @@ func (e *Echo) Note(c Command) {
 	if before := e.last.Ranks(); before != "" && c.Ranks() != before {
 		e.ranksDiffer = true
 	}
-	if settings := e.Settings(c); settings != "" && c.IsSpeltOut() {
+	if settings := e.sumUp(c); settings != "" && (c.IsSpeltOut() || e.CountsBareNames) {
 		e.settingsDiffer = e.settingsDiffer || e.settings != "" && e.settings != settings
 		e.settings = settings
 	}
@@ -137,11 +166,13 @@ func (e *Echo) Note(c Command) {
 // Take returns the command, if there is one beyond doubt, and forgets it.
 func (e *Echo) Take() Command {
 	c := e.last
-	if e.settingsDiffer {
+	if c.Program == "" || e.launched.Program == c.Program && !c.IsSpeltOut() {
+		c = e.launched
+	} else if e.settingsDiffer {
 		c = Command{}
 	} else if e.ranksDiffer {
 		c.Launcher = nil
 	}
-	*e = Echo{Settings: e.Settings}
+	e.last, e.settings, e.ranksDiffer, e.settingsDiffer = Command{}, "", false, false
 	return c
 }

@@ -28,6 +28,9 @@ type Line struct {
 	// Resaved is set for a row that a spreadsheet has saved, which drops the zeros of decimals.
 	Resaved bool
 
+	// Wants, if set, passes over the lines for which it is false, before the cost of splitting them.
+	Wants func(text string) bool
+
 	in   *sdk.Input
 	rest string
 	// separator is what parted the last column line, if not spaces.
@@ -49,12 +52,18 @@ func (l *Line) Next() bool {
 		}
 		l.rest = ""
 		if len(text) > 2*len(lostLineEnd) {
-			if gap := strings.Index(text, lostLineEnd); gap >= 0 {
+			if gap := Index(text, lostLineEnd); gap >= 0 {
 				text, l.rest = text[:gap], strings.TrimLeft(text[gap:], " ")
 			}
 		}
+		if l.Wants != nil && text != "" && !IsDigit(text[0]) && !l.Wants(text) {
+			continue
+		}
 		if l.Set(text); len(l.Fields) > 0 && (l.separator != 0 || !l.StartsWithDigit()) {
 			l.undoSpreadsheet()
+		}
+		if len(l.Fields) > 1 && l.isMarked() {
+			l.unmark()
 		}
 		if len(l.Fields) > 0 {
 			l.Number = l.in.Line()
@@ -68,19 +77,12 @@ func (l *Line) Next() bool {
 func (l *Line) Set(text string) {
 	fields := l.Fields[:0]
 	first, end := 0, 0
-	for i := 0; i < len(text); i++ {
-		if text[i] <= ' ' {
-			continue
-		}
-		start := i
-		for i < len(text) && text[i] > ' ' {
-			i++
-		}
+	for i := skipSpace(text, 0); i < len(text); i = skipSpace(text, end) {
 		if len(fields) == 0 {
-			first = start
+			first = i
 		}
-		if end = i; len(fields) < mostFields {
-			fields = append(fields, text[start:i])
+		if end = skipField(text, i); len(fields) < mostFields {
+			fields = append(fields, text[i:end])
 		}
 	}
 	l.Text, l.Fields, l.Width = text[first:end], fields, end
@@ -100,7 +102,7 @@ func (l *Line) Uncomment() bool {
 func (l *Line) StartsWithDigit() bool { return IsDigit(l.Text[0]) }
 
 // Has reports whether the line holds text.
-func (l *Line) Has(text string) bool { return strings.Contains(l.Text, text) }
+func (l *Line) Has(text string) bool { return text == "" || Index(l.Text, text) >= 0 }
 
 // After returns the field that follows the given one, or "".
 func (l *Line) After(field string) string {
@@ -129,14 +131,16 @@ func (l *Line) OpensTable() bool {
 		return false
 	}
 	switch second := l.Fields[1]; l.Fields[0] {
-	case "#bytes", "#repetitions", "nThread":
+	case "#bytes", "#repetitions", "nThread", "nThread:":
 		return true
 	case "OSU":
 		return l.Has(" Test")
 	case "Size":
 		return l.Has("(us)") || l.Has("[us]") || l.Has("B/s")
 	case "bytes":
-		return second == "#sent"
+		return second == "#sent" || second == "iters"
+	case "name":
+		return second == "bytes" && l.Has("usec/xfer")
 	case "Count":
 		return second == "Size"
 	case "size":

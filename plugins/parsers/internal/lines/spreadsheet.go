@@ -22,7 +22,7 @@ func (l *Line) undoSpreadsheet() {
 		return
 	}
 	at := strings.IndexAny(l.Text[:min(len(l.Text), 16)], ",;\t")
-	if at < 0 || strings.Contains(l.Text[:at], "  ") {
+	if at < 0 || strings.Count(l.Text[:at], " ") > 1 {
 		return
 	}
 	cells := Line{}
@@ -47,4 +47,21 @@ func joinCells(text string, separator byte) string {
 		}
 	}
 	return string(joined)
+}
+
+// Tidy gives a cell single spaces, and ASCII for the full-width forms of East Asian keyboards.
+func Tidy(cell string) string {
+	if !strings.ContainsFunc(cell, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return cell
+	}
+	cell = strings.Map(func(r rune) rune {
+		if r >= '！' && r <= '～' {
+			return r - '！' + '!'
+		}
+		return r
+	}, cell)
+	if cell != "" && !IsDigit(cell[0]) {
+		cell = strings.TrimRight(cell, "\ufffd") // the NULs that pad a fixed-width export
+	}
+	return strings.Join(strings.Fields(cell), " ")
 }

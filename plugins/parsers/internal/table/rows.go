@@ -2,15 +2,13 @@ package table
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
 	"benchline/plugins/sdk"
 )
-
-// CutShort is the failure of a table whose last row is incomplete.
-const CutShort = "the output stops in the middle of a row"
 
 const mostWarnings = 3
 
@@ -43,9 +41,11 @@ func (t *Table) Read(l *lines.Line, fields []string) bool {
 func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
 	row := t.scratch[:0]
 	for i := 0; i < len(fields) && i < len(t.Columns); i++ {
-		value, ok := t.Columns[i].read(fields[i], l.Resaved)
-		if !ok {
-			break
+		value, decimals, ok := plain(fields[i])
+		if column := &t.Columns[i]; !ok || !column.accepts(decimals) {
+			if value, ok = column.read(fields[i], l.Resaved); !ok {
+				break
+			}
 		}
 		row = append(row, value)
 	}
@@ -66,13 +66,37 @@ func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
 // Accept adds a row that Parse returned.
 func (t *Table) Accept(l *lines.Line, fields []string, row []float64) {
 	last := &t.Columns[len(row)-1]
-	short := last.Kind == Decimal && decimals(fields[len(row)-1]) < last.Decimals
-	t.ragged = t.ragged || t.short != 0 || short && t.Rows() == 0 || !l.Has("  ")
+	short := last.Kind == Decimal && decimals(fields[len(row)-1]) < last.Decimals && !math.IsNaN(row[len(row)-1])
+	t.ragged = t.ragged || t.short != 0 || short && t.Rows() == 0 || !isPadded(l)
 	if t.short = 0; short && !t.ragged && l.Width < t.width {
 		t.short = l.Number
 	}
 	t.broken, t.width = 0, l.Width
+	t.AppendAt(l.Number, row)
+}
+
+// isPadded reports whether a row has more than one space between some of its fields.
+func isPadded(l *lines.Line) bool {
+	end := len(l.Fields[0])
+	return end+1 < len(l.Text) && l.Text[end] == ' ' && l.Text[end+1] == ' ' || l.Has("  ")
+}
+
+// AppendAt adds a row that was read at a line, and warns if it lacks its main figure.
+func (t *Table) AppendAt(line int, row []float64) {
+	t.report.Account(line)
+	for i, value := range row {
+		if math.IsNaN(value) && t.Columns[i].Metric != "" && i == t.headline() {
+			t.report.out.Warning(line, "the "+t.Columns[i].Metric+" of this row is not a number, and is left out")
+		}
+	}
 	t.Append(row...)
+}
+
+func (t *Table) headline() int {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Headline }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Metric != "" })
 }
 
 // Settle decides on the last row, now that none follows. A killed process
@@ -84,7 +108,7 @@ func (t *Table) Settle() {
 		t.DropLast()
 	}
 	if t.broken != 0 {
-		t.Fail(CutShort)
+		t.Unreadable(CutShort)
 		t.broken = 0
 	}
 }
@@ -143,6 +167,30 @@ func (t *Table) LastSize() float64 {
 	return t.SizeOf(t.Row(t.Rows() - 1))
 }
 
+// plain reads up to 15 digits with at most one point among them, as nearly every field is, in one pass.
+func plain(field string) (value float64, decimals int, ok bool) {
+	var digits int64
+	point := -1
+	for i := 0; i < len(field); i++ {
+		if digit := field[i] - '0'; digit <= 9 {
+			digits = digits*10 + int64(digit)
+		} else if point < 0 && field[i] == '.' && i > 0 && i < len(field)-1 {
+			point, decimals = i, len(field)-1-i
+		} else {
+			return 0, 0, false
+		}
+	}
+	// Both operands are exact, so the quotient is correctly rounded.
+	return float64(digits) / powersOfTen[decimals&15], decimals, field != "" && len(field) <= 15
+}
+
+var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// accepts reports whether a plain number with so many decimals is one of the column's.
+func (c *Column) accepts(decimals int) bool {
+	return c.Kind == Whole || c.Kind == Decimal && decimals > 0 || (c.Kind == Size || c.Kind == Count) && decimals == 0
+}
+
 func (c *Column) read(field string, resaved bool) (float64, bool) {
 	switch c.Kind {
 	case Word:
@@ -152,8 +200,7 @@ func (c *Column) read(field string, resaved bool) (float64, bool) {
 			return 0, false
 		}
 	}
-	switch field {
-	case "inf", "nan", "-nan", "N/A":
+	if IsNotANumber(field) {
 		return math.NaN(), true
 	}
 	if c.Kind == Decimal {
@@ -166,6 +213,15 @@ func (c *Column) read(field string, resaved bool) (float64, bool) {
 	}
 	value, ok := sdk.Number(field)
 	return value, ok && value >= 0
+}
+
+// IsNotANumber reports whether a field is what tools print for a figure that they lack.
+func IsNotANumber(field string) bool {
+	if len(field) < 3 || len(field) > 4 || lines.IsDigit(field[0]) {
+		return false
+	}
+	word := strings.ToLower(strings.TrimLeft(field, "+-"))
+	return word == "nan" || word == "inf" || word == "n/a"
 }
 
 // decimals counts what follows the decimal point.

@@ -5,7 +5,9 @@ package table
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"benchline/plugins/parsers/internal/lines"
 	"benchline/plugins/sdk"
 )
 
@@ -49,11 +51,13 @@ func Rate(metric, unit string) Column {
 	return Column{Metric: metric, Unit: unit, Better: sdk.Higher, Decimals: 2}
 }
 
-// MarkHeadline marks the first of the metrics that columns hold.
+// MarkHeadline marks the first of the metrics that columns hold, and no other column.
 func MarkHeadline(columns []Column, metrics ...string) {
 	for _, metric := range metrics {
 		if i := Index(columns, metric); i >= 0 {
-			columns[i].Headline = true
+			for j := range columns {
+				columns[j].Headline = j == i
+			}
 			return
 		}
 	}
@@ -72,43 +76,27 @@ const (
 	longestName = 256
 )
 
-// Report is what one parser says about one upload.
-type Report struct {
-	in     *sdk.Input
-	out    *sdk.Output
-	said   []string
-	values int
-}
-
-// NewReport starts a report.
-func NewReport(in *sdk.Input, out *sdk.Output) *Report { return &Report{in: in, out: out} }
-
-// WarnOnce gives a warning unless the upload has had it.
-func (r *Report) WarnOnce(line int, text string) {
-	if len(r.said) < MostColumns && !slices.Contains(r.said, text) {
-		r.said = append(r.said, text)
-		r.out.Warning(line, text)
-	}
-}
-
-// NothingToMeasure says that the output is known and in order, but holds no figures by its nature.
-func (r *Report) NothingToMeasure(line int, why string) { r.WarnOnce(line, "no measurement: "+why) }
-
 // Table is one table, held back until its end shows whether its last row is whole.
 type Table struct {
 	Benchmark string
 	Line      int
 	Columns   []Column
 	Launch    string
+	// Pair is shared by the tables of a server and of its client, which then share their params.
+	Pair string
 	// Version is the benchmark's own.
 	Version string
+	// Hosts are those that the tool lists. They may repeat.
+	Hosts []string
+	Fault
 
-	report  *Report
-	params  [][2]string
-	info    [][2]string
-	failure string
+	report *Report
+	params [][2]string
+	info   [][2]string
+	needs  []need
 	// values holds the rows one after another, with NaN for what is absent.
 	values []float64
+	rows   int
 	rowState
 }
 
@@ -120,7 +108,7 @@ func (r *Report) Open(benchmark string, line int, columns []Column) *Table {
 // Like starts an empty table with t's name and settings.
 func (t *Table) Like(columns []Column) *Table {
 	return &Table{
-		Benchmark: t.Benchmark, Line: t.Line, Columns: columns, Launch: t.Launch, Version: t.Version,
+		Benchmark: t.Benchmark, Line: t.Line, Columns: columns, Launch: t.Launch, Pair: t.Pair, Version: t.Version, Hosts: t.Hosts,
 		report: t.report, params: slices.Clone(t.params), info: t.info,
 	}
 }
@@ -137,6 +125,11 @@ func (t *Table) Param(key, value string) {
 	}
 }
 
+// DropParam takes a param back.
+func (t *Table) DropParam(key string) {
+	t.params = slices.DeleteFunc(t.params, func(param [2]string) bool { return param[0] == key })
+}
+
 func (t *Table) indexOfParam(key string) int {
 	return slices.IndexFunc(t.params, func(param [2]string) bool { return param[0] == key })
 }
@@ -149,15 +142,35 @@ func (t *Table) Knows(key string) bool {
 // Infer states a setting that follows from a default or an echoed command,
 // unless the tool or the uploader has stated it.
 func (t *Table) Infer(key, value string) {
-	if !t.Knows(key) {
+	if value != "" && !t.Knows(key) {
 		t.Param(key, value)
 	}
 }
 
-// Need warns, once an upload, that a param that matters is unknown.
+// InferOptions is Infer for each of the options that a command has.
+func (t *Table) InferOptions(c lines.Command, options []lines.Option) {
+	if len(c.Args) == 0 {
+		return
+	}
+	for _, option := range options {
+		t.Infer(option.Param, option.Value(c))
+	}
+}
+
+// Value returns a param that the text has given, or "".
+func (t *Table) Value(key string) string {
+	if i := t.indexOfParam(key); i >= 0 {
+		return t.params[i][1]
+	}
+	return ""
+}
+
+type need struct{ key, consequence, example string }
+
+// Need asks for a warning if a param that matters stays unknown.
 func (t *Table) Need(key, consequence, example string) {
-	if t.Rows() > 0 && !t.Knows(key) {
-		t.report.WarnOnce(t.Line, "the text does not state the "+key+", so "+consequence+" would share a series; add --param "+key+"="+example)
+	if n := (need{key, consequence, example}); !slices.Contains(t.needs, n) {
+		t.needs = append(t.needs, n)
 	}
 }
 
@@ -171,31 +184,31 @@ func (t *Table) Info(key, value string) {
 	}
 }
 
-// Fail records why the benchmark broke off. The first reason stands.
-func (t *Table) Fail(reason string) {
-	if t.failure == "" {
-		t.failure = reason
-	}
-}
-
-// Failure is the reason given to Fail, or "".
-func (t *Table) Failure() string { return t.failure }
-
 // Append adds a row, with a value for each column.
 func (t *Table) Append(row ...float64) {
 	if t.report.values += len(row); t.report.values > mostValues {
-		t.Fail("the upload has too many rows to read; split it")
+		t.Unreadable("the upload has too many rows to read; split it")
 		return
+	}
+	if t.values == nil {
+		t.values, t.report.spare = t.report.spare, nil
 	}
 	if t.values == nil && t.report.values < 1<<12 {
 		// Room for a usual sweep at once: in a fresh instance each new size of allocation is costly.
 		t.values = make([]float64, 0, 32*len(row))
 	}
-	t.values = append(t.values, row...)
+	t.values, t.rows = append(t.values, row...), t.rows+1
+}
+
+// Release gives the memory of a written table's rows to the next table.
+func (t *Table) Release() {
+	if t.Pair == "" {
+		t.report.spare, t.values, t.rows = t.values[:0], nil, 0
+	}
 }
 
 // Rows counts the rows.
-func (t *Table) Rows() int { return len(t.values) / max(len(t.Columns), 1) }
+func (t *Table) Rows() int { return t.rows }
 
 // Row returns the values of a row, one for each column.
 func (t *Table) Row(i int) []float64 { return t.values[i*len(t.Columns):][:len(t.Columns)] }
@@ -213,24 +226,41 @@ func (t *Table) SizeOf(row []float64) float64 {
 // DropLast removes the last row.
 func (t *Table) DropLast() {
 	t.values = t.values[:max(len(t.values)-len(t.Columns), 0)]
-	t.short = 0
+	t.rows, t.short = max(t.rows-1, 0), 0
 }
 
-// Write reports the table. One without rows is a failure.
+// Write reports the table, or why it has no rows.
 func (t *Table) Write() {
-	t.Settle()
+	if t.Settle(); t.Pair != "" {
+		t.report.paired = append(t.report.paired, t)
+	} else {
+		t.write()
+	}
+}
+
+func (t *Table) write() {
 	out := t.report.out
 	out.Table(t.Benchmark[:min(len(t.Benchmark), longestName)], t.Line)
 	for _, param := range t.params {
 		out.Param(param[0], param[1])
 	}
+	for i, host := range t.Hosts {
+		if IsHost(host) && (i == 0 || host != t.Hosts[i-1]) {
+			out.Host(host)
+		}
+	}
 	if t.Rows() == 0 {
 		if t.warnings > 0 {
-			t.Fail("no row fits the table's columns")
+			t.Unreadable(Unfit)
 		}
-		t.Fail("the output stops before the first row")
-		out.Failed(t.failure)
+		t.Unreadable("the output stops before the first row")
+		t.Fault.write(out, false)
 		return
+	}
+	for _, n := range t.needs {
+		if !t.Knows(n.key) {
+			out.Need(n.key, "the text does not state the "+n.key+", so "+n.consequence+" would share a series; add --param "+n.key+"="+n.example)
+		}
 	}
 	t.Info("benchmark_version", t.Version)
 	for _, info := range t.info {
@@ -240,13 +270,20 @@ func (t *Table) Write() {
 		out.Launch(t.Launch)
 	}
 	for i, column := range t.Columns {
-		if column.Metric != "" && len(column.Metric) <= longestName && Index(t.Columns, column.Metric) == i {
+		switch {
+		case column.Metric == "" || len(column.Metric) > longestName:
+		case Index(t.Columns, column.Metric) == i:
 			t.writeColumn(i)
+		default:
+			t.report.WarnOnce(t.Line, "a second column of "+column.Metric+" is left out; give each variant its own heading")
 		}
 	}
-	if t.failure != "" {
-		out.Partial(t.failure)
-	}
+	t.Fault.write(out, true)
+}
+
+// IsHost reports whether the host accepts a text as the name of a machine.
+func IsHost(name string) bool {
+	return name != "" && len(name) <= 128 && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == ',' })
 }
 
 func (t *Table) writeColumn(index int) {
@@ -256,10 +293,14 @@ func (t *Table) writeColumn(index int) {
 	} else {
 		out.Metric(column.Metric, column.Unit, column.Better)
 	}
-	for i := range t.Rows() {
-		row := t.Row(i)
-		if value := row[index]; !math.IsNaN(value) && (value != 0 || !column.ZeroIsAbsent) {
-			out.Point(column.Metric, t.SizeOf(row), value)
+	sizes := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Kind == Size })
+	for start := 0; start < len(t.values); start += len(t.Columns) {
+		size := float64(sdk.NoSize)
+		if sizes >= 0 {
+			size = t.values[start+sizes]
+		}
+		if value := t.values[start+index]; !math.IsNaN(value) && (value != 0 || !column.ZeroIsAbsent) {
+			out.Point(column.Metric, size, value)
 		}
 	}
 }

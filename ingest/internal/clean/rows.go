@@ -1,0 +1,57 @@
+package clean
+
+import "bytes"
+
+const longestRow = 1 << 10
+
+// LooksMeasured reports whether a line could be a row of figures, in any tool's table
+// or a CSV: numbers for the most part, with a fraction or a NaN among them.
+func LooksMeasured(line []byte) bool {
+	line = bytes.TrimLeft(line[:min(len(line), longestRow)], " \t")
+	if len(line) == 0 || line[0] == '[' {
+		return false
+	}
+	unmarked := line
+	if !isDigit(line[0]) {
+		unmarked = bytes.TrimLeft(line, " \t#*`_|+-=<>!\"→")
+	}
+	numbered := len(unmarked) > 0 && isDigit(unmarked[0])
+	if !numbered && (bytes.IndexByte(line, ',') < 0 && bytes.IndexByte(line, ';') < 0 && bytes.IndexByte(line, '|') < 0 || bytes.IndexByte(line, '{') >= 0) {
+		return false
+	}
+	var cells, numbers, leading int
+	measured := false
+	for cell := range bytes.FieldsFuncSeq(unmarked, func(r rune) bool { return r <= ' ' || r == ',' || r == ';' || r == '|' }) {
+		isNumber, isFigure := classify(bytes.Trim(cell, "*`_\"<>=!"))
+		if cells++; isNumber {
+			numbers++
+		}
+		if numbers == cells {
+			leading = numbers
+		}
+		measured = measured || isFigure && cells > 1
+	}
+	// A remark may follow a row, but words before the first figure make a sentence.
+	if numbered && bytes.IndexByte(line, ',') < 0 {
+		return measured && leading > 1
+	}
+	return measured && (leading > 1 || cells <= 2*numbers+1 && !bytes.Contains(line, []byte(": ")) && !bytes.Contains(line, []byte("=")))
+}
+
+// classify says whether a cell is a number, such as 4K or 1.5us, and whether it is one that only a measurement would be.
+func classify(cell []byte) (isNumber, isFigure bool) {
+	cell = bytes.TrimLeft(cell, "+-")
+	if bytes.EqualFold(cell, []byte("nan")) || bytes.EqualFold(cell, []byte("inf")) || bytes.EqualFold(cell, []byte("n/a")) {
+		return true, true
+	}
+	whole := countDigits(cell)
+	rest := cell[whole:]
+	if fit(rest, ".9") > 0 {
+		rest, isFigure = rest[1+countDigits(rest[1:]):], true
+	}
+	if fitAny(rest, "e+9", "e-9") > 0 {
+		rest = rest[2+countDigits(rest[2:]):]
+	}
+	isNumber = whole > 0 && len(rest) <= 3 && !bytes.ContainsAny(rest, "0123456789.:")
+	return isNumber, isNumber && isFigure
+}

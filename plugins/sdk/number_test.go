@@ -1,0 +1,30 @@
+package sdk
+
+import (
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestNumbersAreWrittenSoThatTheyReadBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 50_000 {
+		value := float64(random.Int64N(1<<random.IntN(62))) / math.Pow10(random.IntN(5))
+		if got, err := strconv.ParseFloat(string(appendNumber(nil, value)), 64); got != value || err != nil {
+			t.Fatalf("%v is written as %s", value, appendNumber(nil, value))
+		}
+	}
+}
+
+func TestLineEndsAreFoundAtEveryOffset(t *testing.T) {
+	for at := range 20 {
+		text := strings.Repeat("\x0b", at) + "\n\x0b\x8a\n"
+		for length := range len(text) {
+			if got, want := lineEnd(text[:length]), strings.IndexByte(text[:length], '\n'); got != want {
+				t.Fatalf("%q: got %d, want %d", text[:length], got, want)
+			}
+		}
+	}
+}
