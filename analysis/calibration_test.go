@@ -148,18 +148,14 @@ func TestCalibrationForOneSeries(t *testing.T) {
 		{name: "one launch", sizes: 16, base: 20, head: 1, own: 0.1, launch: 0.1, outliers: 0.01},
 		{name: "one launch of one size", sizes: 1, base: 20, head: 1, own: 0.1, heavy: true},
 		{name: "four jobs a side", sizes: 16, base: 16, head: 16, perJob: 4, own: 0.05, launch: 0.05, job: 0.15},
+		{name: "two jobs a side", sizes: 16, base: 10, head: 10, perJob: 5, own: 0.05, launch: 0.05, job: 0.15},
+		{name: "one job against two", sizes: 16, base: 10, head: 5, perJob: 5, own: 0.03, launch: 0.03, job: 0.1},
 		{name: "one job against six", sizes: 16, base: 24, head: 4, perJob: 4, own: 0.05, launch: 0.05, job: 0.15},
 	} {
 		t.Run(w.name, func(t *testing.T) {
 			wantRare(t, *testAlpha, 300, func(random *rand.Rand) bool { return judge(t, w.curves(random, 1)).Verdict == model.Regression })
 		})
 	}
-}
-
-// Two jobs a side can agree by chance, and then nothing shows that jobs differ.
-func TestCalibrationWithOnlyTwoJobsASideIsLooser(t *testing.T) {
-	w := world{sizes: 16, base: 10, head: 10, perJob: 5, own: 0.05, launch: 0.05, job: 0.15}
-	wantRare(t, *testAlpha+0.04, 300, func(random *rand.Rand) bool { return judge(t, w.curves(random, 1)).Verdict == model.Regression })
 }
 
 func TestCalibrationFor200Series(t *testing.T) {
@@ -254,4 +250,17 @@ func TestCalibrationOfAMatrix(t *testing.T) {
 	share := float64(passes) / float64(trials**effort)
 	t.Logf("%.1f%% pass", 100*share)
 	want(t, "most pass", share >= 0.8, true)
+}
+
+func TestWithTwoJobsASideALargeSlowdownIsARegressionAndASmallOneNoPass(t *testing.T) {
+	w := world{sizes: 4, base: 10, head: 10, perJob: 5, own: 0.02, launch: 0.02, job: 0.02}
+	for slowdown, wrong := range map[float64]model.Verdict{1.6: model.Inconclusive, 1.2: model.Pass} {
+		count, of := rate(100, func(random *rand.Rand) bool {
+			verdict := judge(t, w.curves(random, slowdown, 0, 1, 2, 3)).Verdict
+			return verdict == wrong || verdict == model.Pass
+		})
+		if count/of > 0.1 {
+			t.Errorf("a slowdown of %g was missed %.0f times in %.0f", slowdown, count, of)
+		}
+	}
 }

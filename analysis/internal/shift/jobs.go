@@ -44,6 +44,8 @@ type jobModel struct {
 	launchesPerJob      float64
 	// exposure is how much of one job's variance reaches head minus base.
 	exposure float64
+	// differ says that an F-test found the jobs to differ.
+	differ bool
 }
 
 type jobSet struct {
@@ -69,10 +71,11 @@ func newJobModel(sets []Launches) *jobModel {
 	return model
 }
 
-// newJobModel returns nil unless jobs can be seen to differ.
+// newJobModel returns nil where jobs add nothing, or nothing shows whether they do.
 func (s *scan) newJobModel() *jobModel {
 	inBase := len(s.base.Costs)
 	jobs, count := numberJobs(slices.Concat(s.base.Jobs, s.head.Jobs))
+	s.jobsKnown = true
 	if count == len(jobs) {
 		return nil
 	}
@@ -86,7 +89,8 @@ func (s *scan) newJobModel() *jobModel {
 		}
 	}
 	model := newJobModel(sets)
-	if !model.differ(len(s.least)) {
+	s.jobsKnown, model.differ = model.betweenDF > 0, model.fTest(len(s.least))
+	if !s.jobsKnown || !model.differ && !model.few() {
 		return nil
 	}
 	shares := make([]float64, count)
@@ -97,9 +101,9 @@ func (s *scan) newJobModel() *jobModel {
 	return model
 }
 
-// differ is an F-test of the whole curve, and of each size. Its level is lax,
+// fTest is an F-test of the whole curve, and of each size. Its level is lax,
 // because overlooking real variation costs false alarms, and the reverse only some power.
-func (m *jobModel) differ(sizes int) bool {
+func (m *jobModel) fTest(sizes int) bool {
 	if m.betweenDF == 0 || m.withinDF == 0 {
 		return false
 	}

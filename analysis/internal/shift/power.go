@@ -15,11 +15,17 @@ type Power struct {
 	deviation float64
 	// tail is set where a lone launch was judged.
 	tail *tail
+	// ofLarge is set where a large change is held to another test.
+	ofLarge *Power
 }
 
 // Detectable is the change that a test at the given level finds four times in five.
 func (p Power) Detectable(level float64) float64 {
 	const fourInFive = 0.8416
+	if large := p.ofLarge; large != nil {
+		p.ofLarge = nil
+		return min(p.Detectable(level), max(beyondJobs, large.Detectable(level)))
+	}
 	if p.tail != nil {
 		return p.se*p.tail.scoreFor(level/p.tests) + fourInFive*p.deviation
 	}

@@ -155,7 +155,10 @@ func (f family) isBacked(k int, sign float64) bool {
 	for i, change := range f.changes {
 		rival = max(rival, -sign*change/f.scales[i])
 	}
-	return sign*f.changes[k]/f.scales[k] > max(leastBacking, rivalMargin*rival)
+	// One launch must back it more clearly than several do.
+	const clearly = 2
+	backing := sign * f.changes[k] / f.scales[k]
+	return backing > clearly && backs(backing, rival)
 }
 
 type suspect struct {

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"benchline/analysis/internal/grid"
 )
 
 // scan tests all the windows of a stretch in which both sides have enough launches.
@@ -26,6 +24,8 @@ type scan struct {
 	fair     func() *space
 	// noisier is how many times the larger side's variance the smaller side has, over all sizes.
 	noisier func() float64
+	// jobsKnown is set where something shows how much jobs differ.
+	jobsKnown bool
 	// blocked is set where the sides are compared within jobs.
 	blocked bool
 	// historyIsNoisier is set once the history has weakened some test.
@@ -54,17 +54,10 @@ func newScan(s *stretch) *scan {
 	return c
 }
 
-// adjustAll returns nothing for a curve whose sizes hardly move together, where
-// adjusted tests would only take alpha from the plain ones.
 func (s *scan) adjustAll() (adjusted []*windowTest) {
-	var left []float64
-	for i, plain := range s.plain {
-		const mostLeft = 0.7
-		if i == len(s.least) && !(grid.Median(left) < mostLeft) {
-			return nil
-		}
+	for _, plain := range s.plain {
 		if p := s.adjust(s.space, plain); p != nil && plain.squares > 0 {
-			adjusted, left = append(adjusted, p), append(left, p.squares/plain.squares)
+			adjusted = append(adjusted, p)
 		}
 	}
 	return adjusted
@@ -82,7 +75,7 @@ func (s *scan) vector() []float64 {
 }
 
 func (s *scan) result() Result {
-	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil, Power: s.power(), NullSplits: s.nullSplits()}
+	result := Result{Tested: len(s.least), JobsDiffer: s.jobs != nil && s.jobs.differ, JobsKnown: s.jobsKnown, Power: s.power(), NullSplits: s.nullSplits()}
 	free := allFree(len(s.least))
 	result.Bands = s.bands(free, s.errorWithHistory, true)
 	// What only a few jobs, or the history, put in doubt is no regression, but does not clear head either.
@@ -128,6 +121,9 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 			continue
 		}
 		p := s.anyReaches(c.score, s.interest*s.share) / s.share
+		if p <= s.interest {
+			p = max(p, s.permutationFloor(c.score, math.Copysign(1, c.change))/s.share)
+		}
 		if p > s.interest {
 			break
 		}
@@ -163,7 +159,7 @@ func (s *scan) matters(p *windowTest) bool {
 }
 
 // To back an adjusted test, the plain one must reach so many standard errors, and so many times any opposite change.
-const leastBacking, rivalMargin = 2, 1.5
+const leastBacking, rivalMargin = 1.5, 1.5
 
 // isBacked guards an adjusted test, which by itself would take a speed-up
 // elsewhere for a slowdown here. The plain test must point the same way, and clearly
@@ -176,8 +172,10 @@ func (p *windowTest) isBacked(strongest [2]float64) bool {
 	if p.change < 0 {
 		backing, rival = -backing, strongest[0]
 	}
-	return backing > max(leastBacking, rivalMargin*rival)
+	return backs(backing, rival)
 }
+
+func backs(t, rival float64) bool { return t > max(leastBacking, rivalMargin*rival) }
 
 // widen returns the test of the whole band around a significant one.
 func (s *scan) widen(seed *windowTest, free []bool) *windowTest {
@@ -210,5 +208,9 @@ func (s *scan) power() Power {
 	total := s.totalError(middle)
 	// The single sizes have about a quarter of alpha between them.
 	tests := float64(4*len(s.least)-3) / s.share
-	return Power{stdError: total, deviation: total.se / s.scale, tests: tests}
+	power := Power{stdError: total, deviation: total.se / s.scale, tests: tests}
+	if s.jobs != nil && s.jobs.few() {
+		power.ofLarge = &Power{stdError: s.errorWithJobs(middle), tests: tests}
+	}
+	return power
 }

@@ -64,6 +64,8 @@ type Result struct {
 	Borrowed int
 	// JobsDiffer says that job-to-job variation was found, and counted.
 	JobsDiffer bool
+	// JobsKnown says that something showed how much jobs vary, be it little.
+	JobsKnown  bool
 	Power      Power
 	NullSplits []NullSplit
 }
@@ -100,6 +102,7 @@ func Compare(in Input) Result {
 			band.From, band.To = sizes[band.From], sizes[band.To]
 			result.Bands = append(result.Bands, band)
 		}
+		result.JobsKnown = result.JobsKnown || part.JobsKnown || part.Borrowed > 0
 		result.NullSplits = append(result.NullSplits, part.NullSplits...)
 		result.Tested, result.Untested = result.Tested+part.Tested, result.Untested+part.Untested
 		result.Borrowed, result.JobsDiffer = max(result.Borrowed, part.Borrowed), result.JobsDiffer || part.JobsDiffer

@@ -21,6 +21,8 @@ type space struct {
 	// sums[j] is the sum of the sizes before j.
 	sums [][]float64
 	side []float64
+	// basis holds the axes, each with an entry for each launch.
+	basis [][]float64
 	// scale turns a vector's part along side into head minus base.
 	scale float64
 	// weights give head minus base as a sum over the launches, base's first.
@@ -72,8 +74,8 @@ func newSpace(rows [][]float64, inBase int, blocks []int) *space {
 			rank++
 		}
 	}
-	s.side = make([]float64, most)
-	for k, axis := range basis[:rank] {
+	s.side, s.basis = make([]float64, most), basis[:rank]
+	for k, axis := range s.basis {
 		s.side[k] = floats.Dot(side, axis)
 	}
 	return s

@@ -78,11 +78,26 @@ func (s *scan) varianceRatio() float64 {
 
 // totalError also counts the variation between jobs.
 func (s *scan) totalError(p *windowTest) stdError {
-	among := s.launchError(p)
-	if s.jobs == nil && s.inTime {
-		return s.serialError(p, among)
+	switch {
+	case s.jobs == nil && s.inTime:
+		return s.serialError(p, s.launchError(p))
+	case s.jobs == nil:
+		return s.launchError(p)
+	case s.jobs.few() && math.Abs(p.change) < beyondJobs:
+		// The exact test of a nested design. A few jobs can agree by chance, so no F-test may set them aside.
+		ofJobs := s.jobs.exposure * s.jobs.analyse(p.values).between / s.jobs.launchesPerJob
+		return stdError{max(s.launchError(p).se, math.Sqrt(ofJobs)), s.jobs.betweenDF}
 	}
-	if s.jobs == nil {
+	return s.errorWithJobs(p)
+}
+
+// beyondJobs is a change, in log cost, that allocations seldom make: 40%.
+var beyondJobs = math.Log(1.4)
+
+// errorWithJobs adds the jobs' variance component, if they were seen to differ.
+func (s *scan) errorWithJobs(p *windowTest) stdError {
+	among := s.launchError(p)
+	if !s.jobs.differ {
 		return among
 	}
 	a := s.jobs.analyse(p.values)

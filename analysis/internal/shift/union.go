@@ -1,6 +1,7 @@
 package shift
 
 import (
+	"iter"
 	"math"
 	"math/rand/v2"
 	"sort"
@@ -19,6 +20,23 @@ func capP(cosine, df float64) float64 {
 	return mathext.RegIncBeta(df/2, 0.5, (1-cosine)*(1+cosine)) / 2
 }
 
+// caps yields the tests that can reach a score, each with the least cosine at which it does so and exceeds its threshold.
+func (s *scan) caps(score float64) iter.Seq2[*windowTest, float64] {
+	return func(yield func(*windowTest, float64) bool) {
+		for _, p := range s.tests {
+			cosine := p.cosineFor(score)
+			if p.plain == nil {
+				cosine = max(cosine, p.least/p.reach)
+			} else if p.plain.least > p.plain.reach {
+				continue
+			}
+			if cosine < 1 && !yield(p, cosine) {
+				return
+			}
+		}
+	}
+}
+
 // anyReaches is the chance that, with no change, some test would both reach the
 // score and exceed its threshold. Each does so on a cap of the sphere that the
 // side vector is drawn from, so this is the area of a union of caps.
@@ -32,13 +50,7 @@ func (s *scan) anyReaches(score, limit float64) float64 {
 		cosines, totals []float64
 		total           float64
 	)
-	for _, p := range s.tests {
-		cosine := p.cosineFor(score)
-		if p.plain == nil {
-			cosine = max(cosine, p.least/p.reach)
-		} else if p.plain.least > p.plain.reach {
-			continue
-		}
+	for p, cosine := range s.caps(score) {
 		chance := capP(cosine, p.df)
 		if chance > limit {
 			return 1

@@ -22,8 +22,8 @@ type windowTest struct {
 	// plain is the plain test of an adjusted test's window.
 	plain *windowTest
 	// squares is the vector's squared length, and prior what priorDF typical launches would add to it.
-	squares, prior     float64
-	roundingVar, least float64
+	squares, prior, priorDF float64
+	roundingVar, least      float64
 	// df is the degrees of freedom of the residual.
 	df float64
 
@@ -35,8 +35,8 @@ type windowTest struct {
 	leverage float64
 }
 
-// priorDF is the weight, in launches, of a curve's typical variance in ranking its windows.
-const priorDF = 3
+// mostPriorDF bounds the weight, in launches, of a curve's typical variance in ranking its windows.
+const mostPriorDF = 5
 
 // newTest adjusts for the sizes outside apart, unless that is empty.
 func (s *scan) newTest(in *space, w, apart Window) *windowTest {
@@ -101,17 +101,19 @@ func (p *windowTest) se() float64 {
 func (p *windowTest) t() float64 { return p.change / p.se() }
 
 // score ranks the tests: it is the log odds of a change, given a t. The variance
-// is drawn a little towards the typical one, and a window's prior odds are its
-// width, which gives each scale of band about the same weight in all. The score
+// is shrunk towards that of the other windows of its width. The score
 // only shares out alpha; the p does not rest on these guesses being right.
 func (p *windowTest) score(t float64) float64 {
 	explained := t * t / (t*t + p.df)
-	return math.Log(float64(p.Width())) - (p.df+priorDF)/2*math.Log1p(-explained/(1+p.prior/p.squares))
+	return p.logOdds() - (p.df+p.priorDF)/2*math.Log1p(-explained/(1+p.prior/p.squares))
 }
+
+// logOdds are a window's prior ones. They grow nearly as its width, which gives each scale of band a like weight in all.
+func (p *windowTest) logOdds() float64 { return 0.75 * math.Log(float64(p.Width())) }
 
 // cosineFor is the least cosine at which the test has the score.
 func (p *windowTest) cosineFor(score float64) float64 {
-	explained := -math.Expm1(2 * (math.Log(float64(p.Width())) - score) / (p.df + priorDF))
+	explained := -math.Expm1(2 * (p.logOdds() - score) / (p.df + p.priorDF))
 	return math.Sqrt(max(0, explained) * (1 + p.prior/p.squares))
 }
 
@@ -128,7 +130,9 @@ func setPriors(tests []*windowTest) {
 		}
 		typical := grid.Median(variances)
 		for _, p := range tests[from:to] {
-			p.prior = priorDF * typical
+			// The windows that fit beside it each lend one degree of freedom.
+			p.priorDF = min(mostPriorDF, float64(tests[to-1].To)/float64(p.Width())-1)
+			p.prior = p.priorDF * typical
 		}
 		from = to
 	}
