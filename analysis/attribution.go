@@ -21,7 +21,9 @@ type symptom struct {
 
 func (l *layout) nameOf(series model.Series) string {
 	series.Metric, series.Unit, series.Axis = "", "", nil
-	return keySet{l.Rows: true, l.Columns: true}.family(&series)
+	keys := l.ignoring()
+	keys[l.Rows], keys[l.Columns] = true, true
+	return keys.family(&series)
 }
 
 func (l *layout) symptoms(answer *model.Comparison) (found []symptom) {

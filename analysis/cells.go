@@ -68,7 +68,7 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 			inBase[key] = append(inBase[key], p.series.Labels)
 		}
 	}
-	affected := map[string][]string{}
+	affected, inTheWay := map[string][]string{}, map[string]string{}
 	for _, cell := range fresh {
 		known := inBase[benchmark{cell.System, cell.Benchmark, lineage.Digest(cell.Params)}]
 		if len(known) == 0 {
@@ -77,17 +77,19 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 		nearest := slices.MinFunc(known, func(a, b map[string]string) int {
 			return cmp.Compare(len(lineage.DifferingKeys(a, cell.Labels)), len(lineage.DifferingKeys(b, cell.Labels)))
 		})
-		var changes []string
+		var changes, keys []string
 		for _, key := range lineage.DifferingKeys(nearest, cell.Labels) {
+			keys = append(keys, "label."+key)
 			changes = append(changes, fmt.Sprintf("label.%s=%s (base: %s)", key, cell.Labels[key], cmp.Or(nearest[key], "not set")))
 		}
 		if text := strings.Join(changes, ", "); text != "" && !slices.Contains(affected[text], cell.Benchmark) {
-			affected[text] = append(affected[text], cell.Benchmark)
+			affected[text], inTheWay[text] = append(affected[text], cell.Benchmark), strings.Join(keys, ",")
 		}
 	}
 	var notes []string
 	for _, text := range slices.Sorted(maps.Keys(affected)) {
-		notes = append(notes, fmt.Sprintf("In head, %s starts a new series of %s, which has no base. To compare across a label, name it in base or head.", text, listLast(affected[text])))
+		notes = append(notes, fmt.Sprintf("In head, %s starts a new series of %s, which has no base. To compare across a label, leave it out of pairing with --ignore %s.",
+			text, listLast(affected[text]), inTheWay[text]))
 	}
 	return notes
 }

@@ -68,7 +68,7 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	if err := request.validate(); err != nil {
 		return nil, err
 	}
-	q := &question{Request: request, ignored: namedKeys(request.Base, request.Head), realIDs: map[string]string{}}
+	q := &question{Request: request, ignored: request.ignoring(request.Base, request.Head), realIDs: map[string]string{}}
 	var all []*model.Run
 	sideOf := func(runs []*model.Run, selector model.Selector) *lineage.Selection {
 		files := map[string]bool{}
@@ -157,7 +157,7 @@ type question struct {
 }
 
 func newQuestion(request Request, seen []lineage.Sighting) (*question, error) {
-	q := &question{Request: request, seen: seen, ignored: namedKeys(request.Base, request.Head)}
+	q := &question{Request: request, seen: seen, ignored: request.ignoring(request.Base, request.Head)}
 	q.head = lineage.NewSelection(request.Head, request.MainLine).Settle(seen, nil)
 	if request.Base.IsZero() {
 		return q, q.chooseDefaultBase()

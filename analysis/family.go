@@ -72,17 +72,25 @@ func (q *question) judgeFamily(ctx context.Context, histories []history) (*outco
 			out.headValues = append(out.headValues, q.expectedValues(s)...)
 		}
 	}
+	paired := map[*split]bool{}
 	for _, head := range withHead {
-		bases := withBase
-		if len(head.base) > 0 || q.kind == previousVersion {
-			bases = []*split{head}
+		bases := []*split{head}
+		if len(head.base) == 0 && (q.kind != previousVersion || len(q.Ignore) > 0) {
+			bases = q.nearestBases(withBase, head)
+		}
+		for _, base := range bases {
+			paired[base] = true
 		}
 		q.judgeSeries(ctx, out, bases, head)
 	}
 	for _, base := range withBase {
-		if len(withHead) == 0 && q.judges(base.series) {
+		switch {
+		case !q.judges(base.series):
+		case len(withHead) == 0:
 			out.lacks(base, nil, "base has it and head does not")
 			out.missing[len(out.missing)-1].isBrief = q.isBrief(base.curves)
+		case !paired[base] && len(q.Ignore) > 0:
+			out.notes = append(out.notes, fmt.Sprintf("Base's %s was skipped, since others are nearer to what head ran.", base.series.Title()))
 		}
 	}
 	return out, ctx.Err()
@@ -135,6 +143,8 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			candidates := q.cohorts(base.base)
 			pairs = q.pairUp(candidates, head.heads)
 			out.notes = append(out.notes, q.skippedBases(candidates, pairs)...)
+		} else if base != head {
+			pairs = q.pairWithPredecessors(base, head.heads)
 		}
 		for _, p := range pairs {
 			if ctx.Err() != nil {

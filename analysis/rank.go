@@ -20,7 +20,7 @@ const mostCandidates = 1000
 type RankRequest struct {
 	Request
 	// By holds the full keys whose values are the candidates.
-	// "stack.mpi" stands for the MPI implementation with its version, and "stack.stack" for the whole stack.
+	// "mpi" stands for the MPI implementation with its version, "stack" for the whole stack, and "labels" for all labels.
 	By []string
 }
 
@@ -35,20 +35,9 @@ func Rank(ctx context.Context, source Source, request RankRequest) (*model.Ranki
 	if len(request.By) == 0 {
 		return nil, model.Errorf(model.ErrInvalid, "by is missing; name the key whose values to rank, such as ucx, mpi, system or label.UCX_TLS")
 	}
-	c := newContest(request)
-	narrowed := narrow(source, request.Request)
-	seen, err := survey(ctx, narrowed, request.Head)
+	c, err := storedContest(ctx, source, request)
 	if err != nil {
 		return nil, err
-	}
-	c.selection = lineage.NewSelection(request.Head, request.MainLine)
-	if slices.ContainsFunc(request.By, func(key string) bool { return slices.Contains([]string{"branch", "commit", "job", "run"}, key) }) {
-		c.selection = lineage.SelectRuns(nil, request.Head)
-	} else {
-		c.selection.Settle(seen, nil)
-	}
-	if !slices.ContainsFunc(seen, c.selection.Picks) {
-		c.notes = append(c.notes, "No run matches. "+whatExists(seen, request.Head))
 	}
 	return c.rank(ctx, source)
 }
@@ -56,6 +45,29 @@ func Rank(ctx context.Context, source Source, request RankRequest) (*model.Ranki
 // RankRuns ranks runs that are in memory, on any branch. If the request has keys,
 // their values are the candidates, and the given names count for nothing.
 func RankRuns(ctx context.Context, candidates []Candidate, request RankRequest) (*model.Ranking, error) {
+	c, source := contestOfRuns(candidates, request)
+	return c.rank(ctx, source)
+}
+
+// storedContest selects from the main line, unless the request names or ranks something off it.
+func storedContest(ctx context.Context, source Source, request RankRequest) (*contest, error) {
+	c := newContest(request)
+	seen, err := survey(ctx, narrow(source, request.Request), request.Head)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(request.By, func(key string) bool { return slices.Contains([]string{"branch", "commit", "job", "run"}, key) }) {
+		c.selection = lineage.SelectRuns(nil, request.Head)
+	} else {
+		c.selection = lineage.NewSelection(request.Head, request.MainLine).Settle(seen, nil)
+	}
+	if !slices.ContainsFunc(seen, c.selection.Picks) {
+		c.notes = append(c.notes, "No run matches. "+whatExists(seen, request.Head))
+	}
+	return c, nil
+}
+
+func contestOfRuns(candidates []Candidate, request RankRequest) (*contest, Source) {
 	c := newContest(request)
 	c.selection, c.files = lineage.SelectRuns(nil, request.Head), map[string]rankedFile{}
 	var all []*model.Run
@@ -73,7 +85,7 @@ func RankRuns(ctx context.Context, candidates []Candidate, request RankRequest) 
 	if len(request.By) == 0 {
 		maps.Copy(c.ignored, distinguishingKeys(candidates))
 	}
-	return c.rank(ctx, SourceOf(all))
+	return c, SourceOf(all)
 }
 
 // contest is a ranking in the making.
@@ -93,11 +105,22 @@ type contest struct {
 type rankedFile struct{ candidate, id string }
 
 func newContest(request RankRequest) *contest {
-	c := &contest{RankRequest: request, ignored: keySet{}}
-	for _, key := range slices.Concat(request.By, request.Ignore) {
+	c := &contest{RankRequest: request, ignored: request.ignoring()}
+	for _, key := range request.By {
 		c.ignored[key] = true
 	}
 	return c
+}
+
+// families groups the series in which candidates may meet.
+func (c *contest) families(source Source) [][]*model.Series {
+	judged := slices.DeleteFunc(slices.Clone(source.Series), func(series *model.Series) bool { return !c.judges(series) })
+	for _, series := range judged {
+		for name := range lineage.WithoutCounts(series).Labels {
+			c.ignored["label."+name] = c.ignored["label."+name] || c.ignored[model.ByLabels]
+		}
+	}
+	return c.ignored.families(judged)
 }
 
 func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error) {
@@ -105,7 +128,7 @@ func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error
 		return nil, err
 	}
 	source := narrow(whole, c.Request)
-	families := c.ignored.families(slices.DeleteFunc(source.Series, func(series *model.Series) bool { return !c.judges(series) }))
+	families := c.families(source)
 	// Alpha is shared out before any test, so a first pass only counts.
 	outlines := make([]*entries, len(families))
 	err := inParallel(ctx, len(families), func(f int) (err error) {

@@ -21,7 +21,7 @@ func (c *contest) describe(t *tournament, l lineup) {
 	t.Series, t.Stack, differing = l.shared()
 	t.AlsoChanged = append([]string{}, slices.DeleteFunc(differing, func(key string) bool {
 		name, isComponent := strings.CutPrefix(key, "stack.")
-		return slices.Contains(c.By, key) || isComponent && c.standsFor(name)
+		return slices.Contains(c.By, key) || isComponent && c.standsFor(name) || c.ignored[model.ByLabels] && strings.HasPrefix(key, "label.")
 	})...)
 	t.Absent, t.Notes, t.Points = append([]string{}, c.names...), []string{}, make([]model.RankedPoint, len(t.grid.Sizes))
 	for at, size := range t.grid.Sizes {

@@ -12,9 +12,6 @@ import (
 	"benchline/internal/words"
 )
 
-// The keys that stand for several components.
-const byMPI, byStack = "stack.mpi", "stack.stack"
-
 // label says which candidate a launch belongs to.
 type label struct {
 	name string
@@ -33,12 +30,16 @@ func (c *contest) labelOf(subject model.Subject) (label, bool) {
 	for i, key := range c.By {
 		values[i] = valueUnder(key, subject)
 		wanted := c.Expect[key]
-		if values[i] == "" && strings.HasPrefix(key, "stack.") ||
+		if values[i] == "" && isVersion(key) ||
 			len(wanted) > 0 && !slices.ContainsFunc(wanted, func(one string) bool { return accepts(key, one, values[i]) }) {
 			return label{isDefault: values[i] == ""}, false
 		}
 	}
 	return c.labelFor(values), true
+}
+
+func isVersion(key string) bool {
+	return strings.HasPrefix(key, "stack.") || key == model.ByMPI || key == model.ByStack
 }
 
 func accepts(key, wanted, value string) bool {
@@ -51,21 +52,24 @@ func (c *contest) labelFor(values []string) label {
 	}
 	parts := slices.Clone(values)
 	for i, key := range c.By {
-		if key != byMPI && key != byStack {
+		if values[i] == "" || key != model.ByMPI && key != model.ByStack && key != model.ByLabels {
 			parts[i] = words.Term(model.Term{Key: key, Value: values[i]})
 		}
 	}
 	return label{strings.Join(parts, ", "), values, strings.Join(values, "") == ""}
 }
 
-// valueUnder is Subject.Value in one spelling, and knows the keys that stand for several components.
+// valueUnder is Subject.Value in one spelling, and knows the keys that stand for several.
 func valueUnder(key string, subject model.Subject) string {
-	if key != byMPI && key != byStack || subject.Context == nil {
+	if key == model.ByLabels {
+		return model.DescribeSettings(lineage.WithoutCounts(&model.Series{Labels: subject.Labels}).Labels)
+	}
+	if key != model.ByMPI && key != model.ByStack || subject.Context == nil {
 		return lineage.Spelling(key, subject.Value(key))
 	}
 	stack := map[string]string{}
 	for name, version := range subject.Stack {
-		if key == byStack || model.IsMPI(name) {
+		if key == model.ByStack || model.IsMPI(name) {
 			stack[name] = model.TrimTag(version)
 		}
 	}
@@ -137,7 +141,7 @@ func placesOf(names []string) map[string]int {
 
 // orderValues sorts versions as their makers mean them, and other values with none first, then numbers, then names.
 func orderValues(key string, firstRun map[string]time.Time) []string {
-	if strings.HasPrefix(key, "stack.") && key != byMPI && key != byStack {
+	if strings.HasPrefix(key, "stack.") {
 		return model.OrderVersions(firstRun)
 	}
 	class := func(value string) (int, model.Size) {

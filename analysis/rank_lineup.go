@@ -56,7 +56,7 @@ func (c *contest) enter(family []*model.Series, load func(*model.Series) ([]mode
 		all.unstated += len(Launches(unstated))
 		for _, l := range labels {
 			cohorts := lineage.Cohorts(Launches(own[l.name]))
-			if len(c.By) == 0 {
+			if c.files != nil && len(c.By) == 0 {
 				cohorts = lineage.AbsorbUnstated(cohorts)
 			}
 			for _, cohort := range cohorts {
@@ -75,7 +75,7 @@ func (c *contest) restOf(stack lineage.Stack) lineage.Stack {
 
 // standsFor reports whether a key that stands for several components covers one.
 func (c *contest) standsFor(component string) bool {
-	return c.ignored[byStack] || c.ignored[byMPI] && model.IsMPI(component)
+	return c.ignored[model.ByStack] || c.ignored[model.ByMPI] && model.IsMPI(component)
 }
 
 // groups parts a family's entrants into those that may meet.

@@ -85,10 +85,10 @@ func TestARankingNeverPoolsStacks(t *testing.T) {
 	}
 	want(t, "by UCX", fmt.Sprint(got), "map[map[mpich:4]:[1.9] 0 map[openmpi:4]:[1.8 1.9] 0 map[openmpi:5]:[1.8] 1]")
 
-	byMPI := l.rank("stack.mpi").Series
+	byMPI := l.rank("mpi").Series
 	want(t, "rankings by MPI", len(byMPI), 1)
 	want(t, "by MPI", bestBands(byMPI[0]), "1-32768 [MPICH 4]")
-	want(t, "stacks", len(l.rank("stack.stack").Series[0].Standings), 7)
+	want(t, "stacks", len(l.rank("stack").Series[0].Standings), 7)
 }
 
 func TestSystemsMeetAcrossAnIgnoredKey(t *testing.T) {

@@ -20,6 +20,7 @@ type trial struct {
 	threshold float64
 	// lacking are the sizes that base has and head does not.
 	lacking   []model.Size
+	rung      *rung
 	explainer explainer
 	settings  []model.SettingChange
 }
@@ -60,7 +61,7 @@ func (q *question) try(base, head *split, p pair) *trial {
 		t.explainer = newExplainer(head.series, p.base.Launches, p.head.Launches)
 		t.settings = settingChanges(base.series, head.series, p.base.Launches, p.head.Launches)
 	}
-	t.found.Sizes = nil
+	t.found.Sizes, t.rung = nil, q.rungOf(base.series, head.series, p)
 	return t
 }
 
@@ -145,7 +146,7 @@ func (t *trial) addNotes(p pair) {
 		note("One launch cannot be told from a hiccup of a kind not seen before; a second would confirm it.")
 	}
 	if t.found.JobsDiffer {
-		note("Jobs differ more than the launches within them do, and the test counts that: more jobs help more than more launches.")
+		note(jobsDifferNote)
 	}
 	if base, head := onlyHosts(p.base), onlyHosts(p.head); base != "" && head != "" && base != head {
 		note("Each side is one job, and on other hosts (%s against %s), so this may be measuring the hosts. Run both in one job, or each in several.", base, head)

@@ -66,6 +66,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 		result.Series = append(result.Series, t.SeriesComparison)
 	}
 	sortSeries(result.Series)
+	result.Scaling = q.scaling(all.trials)
 	result.Settings = gatherSettings(all.trials)
 	q.reportCells(result, &all)
 	against[model.ReasonFailed] = len(result.Failed) > 0
@@ -168,7 +169,7 @@ func (q *question) whyNothing(presences []presence) string {
 	hasBase := slices.ContainsFunc(presences, func(p presence) bool { return p.inBase })
 	switch {
 	case hasHead && hasBase:
-		return "Base and head have no benchmark in common with the same params, labels and system."
+		return q.whyUnpaired(presences)
 	case hasHead && len(q.failures.base) > 0:
 		return fmt.Sprintf("Base failed before it measured anything (%s).", q.failures.base[0].Reason)
 	case !hasHead && len(q.failures.head) > 0:

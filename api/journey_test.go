@@ -69,6 +69,9 @@ func checkResults(t *testing.T, s *site) {
 	if matrix := s.want(200, "GET /matrix?rows=ucx&columns=openmpi&base=ucx=1.9.0", "").Body; !strings.Contains(string(matrix), `"regression"`) {
 		t.Errorf("the matrix is %s", matrix)
 	}
+	if scaling := s.want(200, "GET /scaling?over=nodes", "").Body; !strings.Contains(string(scaling), "No benchmark ran at two numbers of nodes") {
+		t.Errorf("the scaling is %s", scaling)
+	}
 	const dropped = `"best":["1.9.0"]`
 	if strict, lax := s.want(200, "GET /ranking?by=ucx", "").Body, s.want(200, "POST /ranking?by=ucx", lenient).Body; !strings.Contains(string(strict), dropped) || strings.Contains(string(lax), dropped) {
 		t.Errorf("the ranking is %s, and under lenient rules %s", strict, lax)

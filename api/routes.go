@@ -61,7 +61,7 @@ func routes() []route {
 	var (
 		metadata  = []string{"system", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "launch", "time", "exit_code", "benchmark", "size", "parser"}
 		runFilter = []string{"system", "benchmark", "status", "excluded", "search", "where", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "since", "until"}
-		judging   = []string{"base", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "require_sensitivity"}
+		judging   = []string{"base", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "require_sensitivity", "ignore"}
 		comparing = slices.Concat([]string{"head"}, judging, []string{"expect", "partial", "format"})
 		ranks     = []string{"by", "only", "where", "ignore", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "format"}
 		version   = []string{"component", "version"}
@@ -94,6 +94,7 @@ func routes() []route {
 		{get, root + "/matrix", auth.Read, matrix, "Judge each cell of two components or labels against a base", append([]string{"rows", "columns"}, judging...), nil, ok(model.Matrix{})},
 		{get, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the site's rules", ranks, nil, ok(model.Ranking{})},
 		{post, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the rules file in the body", ranks, plainText, ok(model.Ranking{})},
+		{get, root + "/scaling", auth.Read, scaling, "Lay benchmarks out against the number of ranks or nodes", []string{"over", "sizes", "by", "only", "where", "ignore", "system", "benchmark", "metric", "label.KEY", "format"}, nil, ok(model.Scaling{})},
 
 		{get, root + "/findings", auth.Read, listFindings, "List findings, worst first", paged("system", "kind", "state"), nil, ok(list{"findings", model.Finding{}})},
 		{get, root + "/findings/{id}", auth.Read, showFinding, "Show a finding with its release notes", nil, nil, ok(findingReply{})},

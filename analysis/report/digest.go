@@ -80,6 +80,7 @@ func digestOf(c *model.Comparison) *digest {
 	})
 	sections := []section{
 		d.bands("Slower", bad, 15, model.Worse, false),
+		d.scaling(),
 		d.floors(),
 		d.cells("Failing in head", bad, 15, c.Failed),
 		d.cells("Missing from head", doubtful, 30, c.Missing),

@@ -1,86 +1,47 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
 
-// briefRankings is how many series a short report of a ranking shows.
-const briefRankings = 12
-
 // WriteRanking renders a ranking, in any format of a comparison. It writes nothing if rendering fails.
 func WriteRanking(w io.Writer, r *model.Ranking, options Options) error {
-	err := options.Validate()
-	if err != nil {
-		return err
-	}
-	var out bytes.Buffer
-	switch cmp.Or(options.Format, "text") {
-	case "text":
-		writeRankingText(&out, rankingDigestOf(r, options.All), options)
-	case "markdown":
-		writeRankingMarkdown(&out, rankingDigestOf(r, options.All), options)
-	case "html":
-		err = writeRankingHTML(&out, rankingDigestOf(r, options.All), options)
-	case "junit":
-		err = writeRankingJUnit(&out, rankingDigestOf(r, true))
-	case "csv":
-		err = writeRankingCSV(&out, r)
-	case "json":
-		err = json.NewEncoder(&out).Encode(struct {
-			*model.Ranking
-			Link string `json:"link,omitempty"`
-		}{r, options.Link})
-	}
-	if err == nil {
-		_, err = out.WriteTo(w)
-	}
-	return err
+	return writeListing(w, rankingListing(r, options.All), options, func(w io.Writer) error { return writeRankingCSV(w, r) }, struct {
+		*model.Ranking
+		Link string `json:"link,omitempty"`
+	}{r, options.Link})
 }
 
-// rankingDigest is what the report of a ranking says, whatever its format.
-type rankingDigest struct {
-	headline string
-	series   []rankedSeries
-	// sections hold what could not be ranked.
-	sections []section
-	facts    []fact
-	notes    []string
-}
-
-type rankedSeries struct {
-	*model.SeriesRanking
-	name, summary string
-	sections      []section
-	notes         []string
-}
-
-func rankingDigestOf(r *model.Ranking, all bool) *rankingDigest {
-	d := &rankingDigest{headline: words.Ranking(r), notes: r.Notes}
-	var common setting
-	for i, s := range r.Series {
-		own := setting{s.System, s.Params, s.Labels, s.Stack}
-		if i == 0 {
-			common = own
-		}
-		common = common.shared(own, true)
+func rankingListing(r *model.Ranking, all bool) *listing {
+	d := &listing{kind: "Ranking", headline: words.Ranking(r), notes: r.Notes}
+	var settings []setting
+	for _, s := range r.Series {
+		settings = append(settings, setting{s.System, s.Params, s.Labels, s.Stack})
 	}
+	common := commonSetting(settings)
 	for i := range r.Series {
 		s := &r.Series[i]
-		one := rankedSeries{
-			SeriesRanking: s, summary: words.SeriesRanking(s), notes: slices.Concat(words.Gaps(s), s.Notes),
-			name: titled(&model.SeriesComparison{Series: s.Series}, setting{s.System, s.Params, s.Labels, s.Stack}.without(common)),
-		}
-		one.sections = withRows(bandSection(s, all), tuningSection(r, s), standingSection(s))
-		d.series = append(d.series, one)
+		d.series = append(d.series, listedSeries{
+			benchmark: s.Benchmark, name: titled(&model.SeriesComparison{Series: s.Series}, settings[i].without(common)),
+			summary: words.SeriesRanking(s), notes: slices.Concat(words.Gaps(s), s.Notes),
+			sections: withRows(bandSection(s, all), tuningSection(r, s), standingSection(s)),
+			draw: func() ([]figure, []heatMap) {
+				var names []string
+				for _, standing := range s.Standings {
+					names = append(names, standing.Candidate)
+				}
+				return []figure{overlayOf(s.Series, s.Points, names, words.Featured(s))}, []heatMap{rankingHeatMap(s)}
+			},
+		})
 	}
 	d.sections = withRows(candidateCells("Failing", bad, r.Failed, common), candidateCells("Not ranked", doubtful, r.Unranked, common))
 	var keys []string
@@ -115,7 +76,7 @@ func bandSection(s *model.SeriesRanking, all bool) section {
 	table := section{Title: "Best at each size", Tone: neutral, brief: 30, Columns: []string{"Sizes", "Best", "Cannot be told from it", "Next"}}
 	for _, band := range s.Bands {
 		ties := words.Ties(band)
-		tied := prefixed("or ", words.Names(ties, 4))
+		tied := prefixed("or ", words.Names(ties, 2))
 		switch {
 		case band.Untested:
 			tied = "untested"
@@ -159,4 +120,75 @@ func candidateCells(title string, tone tone, cells []model.CandidateCell, common
 		table.Rows = append(table.Rows, row{cells: []string{cell.Candidate, what, cell.Reason}})
 	}
 	return table
+}
+
+// rankingHeatMap shows each candidate against the best at each size.
+func rankingHeatMap(s *model.SeriesRanking) heatMap {
+	heat := heatMap{Caption: "Each against the best median (●). Green cannot be told from the best, and red is shown to be worse."}
+	points := model.Spread(s.Points, briefPoints)
+	for _, point := range points {
+		heat.Columns = append(heat.Columns, s.Axis.Format(point.Size))
+	}
+	for _, standing := range s.Standings {
+		row := heatRow{Name: standing.Candidate}
+		for _, point := range points {
+			cell := heatCell{Text: "–", Title: "no value"}
+			if pct, has := point.BehindPct[row.Name]; has {
+				text, slowdown := words.HeatCell(s, row.Name, point)
+				cell = heatCell{text, heatClass(max(slowdown, 1.1)), words.Value(point.Medians[row.Name], s.Unit) + ", " + words.Behind(&s.Series, pct)}
+				if standing.Untested {
+					cell.Class = ""
+				} else if slices.Contains(point.Best, row.Name) {
+					cell.Class = "best"
+				}
+			}
+			row.Cells = append(row.Cells, cell)
+		}
+		heat.Rows = append(heat.Rows, row)
+	}
+	return heat
+}
+
+var rankingColumns = []string{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "candidate", "standing", "size", "median", "behind_pct", "launches"}
+
+// writeRankingCSV gives a row to each candidate at each size, and to each that is absent, unranked or failing.
+func writeRankingCSV(out io.Writer, r *model.Ranking) error {
+	rows := [][]string{rankingColumns}
+	add := func(setting []string, candidate, standing string, numbers ...string) {
+		row := slices.Concat(setting, []string{words.SpreadsheetText(candidate), standing}, numbers)
+		rows = append(rows, append(row, make([]string, len(rankingColumns)-len(row))...))
+	}
+	for _, s := range r.Series {
+		setting := settingCells(&s.Series, s.Stack)
+		for _, standing := range s.Standings {
+			name := standing.Candidate
+			for _, point := range s.Points {
+				median, has := point.Medians[name]
+				state, behind := "worse", ""
+				switch {
+				case !has:
+					add(setting, name, "missing", point.Size.Number())
+					continue
+				case standing.Untested:
+					state = "untested"
+				case slices.Contains(point.Best, name):
+					state = "best"
+				}
+				if pct, known := point.BehindPct[name]; known {
+					behind = digits(&pct)
+				}
+				add(setting, name, state, point.Size.Number(), digits(&median), behind, strconv.Itoa(standing.Launches))
+			}
+		}
+		for _, name := range s.Absent {
+			add(setting, name, "missing")
+		}
+	}
+	for i, cells := range [][]model.CandidateCell{r.Failed, r.Unranked} {
+		for _, cell := range cells {
+			series := model.Series{System: cell.System, Benchmark: cell.Benchmark, Params: cell.Params, Labels: cell.Labels}
+			add(settingCells(&series, nil), cell.Candidate, []string{"failed", "unranked"}[i])
+		}
+	}
+	return csv.NewWriter(out).WriteAll(rows)
 }

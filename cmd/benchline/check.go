@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"benchline/internal/cli/cienv"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 func init() { commands = append(commands, checkCommand) }
@@ -67,11 +70,49 @@ line. Head cannot pass while it lacks something that base has or --expect lists.
 func oneSelector(selector *string) func(string) error {
 	return func(text string) error {
 		if *selector != "" && *selector != text {
-			return fmt.Errorf("it is given twice; put all its terms in one, as in %s,%s", *selector, text)
+			return fmt.Errorf("it is given twice; %s", joinAdvice(*selector, text))
 		}
 		*selector = text
 		return nil
 	}
+}
+
+// joinAdvice says how to ask for two selectors at once. Two values of one key cannot share a selector, but can be ranked.
+func joinAdvice(first, second string) string {
+	joined, errFirst := model.ParseSelector(first)
+	other, errSecond := model.ParseSelector(second)
+	if err := cmp.Or(errFirst, errSecond); err != nil {
+		return err.Error()
+	}
+	var keys, lists []string
+	for _, term := range other.Terms {
+		if value, named := joined.Value(term.Key); named && value != term.Value {
+			key := strings.TrimSuffix(model.Selector{}.With(term.Key, "").String(), "=")
+			keys, joined = append(keys, key), joined.Without(term.Key)
+			if value != "" && term.Value != "" {
+				_, last, _ := strings.Cut(model.Selector{}.With(term.Key, term.Value).String(), "=")
+				lists = append(lists, "--only "+quoted(model.Selector{}.With(term.Key, value).String()+","+last))
+			}
+		} else {
+			joined = joined.With(term.Key, term.Value)
+		}
+	}
+	joined.Since, joined.Until = model.Later(joined.Since, other.Since), cmp.Or(other.Until, joined.Until)
+	if len(keys) == 0 {
+		return "put all its terms in one, as in " + quoted(joined.String())
+	}
+	if !joined.IsZero() {
+		lists = append(lists, "--where "+quoted(joined.String()))
+	}
+	return fmt.Sprintf("a selector takes one value of %s, so ask for one at a time, or see them together with `benchline rank --by %s`",
+		strings.Join(keys, " and "), words.Join(" ", append([]string{strings.Join(keys, ",")}, lists...)...))
+}
+
+func quoted(word string) string {
+	if strings.ContainsAny(word, " \t\\'\"$`&|;<>()*?[]{}#!~") {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return word
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {

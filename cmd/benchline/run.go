@@ -61,7 +61,6 @@ ends in a ranking or, for a component and one other list, in a matrix.`,
 	f.addRetryFlag(cmd)
 	f.labFlags.addFlags(cmd)
 	f.verdict.addFlags(cmd)
-	f.verdict.addIgnoreFlag(cmd)
 	flags := cmd.Flags()
 	flags.IntVarP(&f.lab.Campaign.Launches, "launches", "n", 10, "how many times to launch each command")
 	flags.StringVar(&f.base, "base", "", "the shell `command` of the reference")

@@ -41,6 +41,7 @@ func (v *verdictFlags) addFlags(cmd *cobra.Command) {
 	flags.Func("require-sensitivity", "do not pass unless a slowdown of this `percent` would probably have shown", v.number("require_sensitivity", "give a percentage above 0, such as 10",
 		func(n float64) bool { return n > 0 }))
 	flags.Func("metric", "judge the metric with this `name`, in place of each benchmark's headline", v.text("metric"))
+	flags.Func("ignore", "pair series that differ in this `key`: label.KEY, param.KEY or system; repeatable", v.list("ignore"))
 	flags.StringVar(&v.rulesFile, "rules", "", "a `file` of thresholds and floors")
 	flags.StringVar(&v.publication.Format, "format", "text", "text, json, markdown, junit, csv or html")
 	flags.StringArrayVar(&v.publication.Files, "report", nil, "also write this `file`: .txt, .json, .md, .xml (JUnit), .csv or .html; repeatable")
@@ -49,18 +50,15 @@ func (v *verdictFlags) addFlags(cmd *cobra.Command) {
 
 // addCoverageFlags adds the flags that say what head must hold.
 func (v *verdictFlags) addCoverageFlags(cmd *cobra.Command) {
-	cmd.Flags().Func("expect", "head must hold each of `KEY=A,B,C`; repeat it to expect every combination", func(text string) error {
-		v.query.Add("expect", text)
-		return nil
-	})
+	cmd.Flags().Func("expect", "head must hold each of `KEY=A,B,C`; repeat it to expect every combination", v.list("expect"))
 	cmd.Flags().BoolVar(&v.partial, "partial", false, "head means to run only a part of what base has")
 }
 
-func (v *verdictFlags) addIgnoreFlag(cmd *cobra.Command) {
-	cmd.Flags().Func("ignore", "pair series that differ in this `key`: label.KEY, param.KEY or system; repeatable", func(text string) error {
-		v.query.Add("ignore", text)
+func (v *verdictFlags) list(key string) func(string) error {
+	return func(value string) error {
+		v.query.Add(key, value)
 		return nil
-	})
+	}
 }
 
 func (v *verdictFlags) text(key string) func(string) error {

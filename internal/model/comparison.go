@@ -25,7 +25,9 @@ type Comparison struct {
 	Failed  []Cell             `json:"failed"`
 	New     []Cell             `json:"new"`
 	Series  []SeriesComparison `json:"series"`
-	Notes   []string           `json:"notes"`
+	// Scaling has an entry for each benchmark that both sides ran at three or more counts.
+	Scaling []ComparedScaling `json:"scaling,omitempty"`
+	Notes   []string          `json:"notes"`
 	// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
 	Settings []SettingChange `json:"settings,omitempty"`
 }

@@ -1,5 +1,12 @@
 package model
 
+// The keys that a ranking has beside those of selectors. Each stands for several.
+const (
+	ByMPI    = "mpi"
+	ByStack  = "stack"
+	ByLabels = "labels"
+)
+
 // Ranking says which of several candidates are best at each size.
 type Ranking struct {
 	// By holds the full keys that tell the candidates apart. It is empty where they are files or folders.

@@ -200,12 +200,13 @@ func Tuning(r *model.Ranking, s *model.SeriesRanking) (choices []model.Choice) {
 	return choices
 }
 
+// MostFeatured is how many colours can be told apart.
+const MostFeatured = 6
+
 // Featured picks the few candidates whose curves get a colour and a name: the choices, and then the nearest to the best.
-// Past six, colours cannot be told apart.
 func Featured(s *model.SeriesRanking) (names []string) {
-	const most = 6
 	add := func(name string) {
-		if len(names) < most && !slices.Contains(names, name) {
+		if len(names) < MostFeatured && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -218,25 +219,17 @@ func Featured(s *model.SeriesRanking) (names []string) {
 	return names
 }
 
-// HeatCell gives the short text of a candidate at a size, and its shade:
-// "best", "untested", or from "behind1" to "behind4".
-func HeatCell(s *model.SeriesRanking, standing model.Standing, point model.RankedPoint) (text, shade string) {
-	pct := point.BehindPct[standing.Candidate]
-	factor := model.Band{ChangePct: pct}.Slowdown(s.Better)
+// HeatCell gives the short text of a candidate at a size, and how many times slower than the leader it is.
+func HeatCell(s *model.SeriesRanking, candidate string, point model.RankedPoint) (text string, factor float64) {
+	pct := point.BehindPct[candidate]
+	factor = model.Band{ChangePct: pct}.Slowdown(s.Better)
 	switch {
-	case standing.Candidate == point.Leader:
+	case candidate == point.Leader:
 		text = "●"
 	case factor >= 2:
 		text = roughly(factor) + "×"
 	default:
 		text = Percent(math.Round(pct))
 	}
-	switch {
-	case standing.Untested:
-		return text, "untested"
-	case slices.Contains(point.Best, standing.Candidate):
-		return text, "best"
-	}
-	step, _ := slices.BinarySearch([]float64{1.2, 1.5, 2.5}, factor)
-	return text, "behind" + Number(step+1)
+	return text, factor
 }

@@ -42,7 +42,7 @@ func describe(finding *model.Finding, evidence []*model.Evidence, over bool) {
 		finding.FixedIn = words.NewVersions(lead.Fix.Versions)
 	}
 	alike := slices.DeleteFunc(slices.Clone(evidence), func(e *model.Evidence) bool { return (e.Fix == nil) != (lead.Fix == nil) })
-	finding.Title = title(lead, alike, over)
+	finding.Title = words.Join("; by count, ", title(lead, alike, over), acrossCounts(lead, alike))
 }
 
 // title words the leading evidence as one sentence, in the past tense once it is over.

@@ -13,14 +13,27 @@ import (
 func ParseRanking(values url.Values) (analysis.RankRequest, error) {
 	request, err := parseRequest(values)
 	p := parameters{values, err}
-	request.Head, request.Expect = p.selector("where"), p.lists("only")
-	ranking := analysis.RankRequest{Request: request, By: p.keys("by")}
-	for key := range request.Expect {
-		if !slices.Contains(ranking.By, key) {
-			p.fail("only lists values of %s, which is not ranked by; add it to by, or narrow the runs with where", key)
+	request.Head, request.Expect = p.selector("where"), map[string][]string{}
+	ranking := analysis.RankRequest{Request: request}
+	for _, key := range p.keys("by") {
+		ranking.By = append(ranking.By, rankedKey(key))
+	}
+	for key, list := range p.lists("only") {
+		if ranking.Expect[rankedKey(key)] = list; !slices.Contains(ranking.By, rankedKey(key)) {
+			p.fail("only lists values of %s, which is not in by; add it there, or narrow the runs with where", key)
 		}
 	}
 	return ranking, p.err
+}
+
+// rankedKey knows the keys that a selector would take for components.
+func rankedKey(key string) string {
+	for _, own := range []string{model.ByMPI, model.ByStack, model.ByLabels} {
+		if key == "stack."+own {
+			return own
+		}
+	}
+	return key
 }
 
 // Rank says which values of some keys are best, under the site's rules unless the request brings its own.

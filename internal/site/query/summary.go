@@ -22,18 +22,6 @@ func allSizes(launches []model.Curve) []model.Size {
 	return slices.Sorted(maps.Keys(seen))
 }
 
-// spread picks at most count sizes, evenly from the first to the last.
-func spread(sizes []model.Size, count int) []model.Size {
-	if len(sizes) <= count {
-		return append([]model.Size{}, sizes...)
-	}
-	picked := make([]model.Size, count)
-	for i := range picked {
-		picked[i] = sizes[i*(len(sizes)-1)/max(count-1, 1)]
-	}
-	return picked
-}
-
 func valueAt(curve model.Curve, size model.Size) *float64 {
 	if i, found := slices.BinarySearch(curve.Sizes, size); found {
 		return &curve.Values[i]

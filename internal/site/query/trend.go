@@ -95,10 +95,8 @@ type Mark struct {
 func ParseTrend(values url.Values) (TrendRequest, error) {
 	p := parameters{values: values}
 	request := TrendRequest{By: model.CanonicalComponent(strings.TrimPrefix(values.Get("by"), "stack.")), Where: p.selector("where"), Branch: values.Get("branch")}
-	for _, text := range model.SplitList(strings.Join(values["sizes"], ",")) {
-		size, err := model.ParseSize(text)
-		p.check("sizes", err)
-		request.Sizes = append(request.Sizes, size)
+	if request.Sizes = p.sizes(); strings.Contains(request.By, ".") {
+		request.By = values.Get("by") // A label's name keeps its case.
 	}
 	if text := values.Get("max_launches"); text != "" {
 		var err error
@@ -107,6 +105,15 @@ func ParseTrend(values url.Values) (TrendRequest, error) {
 		}
 	}
 	return request, p.err
+}
+
+func (p *parameters) sizes() (sizes []model.Size) {
+	for _, text := range model.SplitList(strings.Join(p.values["sizes"], ",")) {
+		size, err := model.ParseSize(text)
+		p.check("sizes", err)
+		sizes = append(sizes, size)
+	}
+	return sizes
 }
 
 // Trend lays out a series' history.
@@ -131,17 +138,20 @@ func layOut(series *model.Series, launches []model.Curve, request TrendRequest) 
 	firstRuns, marks := versionHistory(launches)
 	trend := &Trend{
 		Series: *series, By: request.By, MPI: mpi, Components: append([]string{}, slices.Sorted(maps.Keys(firstRuns))...),
-		Sizes: spread(allSizes(launches), maxTrendSizes), Steps: []Step{}, Launches: []Launch{}, Marks: marks,
+		Sizes: model.Spread(allSizes(launches), maxTrendSizes), Steps: []Step{}, Launches: []Launch{}, Marks: marks,
 	}
 	if trend.By == "" {
 		trend.By = busiestComponent(trend.Components, firstRuns)
 	}
 	if trend.By != ByTime && firstRuns[trend.By] == nil && len(launches) > 0 {
+		if advice := acrossSeries(series, trend.By); advice != "" {
+			return nil, model.Errorf(model.ErrInvalid, "a trend follows one series, and each value of %s is a series of its own; %s", trend.By, advice)
+		}
 		return nil, model.Errorf(model.ErrInvalid, "no launch of this trend has a version of %q; use one of: %s", trend.By, strings.Join(append(trend.Components, ByTime), ", "))
 	}
-	trend.LaunchSizes = spread(request.Sizes, maxTrendSizes)
+	trend.LaunchSizes = model.Spread(request.Sizes, maxTrendSizes)
 	if len(request.Sizes) == 0 {
-		trend.LaunchSizes = spread(trend.Sizes, cmp.Or(request.Pick, maxTrendSizes))
+		trend.LaunchSizes = model.Spread(trend.Sizes, cmp.Or(request.Pick, maxTrendSizes))
 	}
 
 	var versions []string
@@ -166,6 +176,26 @@ func layOut(series *model.Series, launches []model.Curve, request TrendRequest) 
 		}
 	}
 	return trend, nil
+}
+
+// acrossSeries says where to lay a benchmark out by a key that tells series apart. It is empty for any other key.
+func acrossSeries(series *model.Series, key string) string {
+	kind, name, dotted := strings.Cut(key, ".")
+	if !dotted {
+		name = kind
+	}
+	values := url.Values{"benchmark": {series.Benchmark}, "metric": {series.Metric}, "system": {series.System}}
+	switch {
+	case name == model.OverNodes || name == model.OverRanks:
+		values.Set("over", name)
+		return "see the Scaling page, or GET /api/v1/scaling?" + values.Encode()
+	case key == "system":
+		values.Del("system")
+	case kind != "label" && kind != "param":
+		return ""
+	}
+	values.Set("by", key)
+	return "see the Ranking page, or GET /api/v1/ranking?" + values.Encode()
 }
 
 func keepOneMPI(launches []model.Curve, by string) (mpi string, kept []model.Curve) {

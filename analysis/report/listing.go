@@ -2,19 +2,85 @@ package report
 
 import (
 	"bytes"
-	"encoding/csv"
+	"cmp"
+	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
 
-func writeRankingText(out *bytes.Buffer, d *rankingDigest, options Options) {
+// briefListing is how many series a short report shows.
+const briefListing = 12
+
+// listing is what a report with no verdict says, whatever its format: tables for each series, and then the rest.
+type listing struct {
+	kind, headline string
+	series         []listedSeries
+	sections       []section
+	facts          []fact
+	notes          []string
+	// headed says that the tables cannot be read without their columns' names.
+	headed bool
+}
+
+type listedSeries struct {
+	benchmark, name, summary string
+	sections                 []section
+	notes                    []string
+	draw                     func() ([]figure, []heatMap)
+}
+
+func writeListing(w io.Writer, d *listing, options Options, writeCSV func(io.Writer) error, asJSON any) error {
+	err := options.Validate()
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	switch cmp.Or(options.Format, "text") {
+	case "text":
+		writeListingText(&out, d, options)
+	case "markdown":
+		writeListingMarkdown(&out, d, options)
+	case "html":
+		err = writeListingHTML(&out, d, options)
+	case "junit":
+		err = writeListingJUnit(&out, d)
+	case "csv":
+		err = writeCSV(&out)
+	case "json":
+		err = json.NewEncoder(&out).Encode(asJSON)
+	}
+	if err == nil {
+		_, err = out.WriteTo(w)
+	}
+	return err
+}
+
+func commonSetting(settings []setting) (common setting) {
+	for i, own := range settings {
+		if i == 0 {
+			common = own
+		}
+		common = common.shared(own, true)
+	}
+	return common
+}
+
+// settingCells begin a row of a spreadsheet.
+func settingCells(s *model.Series, stack map[string]string) []string {
+	cells := []string{s.System, s.Benchmark, model.DescribeSettings(s.Params), model.DescribeSettings(s.Labels), model.DescribeSettings(stack), s.Metric, s.Unit, s.Axis.Title()}
+	for i, text := range cells {
+		cells[i] = words.SpreadsheetText(text)
+	}
+	return cells
+}
+
+func writeListingText(out *bytes.Buffer, d *listing, options Options) {
 	paint := func(t tone, text string) string {
 		if options.Color {
 			return "\x1b[" + colors[t] + "m" + text + "\x1b[0m"
@@ -28,13 +94,16 @@ func writeRankingText(out *bytes.Buffer, d *rankingDigest, options Options) {
 		return words.Clip(text, most)
 	}
 	table := func(title string, s section) {
-		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, title))
+		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, words.Printable(title)))
 		rows, rest := first(s.Rows, s.brief, options.All)
 		cells := make([][]string, len(rows))
 		for i, r := range rows {
 			for _, cell := range r.cells {
 				cells[i] = append(cells[i], shorten(cell, cellWidth))
 			}
+		}
+		if d.headed {
+			cells = slices.Insert(cells, 0, s.Columns)
 		}
 		writeAligned(out, cells)
 		writeRest(out, rest)
@@ -47,11 +116,11 @@ func writeRankingText(out *bytes.Buffer, d *rankingDigest, options Options) {
 			writeWrapped(out, "  - ", shorten(note, noteLength))
 		}
 	}
-	fmt.Fprintf(out, "%s: %s\n", paint(neutral, "Ranking"), d.headline)
-	series, rest := first(d.series, briefRankings, options.All)
+	fmt.Fprintf(out, "%s: %s\n", paint(neutral, d.kind), d.headline)
+	series, rest := first(d.series, briefListing, options.All)
 	for _, one := range series {
 		for _, s := range one.sections {
-			table(shorten(one.name, cellWidth)+": "+strings.ToLower(s.Title), s)
+			table(shorten(one.name, cellWidth)+": "+strings.ToLower(s.Title[:1])+s.Title[1:], s)
 		}
 		notes(one.notes)
 	}
@@ -74,11 +143,11 @@ func writeRankingText(out *bytes.Buffer, d *rankingDigest, options Options) {
 	}
 }
 
-func writeRankingMarkdown(out *bytes.Buffer, d *rankingDigest, options Options) {
+func writeListingMarkdown(out *bytes.Buffer, d *listing, options Options) {
 	part := func(sections []section, notes []string) string {
 		var text strings.Builder
 		for _, s := range sections {
-			fmt.Fprintf(&text, "\n**%s**\n\n| %s |\n|%s\n", s.Title, strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
+			fmt.Fprintf(&text, "\n**%s**\n\n| %s |\n|%s\n", prose(s.Title), strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
 			rows, rest := first(s.Rows, s.brief, options.All)
 			for _, r := range rows {
 				for _, cell := range r.cells {
@@ -103,10 +172,10 @@ func writeRankingMarkdown(out *bytes.Buffer, d *rankingDigest, options Options) 
 	if link := linkEscaper.Replace(words.Printable(options.Link)); link != "" && len(link) < commentBytes/10 {
 		end += fmt.Sprintf("\n[See the charts](%s)\n", link)
 	}
-	fmt.Fprintf(out, "### Ranking: %s\n", prose(d.headline))
+	fmt.Fprintf(out, "### %s: %s\n", d.kind, prose(d.headline))
 	for i, one := range d.series {
 		text := "\n#### " + code(words.Clip(one.name, cellWidth)) + "\n" + part(one.sections, one.notes)
-		if !options.All && (i == briefRankings || out.Len()+len(text)+len(end) > commentBytes) {
+		if !options.All && (i == briefListing || out.Len()+len(text)+len(end) > commentBytes) {
 			fmt.Fprintf(out, "\n%s more series are left out, to fit a comment.\n", words.Number(len(d.series)-i))
 			break
 		}
@@ -115,18 +184,18 @@ func writeRankingMarkdown(out *bytes.Buffer, d *rankingDigest, options Options) 
 	out.WriteString(end)
 }
 
-// writeRankingJUnit makes a test of each series. A ranking has no verdict, so none fails.
-func writeRankingJUnit(out *bytes.Buffer, d *rankingDigest) error {
+// writeListingJUnit makes a test of each series. A listing has no verdict, so none fails.
+func writeListingJUnit(out *bytes.Buffer, d *listing) error {
 	suite := junitSuite{junitCounts: junitCounts{Name: "benchline"}}
-	add := func(class, name string, part rankingDigest) {
+	add := func(class, name string, part listing) {
 		var text bytes.Buffer
-		writeRankingText(&text, &part, Options{All: true})
+		writeListingText(&text, &part, Options{All: true})
 		suite.Tests++
 		suite.Cases = append(suite.Cases, junitCase{Class: words.Printable(words.Join(".", "benchline", class)), Name: words.Printable(name), Output: text.String()})
 	}
-	add("", "ranking", rankingDigest{headline: d.headline, sections: d.sections, facts: d.facts, notes: d.notes})
+	add("", strings.ToLower(d.kind), listing{kind: d.kind, headline: d.headline, sections: d.sections, facts: d.facts, notes: d.notes})
 	for _, one := range d.series {
-		add(one.Benchmark, one.name, rankingDigest{headline: words.Sentence(one.summary), series: []rankedSeries{one}})
+		add(one.benchmark, one.name, listing{kind: d.kind, headed: d.headed, headline: words.Sentence(one.summary), series: []listedSeries{one}})
 	}
 	out.WriteString(xml.Header)
 	encoder := xml.NewEncoder(out)
@@ -138,51 +207,4 @@ func writeRankingJUnit(out *bytes.Buffer, d *rankingDigest) error {
 	}{junitCounts: suite.junitCounts, Suite: suite})
 	out.WriteByte('\n')
 	return err
-}
-
-var rankingColumns = []string{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "candidate", "standing", "size", "median", "behind_pct", "launches"}
-
-// writeRankingCSV gives a row to each candidate at each size, and to each that is absent, unranked or failing.
-func writeRankingCSV(out io.Writer, r *model.Ranking) error {
-	rows := [][]string{rankingColumns}
-	add := func(setting []string, candidate, standing string, numbers ...string) {
-		row := slices.Concat(setting, make([]string, 8-len(setting)), []string{candidate, standing})
-		for i, text := range row {
-			row[i] = words.SpreadsheetText(text)
-		}
-		row = append(row, numbers...)
-		rows = append(rows, append(row, make([]string, len(rankingColumns)-len(row))...))
-	}
-	for _, s := range r.Series {
-		setting := []string{s.System, s.Benchmark, model.DescribeSettings(s.Params), model.DescribeSettings(s.Labels), model.DescribeSettings(s.Stack), s.Metric, s.Unit, s.Axis.Title()}
-		for _, standing := range s.Standings {
-			name := standing.Candidate
-			for _, point := range s.Points {
-				median, has := point.Medians[name]
-				state, behind := "worse", ""
-				switch {
-				case !has:
-					add(setting, name, "missing", point.Size.Number())
-					continue
-				case standing.Untested:
-					state = "untested"
-				case slices.Contains(point.Best, name):
-					state = "best"
-				}
-				if pct, known := point.BehindPct[name]; known {
-					behind = digits(&pct)
-				}
-				add(setting, name, state, point.Size.Number(), digits(&median), behind, strconv.Itoa(standing.Launches))
-			}
-		}
-		for _, name := range s.Absent {
-			add(setting, name, "missing")
-		}
-	}
-	for i, cells := range [][]model.CandidateCell{r.Failed, r.Unranked} {
-		for _, cell := range cells {
-			add([]string{cell.System, cell.Benchmark, model.DescribeSettings(cell.Params), model.DescribeSettings(cell.Labels)}, cell.Candidate, []string{"failed", "unranked"}[i])
-		}
-	}
-	return csv.NewWriter(out).WriteAll(rows)
 }

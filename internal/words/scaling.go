@@ -1,0 +1,119 @@
+package words
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"benchline/internal/model"
+)
+
+// Ladder words a change at several counts, as in "4% at 4 nodes, 37% at 32".
+// It counts in nodes where those tell the scales apart, and says which way only if not all are slower.
+func Ladder(s *model.Series, scales []model.Scale, changes []float64) string {
+	const most = 6
+	over := model.OverNodes
+	for i, scale := range scales {
+		if scale.Nodes == 0 || i > 0 && scale.Nodes == scales[i-1].Nodes {
+			over = model.OverRanks
+		}
+	}
+	allSlower := !slices.ContainsFunc(changes, func(pct float64) bool { return model.Band{ChangePct: pct}.Slowdown(s.Better) < 1 })
+	var parts []string
+	for i := range scales {
+		change, count := Behind(s, changes[i]), Number(scales[i].Count(over))
+		if allSlower {
+			change = roughly(math.Abs(changes[i])) + "%"
+		}
+		if i == 0 {
+			count = Counted(scales[i].Count(over), over)
+		}
+		parts = append(parts, change+" at "+count)
+	}
+	return strings.Join(model.Spread(parts, most), ", ")
+}
+
+// Counted gives "1 node" or "64 ranks".
+func Counted(count int, over string) string { return Count(count, strings.TrimSuffix(over, "s"), over) }
+
+// Growth words a comparison's trend over counts, as in "the loss grows with the count".
+func Growth(s *model.ComparedScaling) string {
+	slowdown := func(i int) float64 { return model.Band{ChangePct: s.ChangePct[i]}.Slowdown(s.Better) }
+	first, last := slowdown(0), slowdown(len(s.ChangePct)-1)
+	switch {
+	case s.Untested:
+		return "too few launches to show a trend"
+	case s.Trend == model.Grows && last > 1:
+		return "the loss grows with the count"
+	case s.Trend == model.Grows:
+		return "the gain shrinks with the count"
+	case s.Trend == model.Shrinks && first*last > 1:
+		return "the loss shrinks with the count"
+	case s.Trend == model.Shrinks:
+		return "the gain grows with the count"
+	}
+	return "no trend with the count is shown"
+}
+
+// GrowthSizes says at which sizes a trend was measured.
+func GrowthSizes(s *model.ComparedScaling) string {
+	span := Sizes(s.Axis, s.Sizes[0], s.Sizes[len(s.Sizes)-1])
+	if len(s.Sizes) < 2 {
+		return span
+	}
+	return Number(len(s.Sizes)) + " sizes " + span
+}
+
+// Sweep says what stays fixed from one scale to another: the nodes, or else the ranks a node.
+func Sweep(first, last model.Scale) string {
+	switch {
+	case first.Nodes == 0 || first.Ranks == 0:
+		return ""
+	case first.Nodes == last.Nodes && first.Ranks != last.Ranks:
+		return Counted(first.Nodes, model.OverNodes)
+	case first.Ranks == first.Nodes:
+		return "1 rank a node"
+	}
+	return Value(float64(first.Ranks)/float64(first.Nodes), "") + " ranks a node"
+}
+
+// ScalingSummary words how the first and last counts of a line differ, at its smallest and largest size.
+func ScalingSummary(s *model.SeriesScaling, line *model.ScalingLine) string {
+	first, last := line.Points[0], line.Points[len(line.Points)-1]
+	if first.Count == last.Count {
+		return "only at " + Counted(first.Count, s.Over)
+	}
+	var parts []string
+	for at, size := range s.Sizes {
+		if first.Median[at] != nil && last.Median[at] != nil && *first.Median[at] > 0 {
+			parts = append(parts, Band(&s.Series, model.Band{From: size, To: size, ChangePct: (*last.Median[at] / *first.Median[at] - 1) * 100}))
+		}
+	}
+	return Join(": ", "from "+Number(first.Count)+" to "+Counted(last.Count, s.Over), strings.Join(model.Spread(parts, 2), ", "))
+}
+
+// Against words one median against another for a heat map, as "+12%" or "2.9×", with how many times slower it is.
+// The text is empty if either is missing.
+func Against(s *model.Series, value, reference *float64) (text string, slowdown float64) {
+	if value == nil || reference == nil || *reference <= 0 || *value < 0 {
+		return "", 1
+	}
+	band := model.Band{ChangePct: (*value / *reference - 1) * 100}
+	if band.ChangePct >= 100 {
+		return roughly(*value / *reference) + "×", band.Slowdown(s.Better)
+	}
+	return Percent(band.ChangePct), band.Slowdown(s.Better)
+}
+
+// ChosenSizes picks the places of the sizes to draw lines at: all of a few, or else a small, a middle and a large one.
+func ChosenSizes(s *model.SeriesScaling) []int {
+	const few = 6
+	places := make([]int, len(s.Sizes))
+	for i := range places {
+		places[i] = i
+	}
+	if len(places) <= few {
+		return places
+	}
+	return model.Spread(places, 3)
+}
