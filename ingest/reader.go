@@ -108,7 +108,7 @@ func (r *Reader) runParsers(ctx context.Context, d *draft) error {
 }
 
 func (r *Reader) runParser(ctx context.Context, d *draft, parser *rankedParser) error {
-	output, err := parser.Parse(ctx, d.inputFor(parser), hintsOf(d.run.Stated))
+	output, err := parser.Parse(ctx, d.inputFor(parser), hintsOf(d.run.Metadata))
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -134,7 +134,7 @@ func (r *Reader) names() string {
 }
 
 func hintsOf(stated model.Metadata) map[string]string {
-	hints := map[string]string{}
+	hints := map[string]string{"command": commandHint(stated)}
 	for key, value := range stated.Params {
 		hints["param."+key] = value
 	}

@@ -9,6 +9,7 @@ import (
 
 	"benchline/ingest/internal/clean"
 	"benchline/ingest/internal/versions"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/words"
 	"benchline/plugins"
@@ -21,6 +22,7 @@ type draft struct {
 	raw  []byte
 	text clean.Text
 	run  *model.Run
+	log  *launch.Log
 
 	results []result
 	// claims holds the rank of the parser that has a table at each line of the original.
@@ -44,11 +46,14 @@ type result struct {
 	failure *model.Failure
 	// needs holds, by param, the warning to give if the table lacks it.
 	needs map[string]string
+	// isCustom is set for an installed parser's result.
+	isCustom bool
+	command  *launch.Reading
 }
 
 func newDraft(raw []byte, text clean.Text, stated model.Metadata) *draft {
 	run := &model.Run{
-		ID: model.RunID(raw, stated), Metadata: stated.Clone(), Stated: stated.Clone(), Bytes: len(raw),
+		ID: model.RunID(raw, stated), Metadata: launch.Upgrade(stated), Stated: stated.Clone(), Bytes: len(raw),
 		Warnings: []model.Warning{}, Tables: []model.Table{}, Failures: []model.Failure{}, Parsers: []model.Parser{},
 	}
 	run.System = cmp.Or(run.System, model.DefaultSystem)
@@ -89,7 +94,7 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 		if lost(table.Line) {
 			continue
 		}
-		d.results = append(d.results, result{line: table.Line, table: table, needs: needs[i]})
+		d.results = append(d.results, result{line: table.Line, table: table, needs: needs[i], isCustom: parser.rank > 0})
 		table.Parser, table.Line = parser.Name, original(table.Line)
 		if table.Launch != "" {
 			table.Launch = parser.Name + ":" + table.Launch
@@ -106,7 +111,7 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	}
 	for i := range output.Failures {
 		if line := output.FailureLines[i]; !lost(line) {
-			d.results = append(d.results, result{line: line, failure: &output.Failures[i]})
+			d.results = append(d.results, result{line: line, failure: &output.Failures[i], isCustom: parser.rank > 0})
 		}
 	}
 	found := len(d.results) > before
@@ -143,6 +148,7 @@ func (d *draft) finish() *model.Run {
 	run := d.run
 	run.Warnings = append(run.Warnings, d.pending...)
 	slices.SortStableFunc(d.results, func(a, b result) int { return cmp.Compare(a.line, b.line) })
+	d.readCommands()
 	d.applyTemplates()
 	d.fillParams()
 	d.warnOfNeeds()
@@ -175,18 +181,13 @@ func (d *draft) finish() *model.Run {
 	return run
 }
 
-// fillParams adds the stated params that the text lacks. What the benchmark printed stands.
+// fillParams adds the params that the text lacks: the stated ones, then the command's. What the benchmark printed stands.
 func (d *draft) fillParams() {
-	stated := d.run.Stated.Params
+	stated := d.run.Params
 	keys := slices.Sorted(maps.Keys(stated))
 	overruled := map[string]bool{}
 	for _, result := range d.results {
-		var params *map[string]string
-		if result.table != nil {
-			params = &result.table.Params
-		} else {
-			params = &result.failure.Params
-		}
+		params := result.params()
 		*params = model.OrEmpty(*params)
 		for _, key := range keys {
 			switch printed, ok := (*params)[key]; {
@@ -196,6 +197,9 @@ func (d *draft) fillParams() {
 				overruled[key] = true
 				d.warn(result.table.Line, fmt.Sprintf("param.%s is stated as %s, but the text says %s, which is kept", key, stated[key], printed))
 			}
+		}
+		if result.command != nil {
+			complete(params, result.command.Entries, "param.")
 		}
 	}
 }
@@ -214,7 +218,7 @@ func (d *draft) warnOfNeeds() {
 
 // findStack completes the stated versions with those in the text. What the uploader states wins.
 func (d *draft) findStack() {
-	found, doubts := versions.Find(d.text.Bytes)
+	found, doubts := versions.Find(d.text.Bytes, d.log.Modules...)
 	if len(d.stack) > 0 {
 		found = model.OrEmpty(found)
 		maps.Copy(found, d.stack)

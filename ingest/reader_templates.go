@@ -45,7 +45,7 @@ func (d *draft) capture(r result, captures []model.Capture, hosts *[]string) {
 			*hosts = append(*hosts, c.Value)
 		case kind == "label":
 			set(r.labels(), name, c.Value)
-		case kind == "param" && (*r.params())[name] == "" && d.run.Stated.Params[name] == "":
+		case kind == "param" && (*r.params())[name] == "" && d.run.Params[name] == "":
 			set(r.params(), name, c.Value)
 		case kind == "info" && r.table != nil:
 			set(&r.table.Info, name, c.Value)

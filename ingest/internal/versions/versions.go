@@ -29,13 +29,18 @@ const (
 )
 
 // Find returns the versions that text states beyond doubt, by canonical
-// component, and its doubts about others.
-func Find(text []byte) (stack map[string]string, doubts []Doubt) {
+// component, and its doubts about others. modules are those that its job script loads.
+func Find(text []byte, modules ...string) (stack map[string]string, doubts []Doubt) {
 	var f findings
 	for i := range rules {
 		f.apply(&rules[i], text)
 	}
 	f.readModuleLists(text)
+	for _, module := range modules {
+		for _, match := range listedModule().FindAllStringSubmatch(module, -1) {
+			f.add(match[1], match[2], selected)
+		}
+	}
 	return f.settle()
 }
 

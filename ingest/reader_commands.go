@@ -1,0 +1,115 @@
+package ingest
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"strings"
+
+	"benchline/internal/launch"
+	"benchline/internal/model"
+)
+
+// commandHint is the program and its arguments, where the uploader's command gives them.
+func commandHint(m model.Metadata) string {
+	return cmp.Or(m.Info[launch.ProgramKey], launch.OnlyLine(m.Info[launch.CommandKey]))
+}
+
+// scanCommands finds the commands that the uploader has not read already.
+func (d *draft) scanCommands() *launch.Log {
+	switch m := d.run.Metadata; {
+	case !launch.IsCollected(m):
+		return launch.Scan(m.Info[launch.CommandKey], d.text.Bytes)
+	case m.Params["ranks"] == "" && !launch.StartsBenchmark(strings.Fields(m.Info[launch.CommandKey])...):
+		// The collector ran a script, which it cannot see into.
+		return launch.Scan("", d.text.Bytes)
+	}
+	return launch.Scan("", nil)
+}
+
+// readCommands gives each result the reading of its command, where it has one.
+func (d *draft) readCommands() {
+	if d.log = d.scanCommands(); d.log.Truncated {
+		d.warn(0, "the text echoes more commands than are read, so its last tables lack their settings; split it between launches")
+	}
+	results := make([]launch.Result, len(d.results))
+	for i, r := range d.results {
+		if results[i] = (launch.Result{Line: r.line, Custom: r.isCustom}); r.table != nil {
+			results[i].Benchmark = r.table.Benchmark
+		} else {
+			results[i].Benchmark = r.failure.Benchmark
+		}
+	}
+	readings := d.log.Match(results)
+	d.pairSides(readings)
+	doubted := false
+	for i := range d.results {
+		r := &d.results[i]
+		if r.command = readings[i]; r.command != nil && len(r.command.Doubts) > 0 && !doubted {
+			doubted = true
+			d.warn(d.text.OriginalLine(r.line), "several commands may have printed this table, so what they differ in is not recorded: "+
+				strings.Join(r.command.Doubts, ", ")+"; put each command above its own output")
+		}
+		listed := len(*r.hosts())
+		r.addCommand()
+		if listed > 1 && (*r.labels())["nodes"] == "" {
+			set(r.labels(), "nodes", strconv.Itoa(listed))
+		}
+	}
+}
+
+// pairSides gives a server's table its client's command, so that the two stay in one series.
+func (d *draft) pairSides(readings []*launch.Reading) {
+	byLaunch := map[string]*launch.Reading{}
+	for i, r := range d.results {
+		if r.table != nil && r.table.Launch != "" && readings[i] != nil && (readings[i].IsClient || byLaunch[r.table.Launch] == nil) {
+			byLaunch[r.table.Launch] = readings[i]
+		}
+	}
+	for i, r := range d.results {
+		if r.table == nil || readings[i] != nil && !readings[i].IsServer {
+			continue
+		}
+		if partner := byLaunch[r.table.Launch]; partner != nil && (partner.IsClient || readings[i] == nil) {
+			readings[i] = partner
+			continue
+		}
+		for _, j := range []int{i + 1, i - 1} {
+			if j < 0 || j == len(readings) || readings[i] == nil || !readings[i].IsServer || readings[j] == nil || !readings[j].IsClient {
+				continue
+			}
+			if other := d.results[j].table; other != nil && other.Benchmark == r.table.Benchmark && maps.Equal(other.Params, r.table.Params) {
+				readings[i] = readings[j]
+			}
+		}
+	}
+}
+
+// addCommand adds the command's labels, facts and hosts. What the tool printed stands.
+func (r result) addCommand() {
+	if r.command == nil {
+		return
+	}
+	complete(r.labels(), r.command.Entries, "label.")
+	if r.table != nil {
+		complete(&r.table.Info, r.command.Entries, "info.")
+	}
+	if len(*r.hosts()) == 0 {
+		*r.hosts() = r.command.Hosts
+	}
+}
+
+// complete adds, to a copy, the entries under a prefix that a map lacks.
+func complete(own *map[string]string, entries map[string]string, prefix string) {
+	var added map[string]string
+	for key, value := range entries {
+		if name, ok := strings.CutPrefix(key, prefix); ok {
+			added = model.OrEmpty(added)
+			added[name] = value
+		}
+	}
+	if added != nil {
+		maps.Copy(added, *own)
+		*own = added
+	}
+}

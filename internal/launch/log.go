@@ -1,0 +1,280 @@
+package launch
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Bounds on what one log may cost.
+const (
+	longestLine   = 8 << 10
+	mostCommands  = 200_000
+	mostVariables = 128
+)
+
+// lead says how sure it is that a command ran where it is written.
+type lead int
+
+const (
+	mentioned lead = iota // in prose
+	listed                // alone on its line or in a comment, as in a script's listing
+	prompted              // after a prompt, or a word such as "Running:"
+	traced                // by the shell's xtrace
+)
+
+// echo is a command in a log.
+type echo struct {
+	line  int
+	words []string
+	site  Site
+	lead  lead
+	// host is the one that its prompt names.
+	host string
+	// afterOutput is set if anything else was printed since the command before.
+	afterOutput bool
+
+	call    *Call
+	entries map[string]string
+}
+
+// Log holds the commands that a text echoes.
+type Log struct {
+	// Modules names what a job script loads.
+	Modules []string
+	// Truncated is set if there were more commands than are read.
+	Truncated bool
+
+	echoes []*echo
+	// site is changed only through a copy, as each echo keeps the one of its time.
+	site      Site
+	variables map[string]string
+	// prefixes are the assignments that xtrace prints on lines of their own, before their command.
+	prefixes  []string
+	sawOutput bool
+}
+
+// Scan finds the commands of a job script, if there is one, and then those of its output.
+func Scan(script string, output []byte) *Log {
+	l := &Log{variables: map[string]string{}}
+	l.scan([]byte(script), true)
+	l.scan(output, false)
+	return l
+}
+
+var signs = [][]byte{
+	[]byte("run"), []byte("exec"), []byte("flux "), []byte("osu_"), []byte("ib_"), []byte("ibv_"), []byte("fi_"), []byte("_perf"), []byte("IMB-"), []byte("mpi4py"),
+	[]byte("="), []byte("unset "), []byte("$ "), []byte("+ "), []byte("]# "), []byte("#SBATCH"),
+}
+
+func (l *Log) scan(text []byte, isScript bool) {
+	var joined []byte
+	number := 0
+	for line := range bytes.Lines(text) {
+		if !isScript {
+			number++
+		}
+		line = bytes.TrimSpace(line)
+		if start, continues := bytes.CutSuffix(line, []byte(`\`)); continues && len(joined) < longestLine {
+			joined = append(append(joined, start...), ' ')
+			continue
+		} else if len(joined) > 0 {
+			line, joined = append(joined, line...), nil
+		}
+		// Most lines are rows of figures.
+		mayHoldOne := len(line) <= longestLine && bytes.ContainsFunc(line, func(r rune) bool { return r >= 'A' }) &&
+			(isScript || slices.ContainsFunc(signs, func(sign []byte) bool { return bytes.Contains(line, sign) }))
+		if len(line) > 0 && (!mayHoldOne || !l.readLine(string(line), number, isScript)) {
+			l.sawOutput, l.prefixes = true, nil
+		}
+	}
+}
+
+var (
+	// prompt matches "$ ", "user@host:~$ ", "[user@host dir]# " and their like.
+	prompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@([\w.-]+)[^$#>%]*[$#>%] ?|(?:\[[^]]+\]|[\w.:~/-]*) ?\$ |[\w.:~/-]*[>%❯] |[\w.:~/-]+# )`)
+	// announcement matches what scripts and CI systems print before a command.
+	announcement = regexp.MustCompile(`(?i)^(?:##\[group\]|[#=*>-]+ *)?(?:run|running|executing|launching|command|cmd|command line|running command)(?:: *| +)`)
+	trace        = regexp.MustCompile(`^\++ `)
+	word         = regexp.MustCompile(`^[a-z]+[,.:]?$`)
+)
+
+// readLine reports whether the line is for a shell, and so no output.
+func (l *Log) readLine(line string, number int, isScript bool) bool {
+	if directive, ok := strings.CutPrefix(line, "#SBATCH "); ok {
+		l.readDirective(directive)
+		return true
+	}
+	e := echo{line: number, lead: listed}
+	isComment := false
+	if mark := trace.FindString(line); mark != "" {
+		e.lead, line = traced, line[len(mark):]
+	} else if groups := prompt.FindStringSubmatch(line); groups != nil {
+		e.lead, e.host, line = prompted, groups[1], line[len(groups[0]):]
+	} else if mark := announcement.FindString(line); mark != "" {
+		line = line[len(mark):]
+		if strings.Contains(mark, ":") {
+			e.lead = prompted
+		}
+	} else if isComment = line[0] == '#'; isComment {
+		line = strings.TrimLeft(line, "# ")
+	}
+	if isComment && isScript {
+		return true
+	}
+	variables := l.variables
+	if e.lead == traced {
+		variables = nil
+	}
+	found := e.lead >= prompted
+	for _, words := range split(line, variables) {
+		for len(words) > 1 && slices.Contains([]string{"do", "then", "else", "{", "eval"}, words[0]) {
+			words = words[1:]
+		}
+		if !isComment && l.readSetup(words, e.lead, isScript) || l.readCommand(e, words, isComment) {
+			found = true
+		}
+	}
+	return found
+}
+
+// readSetup takes the commands that change the environment of later ones.
+func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
+	isPlain := !slices.ContainsFunc(words, func(word string) bool { return !IsAssignment(word) })
+	switch {
+	case isScript && len(words) > 2 && slices.Contains([]string{"module", "ml"}, words[0]) && (words[1] == "load" || words[1] == "add"):
+		l.Modules = append(l.Modules, words[2:]...)
+	case words[0] == "unset":
+		for _, name := range words[1:] {
+			l.setVariable(name, "", true)
+		}
+	case words[0] == "export":
+		for _, word := range words[1:] {
+			name, value, assigned := strings.Cut(word, "=")
+			if !assigned {
+				value = l.variables[name]
+			}
+			l.setVariable(name, value, true)
+		}
+	case isPlain && lead == traced:
+		// An export is traced twice.
+		for _, word := range words {
+			if name, value, _ := strings.Cut(word, "="); isTuning(name) && l.site.Env[name] != value && len(l.prefixes) < mostVariables {
+				l.prefixes = append(l.prefixes, word)
+			}
+		}
+	case isPlain:
+		for _, word := range words {
+			// In a listing it may be what env or ucx_info prints, and so says nothing of what is exported.
+			name, value, _ := strings.Cut(word, "=")
+			l.setVariable(name, value, l.site.Env[name] != "" && (isScript || lead == prompted))
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *Log) setVariable(name, value string, exported bool) {
+	if value == "" {
+		delete(l.variables, name)
+	} else if len(l.variables) < 8*mostVariables || l.variables[name] != "" {
+		l.variables[name] = value
+	}
+	if !exported || !isTuning(name) || l.site.Env[name] == value || l.site.Env[name] == "" && len(l.site.Env) == mostVariables {
+		return
+	}
+	env := map[string]string{}
+	maps.Copy(env, l.site.Env)
+	if env[name] = value; value == "" {
+		delete(env, name)
+	}
+	l.site.Env = env
+}
+
+// readDirective takes a job's size from its script, since srun inherits it.
+func (l *Log) readDirective(options string) {
+	commands := split("srun "+options, nil)
+	asked, granted := Read(commands[0], Site{}), &l.site.Allocation
+	granted.Nodes, granted.Tasks, granted.PerNode = cmp.Or(asked.nodes, granted.Nodes), cmp.Or(asked.ranks, granted.Tasks), cmp.Or(asked.perNode, granted.PerNode)
+	if len(asked.offer) > 0 {
+		granted.Hosts = strings.Join(asked.offer, ",")
+	}
+	for name, value := range map[string]int{"SLURM_NTASKS": cmp.Or(granted.Tasks, granted.Nodes*granted.PerNode), "SLURM_NNODES": granted.Nodes, "SLURM_JOB_NUM_NODES": granted.Nodes} {
+		if value > 0 {
+			l.variables[name] = strconv.Itoa(value)
+		}
+	}
+}
+
+func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
+	prefixes := l.prefixes
+	l.prefixes = nil
+	at := slices.IndexFunc(words, func(word string) bool { return StartsBenchmark(word) })
+	if at < 0 && e.lead < prompted {
+		return false
+	}
+	if e.words = append(prefixes, words...); at >= 0 {
+		e.words = e.commandAt(at+len(prefixes), isComment)
+	}
+	if e.words == nil && e.lead < prompted {
+		return false
+	}
+	// A prompt with no launch still ends the output of the command before it.
+	if l.Truncated = len(l.echoes) == mostCommands; !l.Truncated {
+		e.site, e.afterOutput, l.sawOutput = l.site, l.sawOutput, false
+		l.echoes = append(l.echoes, &e)
+	}
+	return true
+}
+
+// commandAt returns the command whose launcher or benchmark is the given word, or nil if the words only speak of one.
+func (e *echo) commandAt(at int, isComment bool) []string {
+	words, call := e.words, Read(e.words, Site{})
+	isWhole := call.Launcher != "" || familyOfProgram(call.Name()) != ""
+	hasOption := slices.ContainsFunc(words[at+1:], func(word string) bool { return len(word) > 1 && word[0] == '-' })
+	switch name := path.Base(words[0]); {
+	case isWhole && e.lead >= prompted:
+		return words
+	case slices.Contains(utilities, name) && name != "env":
+		return nil
+	case isWhole && call.Launcher != "" && (call.tool() != "" || hasOption && call.Program != ""):
+		return words
+	case isWhole && call.Launcher == "":
+		// IMB prints its own arguments in a comment, and they lack the launcher.
+		if isComment && familyOfProgram(call.Name()) == "imb" || at == 0 && !hasOption && !strings.Contains(words[0], "/") {
+			return nil
+		}
+		return words
+	case !isWhole && e.lead >= prompted && dialectOf(words[at]) == nil:
+		return words // through a script or a container
+	case isWhole || dialectOf(words[at]) == nil || !hasOption:
+		return nil
+	}
+	// A launch in a sentence starts with its assignments, and ends where the prose goes on.
+	start := at
+	for start > 0 && IsAssignment(words[start-1]) {
+		start--
+	}
+	if call = Read(words[start:], Site{}); call.tool() == "" {
+		return nil
+	}
+	if e.lead < prompted {
+		e.lead = mentioned
+	}
+	for i := len(words) - len(call.Args); i < len(words) && familyOfProgram(call.Program) == "osu"; i++ {
+		if word.MatchString(words[i]) && !strings.HasPrefix(words[i-1], "-") {
+			return words[start:i]
+		}
+	}
+	return words[start:]
+}
+
+// utilities print no measurements of their own.
+var utilities = strings.Fields(`awk cat cd chmod cp cut date diff echo env export file find git grep head hostname ldd less ln ls lscpu make man mkdir ml module
+	more mv nproc nvidia-smi pkill printenv printf pwd rm sbatch scp sed set sleep sort source ssh tail tar tee test touch true ulimit uname vi vim wait which`)

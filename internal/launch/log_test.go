@@ -1,0 +1,65 @@
+package launch
+
+import (
+	"strings"
+	"testing"
+)
+
+// seriesOf gives the identity of each table, which is a line such as "TABLE osu_bw".
+func seriesOf(script, log string) string {
+	var results []Result
+	for i, line := range strings.Split(log, "\n") {
+		if name, ok := strings.CutPrefix(line, "TABLE "); ok {
+			results = append(results, Result{Line: i + 1, Benchmark: name})
+		}
+	}
+	var all []string
+	for _, reading := range Scan(script, []byte(strings.ReplaceAll(log, "TABLE ", "# OSU "))).Match(results) {
+		switch {
+		case reading == nil:
+			all = append(all, "-")
+		case len(reading.Doubts) > 0:
+			all = append(all, identity(reading.Entries)+" ?"+strings.Join(reading.Doubts, ","))
+		default:
+			all = append(all, identity(reading.Entries))
+		}
+	}
+	return strings.Join(all, " | ")
+}
+
+func TestEachTableGetsItsOwnCommand(t *testing.T) {
+	const table = "\nTABLE osu_bw\n"
+	for name, c := range map[string][2]string{
+		"in turn":            {"$ srun -n2 -N1 osu_bw" + table + "$ srun -n2 -N2 osu_bw" + table, "ranks=2 | nodes=2, ranks=2"},
+		"a loop":             {"$ for i in 1 2; do mpirun -np 2 osu_bw; done" + table + table, "ranks=2 | ranks=2"},
+		"another prompt":     {"$ mpirun -np 2 osu_bw" + table + "$ cat old.txt" + table, "ranks=2 | -"},
+		"through a file":     {"$ mpirun -np 2 osu_bw > a\n$ cat a" + table, "ranks=2"},
+		"a dead launch":      {"$ mpirun -np 4 osu_bw\nneeds two\n$ mpirun -np 2 osu_bw" + table, "ranks=2"},
+		"another program":    {"$ mpirun -np 2 osu_latency\n$ srun -N4 hostname" + table, "-"},
+		"a listing":          {"mpirun -np 2 osu_bw\nmpirun -np 4 osu_bcast\nmpirun -np 8 osu_bcast" + table + "TABLE osu_bcast\nTABLE osu_bcast", "ranks=2 | ranks=4 | ranks=8"},
+		"a doubtful one":     {"mpirun -np 2 -x UCX_TLS=rc osu_bw\nmpirun -np 2 osu_bw" + table, "ranks=2 ?label.UCX_TLS"},
+		"several lines":      {"Running: mpirun -np 2 \\\n  -x UCX_TLS=rc osu_bw" + table, "UCX_TLS=rc, ranks=2"},
+		"exports":            {"$ export UCX_TLS=rc N=2\n$ mpirun -np $N osu_bw" + table + "$ unset UCX_TLS\n$ mpirun -np 2 osu_bw" + table, "UCX_TLS=rc, ranks=2 | ranks=2"},
+		"a trace":            {"+ i=1\n+ UCX_TLS=rc\n+ mpirun -np 2 osu_bw\n+ tee a" + table + "+ mpirun -np 2 osu_bw" + table, "UCX_TLS=rc, ranks=2 | ranks=2"},
+		"a trace at the end": {table + table + "+ srun -N1 -n2 osu_bw\n+ srun -N2 osu_bw", "ranks=2 | nodes=2, ranks=2"},
+		"a sentence":         {"We ran UCX_TLS=rc mpirun -np 2 osu_bw -m 8 and got this:" + table, "UCX_TLS=rc, args=-m 8, ranks=2"},
+		"mere talk":          {"osu_bw is slow\nmpirun noticed that rank 0 died\nmpirun (Open MPI) 4.1.5\nUCX_TLS=all" + table, "-"},
+		"IMB's own echo":     {"$ mpirun -np 2 IMB-MPI1 PingPong\n# Calling sequence was:\n# ./IMB-MPI1 PingPong\nTABLE imb_pingpong", "args=PingPong, ranks=2"},
+		"two sides":          {"+ ucx_perftest -c 0\n+ sleep 1\n+ ucx_perftest n1 -t tag_lat\nTABLE ucx_perftest", "args=-t tag_lat"},
+		"a wrapper":          {"+ srun -n8 ./select_gpu all_reduce_perf -b 8\nTABLE nccl_all_reduce", "args=all_reduce_perf -b 8, ranks=8"},
+	} {
+		if got := seriesOf("", c[0]); got != c[1] {
+			t.Errorf("%s: got %s, want %s", name, got, c[1])
+		}
+	}
+}
+
+func TestAJobScriptGivesItsSizeSettingsAndModules(t *testing.T) {
+	const script = "#!/bin/bash\n#SBATCH --ntasks=64\n#SBATCH --ntasks-per-node=32\nmodule load gcc/9 openmpi/4.0.3\nexport UCX_TLS=rc\n# srun -n2 osu_bw\nsrun osu_bw -m 8\n"
+	if got := seriesOf(script, "TABLE osu_bw"); got != "UCX_TLS=rc, args=-m 8, nodes=2, ranks=64" {
+		t.Errorf("got %s", got)
+	}
+	if modules, line := Scan(script, nil).Modules, OnlyLine(script); len(modules) != 2 || line != "osu_bw -m 8" {
+		t.Errorf("got %v and %s", modules, line)
+	}
+}

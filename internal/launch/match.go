@@ -1,0 +1,204 @@
+package launch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// mostCandidates bounds the commands that one result is held against.
+const mostCandidates = 256
+
+// Result is a table or a failure in a log.
+type Result struct {
+	Line int
+	// Benchmark may be empty for a failure.
+	Benchmark string
+	// Custom is set for an installed parser's, whose program can have any name.
+	Custom bool
+}
+
+// Reading is what a result's command says.
+type Reading struct {
+	// Entries are as a Call's. Results may share them.
+	Entries map[string]string
+	Hosts   []string
+	// Doubts names the keys that are left out, because several commands may be the result's and they differ.
+	Doubts []string
+	// IsServer and IsClient are set for the sides of a tool that is run twice.
+	IsServer, IsClient bool
+}
+
+// Match gives each result, in order of line, the reading of its command, or nil.
+// A command holds for the results after it, until the next one.
+func (l *Log) Match(results []Result) []*Reading {
+	readings := make([]*Reading, len(results))
+	echoes := l.echoes
+	var pile []*echo
+	for from, to := 0, 0; from < len(results); from = to {
+		before := 0
+		for before < len(echoes) && echoes[before].line <= results[from].Line {
+			before++
+		}
+		pile, echoes = current(echoes[:before]), echoes[before:]
+		for to = from + 1; to < len(results) && (len(echoes) == 0 || results[to].Line < echoes[0].line); {
+			to++
+		}
+		// A job's standard error, which holds the trace, follows all its output.
+		if len(pile) == 0 && from == 0 && to == len(results) {
+			pile = slices.DeleteFunc(slices.Clone(echoes), func(e *echo) bool { return e.lead != traced || !e.read().IsSpeltOut() })
+		}
+		matchPile(pile[max(len(pile)-mostCandidates, 0):], results[from:to], readings[from:to])
+	}
+	return readings
+}
+
+// current drops the commands that have surely ended, and those that a surer one repeats or outranks.
+func current(echoes []*echo) (pile []*echo) {
+	ended := false
+	for _, e := range echoes {
+		ended = ended || e.afterOutput
+		switch call := e.read(); {
+		case call.Program == "" || slices.Contains(utilities, call.Name()):
+			continue
+		case len(pile) == 0:
+		case e.lead < pile[0].lead && (pile[0].read().IsSpeltOut() && !ended || e.lead == mentioned):
+			continue
+		case !call.IsSpeltOut() && !ended:
+		case e.lead > pile[0].lead && call.IsSpeltOut(), e.lead >= prompted && ended && (call.IsSpeltOut() || e.lead == prompted):
+			pile = nil
+		}
+		pile, ended = append(pile, e), false
+	}
+	return pile
+}
+
+func matchPile(pile []*echo, results []Result, readings []*Reading) {
+	byKind := map[Result][]int{}
+	for i, result := range results {
+		result.Line = 0
+		byKind[result] = append(byKind[result], i)
+	}
+	for kind, indexes := range byKind {
+		candidates := candidatesFor(pile, kind)
+		if len(candidates) == 0 {
+			continue
+		}
+		shared := agreement(candidates)
+		for n, i := range indexes {
+			// As many launches as results are theirs in turn.
+			if readings[i] = shared; len(candidates) == len(indexes) && len(candidates) > 1 {
+				readings[i] = agreement(candidates[n : n+1])
+			}
+		}
+	}
+}
+
+// candidatesFor keeps the commands that fit a result best.
+func candidatesFor(pile []*echo, result Result) (candidates []*echo) {
+	best := 1
+	for _, e := range pile {
+		if fit := e.fit(result); fit > best {
+			best, candidates = fit, []*echo{e}
+		} else if fit == best {
+			candidates = append(candidates, e)
+		}
+	}
+	// Of a server and its client, the client says what is measured.
+	if slices.ContainsFunc(candidates, (*echo).isClient) {
+		candidates = slices.DeleteFunc(candidates, (*echo).isServer)
+	}
+	return candidates
+}
+
+// fit is 0 for a command that cannot have printed the result, and higher the more its name shows that it did.
+func (e *echo) fit(result Result) int {
+	call, name := e.read(), result.Benchmark
+	tool := call.tool()
+	family, _, _ := strings.Cut(name, "_")
+	isKnown := slices.Contains([]string{"osu", "ib", "ibv", "ucx", "ucc", "fi", "mpi4py", "imb", "nccl"}, family)
+	switch own := familyOfProgram(tool); {
+	case name != "" && (tool == name || call.Name() == name || call.Benchmark() == name):
+		return 4
+	case own == family && own != "" && (own != "osu" && own != "ib" || strings.HasPrefix(tool, name) || strings.HasPrefix(name, tool)):
+		return 3
+	case own != "" && isKnown:
+		return 0
+	case call.IsSpeltOut():
+		return 2
+	case result.Custom:
+		return 1
+	}
+	return 0
+}
+
+// agreement keeps what all the commands say.
+func agreement(candidates []*echo) *Reading {
+	last := candidates[len(candidates)-1]
+	r := &Reading{Entries: maps.Clone(last.said()), Hosts: last.read().Hosts(last.host), IsServer: last.isServer(), IsClient: last.isClient()}
+	doubts := map[string]bool{}
+	for _, e := range candidates[:len(candidates)-1] {
+		for _, entries := range []map[string]string{e.said(), last.said()} {
+			for key := range entries {
+				if e.said()[key] != last.said()[key] {
+					doubts[key] = true
+					delete(r.Entries, key)
+				}
+			}
+		}
+		if !slices.Equal(r.Hosts, e.read().Hosts(e.host)) {
+			r.Hosts = nil
+		}
+	}
+	r.Doubts = slices.DeleteFunc(slices.Sorted(maps.Keys(doubts)), func(key string) bool { return strings.HasPrefix(key, "info.") })
+	if len(doubts) == 0 {
+		key, line := Storable("info."+CommandKey, Quote(last.words))
+		r.Entries[key] = line
+	}
+	if r.IsServer || len(r.Hosts) == 1 && last.read().Launcher == "" {
+		r.Hosts = nil
+	}
+	return r
+}
+
+func (e *echo) read() *Call {
+	if e.call == nil {
+		e.call = Read(e.words, e.site)
+	}
+	return e.call
+}
+
+func (e *echo) said() map[string]string {
+	if e.entries == nil {
+		e.entries = map[string]string{}
+		for key, value := range e.read().Entries(nil) {
+			if key, value = Storable(key, value); value != "" {
+				e.entries[key] = value
+			}
+		}
+	}
+	return e.entries
+}
+
+func (e *echo) isClient() bool {
+	_, paired := e.read().twoSided()
+	_, peers := e.read().tuning()
+	return paired && len(peers) > 0
+}
+
+func (e *echo) isServer() bool {
+	_, paired := e.read().twoSided()
+	return paired && !e.isClient() && e.read().Launcher == ""
+}
+
+// OnlyLine returns the program and arguments of a script whose launches all have the same, or "".
+func OnlyLine(script string) (line string) {
+	for _, e := range Scan(script, nil).echoes {
+		own := Quote(e.read().Line())
+		if line = cmp.Or(line, own); line != own {
+			return ""
+		}
+	}
+	return line
+}

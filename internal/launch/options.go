@@ -1,0 +1,143 @@
+package launch
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// readOptions takes in the launcher's options, and returns the words after them.
+func (c *Call) readOptions(words []string) []string {
+	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+		option := words[0]
+		if words = words[1:]; option == "--" {
+			break
+		}
+		name, value, joined := strings.Cut(strings.TrimLeft(option, "-"), "=")
+		if c.dialect.joins && len(option) > 2 && option[1] != '-' && (len(name) == 1 || c.dialect.options[name] == "" || c.dialect != aprun) {
+			letters := option[1:]
+			for len(letters) > 1 && c.dialect.options[letters[:1]] == "switch" {
+				letters = letters[1:]
+			}
+			name, value, joined = letters[:1], strings.TrimPrefix(letters[1:], "="), len(letters) > 1
+		}
+		meaning, given, isSwitch := strings.Cut(c.dialect.options[name], "=")
+		switch isPair := strings.HasPrefix(meaning, "pair:"); {
+		case isSwitch:
+			value = given
+		case joined || len(words) == 0 || meaning == "switch" || meaning == "depth" && count(words[0]) == 0:
+		case isPair && !strings.Contains(words[0], "=") && len(words) > 1:
+			value, words = words[0]+"="+words[1], words[2:]
+		case meaning != "" || !strings.HasPrefix(words[0], "-") && !c.isProgram(words[0]) && len(words) > 1:
+			value, words = words[0], words[1:]
+		}
+		c.setOption(meaning, value)
+	}
+	for c.dialect.listsHosts && !c.hasHostfile && len(c.offer) < c.ranks && len(words) > 1 && !IsAssignment(words[0]) && !c.isProgram(words[0]) {
+		c.addHosts(words[0], 1)
+		words = words[1:]
+	}
+	return words
+}
+
+func (c *Call) setOption(meaning, value string) {
+	switch kind, name, _ := strings.Cut(meaning, ":"); kind {
+	case "label":
+		c.placement[name] = value
+	case "binding":
+		// Whether the binding is printed does not change it.
+		parts := slices.DeleteFunc(strings.Split(value, ","), func(part string) bool { return slices.Contains([]string{"verbose", "v", "quiet", "q"}, part) })
+		c.placement[name] = strings.Join(parts, ",")
+	case "ppr":
+		c.placement["map-by"] = "ppr:" + value
+	case "depth": // PALS's, or with no number Open MPI's debugging
+		c.placement["cpus-per-task"] = value
+	case "pair": // An MCA parameter takes the name of its variable, so that both spellings are one series.
+		c.export(name + value)
+	case "export":
+		c.export(value)
+	case "exports":
+		for variable := range strings.SplitSeq(value, ",") {
+			c.export(variable)
+		}
+	case "slurm-exports":
+		c.exportForSlurm(value)
+	case "split-exports":
+		for _, part := range strings.Split(value, ",") {
+			if IsAssignment(part) {
+				c.export(part)
+			}
+		}
+	case "isolate":
+		c.isolated = true
+	case "unset":
+		delete(c.Env, value)
+	case "flux-option":
+		if key, setting, _ := strings.Cut(value, "="); strings.HasSuffix(key, "-affinity") {
+			c.placement[strings.Replace(key, "affinity", "bind", 1)] = setting
+		}
+	default:
+		c.setRequest(kind, value)
+	}
+}
+
+// setRequest takes the options that say how many ranks to start, and where.
+func (c *Call) setRequest(kind, value string) {
+	switch kind {
+	case "ranks":
+		c.ranks += count(value)
+	case "nodes": // Of a range, Slurm takes as many as it can.
+		c.nodes += count(value[strings.IndexByte(value, '-')+1:])
+	case "exact-nodes":
+		c.nodes = count(value)
+	case "per-node":
+		c.perNode, c.placement["ranks-per-node"] = count(value), value
+	case "sets":
+		c.sets = count(value)
+	case "per-set":
+		c.perSet, c.placement["tasks_per_rs"] = count(value), value
+	case "sets-per-node":
+		c.setsPerNode, c.placement["rs_per_host"] = count(value), value
+	case "flux-requires":
+		if key, hosts, _ := strings.Cut(value, ":"); strings.HasPrefix(key, "host") {
+			c.addHosts(hosts, 1)
+		}
+	case "hosts":
+		if !strings.Contains(value, "/") {
+			c.addHosts(value, 1)
+			c.hasRange = strings.Contains(value, "[")
+			break
+		}
+		fallthrough // srun takes a file there too.
+	case "hostfile":
+		c.addHostfile(value)
+	}
+}
+
+// exportForSlurm reads ALL,A=1,B="x,y". Without ALL, only what is listed reaches the ranks.
+func (c *Call) exportForSlurm(list string) {
+	var quote rune
+	parts := strings.FieldsFunc(list, func(r rune) bool {
+		if r == quote {
+			quote = 0
+		} else if quote == 0 && (r == '"' || r == '\'') {
+			quote = r
+		}
+		return r == ',' && quote == 0
+	})
+	c.isolated = !slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(part, "ALL") })
+	for _, part := range parts {
+		if part = strings.NewReplacer(`"`, "", "'", "").Replace(part); IsAssignment(part) || isTuning(part) {
+			c.export(part)
+		}
+	}
+}
+
+// count is 0 for what is no count, such as a variable that a listing leaves unexpanded.
+func count(text string) int {
+	n, err := strconv.ParseUint(text, 10, 30)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
