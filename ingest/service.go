@@ -41,6 +41,7 @@ type Service struct {
 	limits      model.Limits
 	logger      *slog.Logger
 	library     *library
+	history     *history
 	knownSeries *lru.Cache[string, struct{}]
 }
 
@@ -56,6 +57,7 @@ type Receipt struct {
 // NewService makes a Service, with the built-in parsers ready.
 func NewService(ctx context.Context, options ServiceOptions) (*Service, error) {
 	s := &Service{store: options.Store, limits: cmp.Or(options.Limits, model.DefaultLimits()), logger: cmp.Or(options.Logger, slog.Default())}
+	s.history = newHistory(s.store)
 	var err error
 	if s.knownSeries, err = lru.New[string, struct{}](rememberedSeries); err != nil {
 		return nil, err
@@ -83,11 +85,16 @@ func (s *Service) Upload(ctx context.Context, raw []byte, stated model.Metadata)
 	if err != nil {
 		return nil, err
 	}
+	short, err := s.history.examine(ctx, run, raw)
+	defer s.history.forget(run)
+	if err != nil {
+		return nil, err
+	}
 	stored, created, err := s.store.AddRun(ctx, run, raw)
 	if err != nil {
 		return nil, err
 	}
-	return &Receipt{stored, created, notes}, nil
+	return &Receipt{stored, created, append(notes, short...)}, nil
 }
 
 // Preview reads raw output as Upload would, and stores nothing. If wasm is not

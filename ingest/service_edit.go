@@ -102,11 +102,15 @@ func (s *Service) edit(ctx context.Context, id string, change func(*model.Run) (
 
 // readAgain parses a stored run's raw bytes under the given metadata.
 func (s *Service) readAgain(ctx context.Context, old *model.Run, stated model.Metadata) (*model.Run, error) {
+	return s.readAgainBy(ctx, old, func(raw []byte) (*model.Run, error) { return s.Preview(ctx, raw, stated, nil) })
+}
+
+func (s *Service) readAgainBy(ctx context.Context, old *model.Run, read func(raw []byte) (*model.Run, error)) (*model.Run, error) {
 	raw, err := s.store.Raw(ctx, old.ID)
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.Preview(ctx, raw, stated, nil)
+	run, err := read(raw)
 	if err != nil {
 		return nil, err
 	}

@@ -65,9 +65,13 @@ func (l *library) read(ctx context.Context, raw []byte, stated model.Metadata, t
 	if err != nil {
 		return nil, err
 	}
+	l.retireInactive(list)
+	return l.readWith(ctx, list, raw, stated, trial)
+}
+
+func (l *library) readWith(ctx context.Context, list pluginList, raw []byte, stated model.Metadata, trial []byte) (*model.Run, error) {
 	options := ReaderOptions{Builtin: l.builtin, MaxPoints: l.maxPoints}
 	var warnings []model.Warning
-	l.retireInactive(list)
 	for _, installed := range list.Modules {
 		if !installed.Active {
 			continue

@@ -90,6 +90,9 @@ func describeChange(old, run *model.Run) string {
 	case !sameJSON(old.Tables, run.Tables):
 		changes = append(changes, "tables differ")
 	}
+	if !sameJSON(old.Labels, run.Labels) || !sameJSON(old.Params, run.Params) {
+		changes = append(changes, "labels differ")
+	}
 	if !sameJSON(old.Stack, run.Stack) {
 		changes = append(changes, "versions differ")
 	}
