@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,15 +33,7 @@ func (d *draft) readCommands() {
 	if d.log = d.scanCommands(); d.log.Truncated {
 		d.warn(0, "the text echoes more commands than are read, so its last tables lack their settings; split it between launches")
 	}
-	results := make([]launch.Result, len(d.results))
-	for i, r := range d.results {
-		if results[i] = (launch.Result{Line: r.line, Custom: r.isCustom}); r.table != nil {
-			results[i].Benchmark = r.table.Benchmark
-		} else {
-			results[i].Benchmark = r.failure.Benchmark
-		}
-	}
-	readings := d.log.Match(results)
+	readings := d.match(d.results)
 	d.pairSides(readings)
 	doubted := false
 	for i := range d.results {
@@ -56,6 +49,41 @@ func (d *draft) readCommands() {
 			set(r.labels(), "nodes", strconv.Itoa(listed))
 		}
 	}
+}
+
+func (d *draft) match(results []result) []*launch.Reading {
+	outlines := make([]launch.Result, len(results))
+	for i, r := range results {
+		if outlines[i] = (launch.Result{Line: r.line, Custom: r.isCustom}); r.table != nil {
+			outlines[i].Benchmark = r.table.Benchmark
+		} else {
+			outlines[i].Benchmark = r.failure.Benchmark
+		}
+	}
+	return d.log.Match(outlines)
+}
+
+// withCommands describes the launches that died without a table, so that each counts against its own series.
+func (d *draft) withCommands(dead []result) (failures []model.Failure) {
+	if len(dead) == 0 {
+		return nil
+	}
+	// The tables say where each command's output ends.
+	all := slices.DeleteFunc(slices.Clone(d.results), func(r result) bool { return r.table == nil })
+	all = append(all, dead...)
+	slices.SortStableFunc(all, func(a, b result) int { return cmp.Compare(a.line, b.line) })
+	for i, reading := range d.match(all) {
+		if r := all[i]; r.table == nil && reading != nil {
+			r.command, r.failure.Benchmark = reading, cmp.Or(r.failure.Benchmark, reading.Benchmark)
+			r.addCommand()
+			complete(r.params(), reading.Entries, "param.")
+		}
+	}
+	d.applyTemplates(dead)
+	for _, r := range dead {
+		failures = append(failures, *r.failure)
+	}
+	return failures
 }
 
 // pairSides gives a server's table its client's command, so that the two stay in one series.

@@ -149,7 +149,7 @@ func (d *draft) finish() *model.Run {
 	run.Warnings = append(run.Warnings, d.pending...)
 	slices.SortStableFunc(d.results, func(a, b result) int { return cmp.Compare(a.line, b.line) })
 	d.readCommands()
-	d.applyTemplates()
+	d.applyTemplates(d.results)
 	d.fillParams()
 	d.warnOfNeeds()
 	for _, result := range d.results {

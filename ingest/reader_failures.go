@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -43,7 +44,8 @@ func (d *draft) findFailures() {
 }
 
 // placeCrashes gives each crash message to the result that it ended, and returns those that ended none.
-func (d *draft) placeCrashes() (unplaced []model.Failure) {
+func (d *draft) placeCrashes() []model.Failure {
+	var unplaced []result
 	lines := make([]int, len(d.results))
 	for i, result := range d.results {
 		lines[i] = result.line
@@ -59,7 +61,7 @@ func (d *draft) placeCrashes() (unplaced []model.Failure) {
 		switch {
 		case crash.Kind == crashes.NeverStarted:
 			if len(unplaced) < mostUnplaced {
-				unplaced = append(unplaced, d.statedFailure(reason))
+				unplaced = append(unplaced, result{line: crash.Line, failure: new(d.statedFailure(reason))})
 			}
 			continue
 		case quoted[at]:
@@ -68,12 +70,12 @@ func (d *draft) placeCrashes() (unplaced []model.Failure) {
 		case at >= 0 && (crash.Kind == crashes.Died || crash.Kind == crashes.Notice):
 			d.results[at].failure = failureOf(d.results[at].table, reason)
 		case crash.Kind != crashes.Complaint || len(d.results) == 0 && len(unplaced) == 0:
-			unplaced = append(unplaced, d.statedFailure(reason))
+			unplaced = append(unplaced, result{line: crash.Line, failure: new(d.statedFailure(reason))})
 		}
 		quoted[at] = true
 	}
 	slices.Reverse(unplaced)
-	return unplaced
+	return d.withCommands(unplaced)
 }
 
 // addEvidence turns text that stops into a failure.
@@ -131,7 +133,7 @@ func (d *draft) exitFailure() model.Failure {
 			return *failureOf(&table, reason)
 		}
 	}
-	return d.statedFailure(reason)
+	return d.withCommands([]result{{line: math.MaxInt, failure: new(d.statedFailure(reason))}})[0]
 }
 
 // lastWords returns the last line that is more than a rule.

@@ -11,26 +11,26 @@ import (
 
 // applyTemplates gives each result what the uploader's templates captured last before it.
 // The first match also covers the results before it.
-func (d *draft) applyTemplates() {
+func (d *draft) applyTemplates(results []result) {
 	templates, _ := d.run.Stated.TextTemplates() // Metadata.Set has checked them.
-	hosts := make([][]string, len(d.results))
+	hosts := make([][]string, len(results))
 	for _, template := range templates {
 		var current []model.Capture
 		next := 0
 		for line, captures := range template.Matches(d.text.Bytes) {
-			for ; current != nil && next < len(d.results) && d.results[next].line < line; next++ {
-				d.capture(d.results[next], current, &hosts[next])
+			for ; current != nil && next < len(results) && results[next].line < line; next++ {
+				d.capture(results[next], current, &hosts[next])
 			}
 			current = captures
 		}
-		if current == nil && len(d.results) > 0 {
+		if current == nil && len(results) > 0 && results[0].table != nil {
 			d.warn(0, fmt.Sprintf("no line matches the template %q", template))
 		}
-		for ; next < len(d.results); next++ {
-			d.capture(d.results[next], current, &hosts[next])
+		for ; next < len(results); next++ {
+			d.capture(results[next], current, &hosts[next])
 		}
 	}
-	for i, result := range d.results {
+	for i, result := range results {
 		if len(hosts[i]) > 0 {
 			*result.hosts() = hosts[i]
 		}

@@ -91,6 +91,13 @@ func (f *serveFlags) serve(ctx context.Context, stderr io.Writer) (err error) {
 			return fmt.Errorf("--rules: %w", err)
 		}
 	}
+	// Before it listens, so that no verdict meets a history that has half moved to its new series.
+	if err := s.Site().Ingest.Upgrade(ctx); ctx.Err() != nil {
+		options.Logger.Info("interrupted; the next start goes on from here")
+		return nil
+	} else if err != nil {
+		options.Logger.Error("reading the stored runs again; the next start goes on from here", "error", err)
+	}
 	listener, err := listen(ctx, f.listen)
 	if err != nil {
 		return err

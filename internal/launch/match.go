@@ -24,6 +24,8 @@ type Reading struct {
 	// Entries are as a Call's. Results may share them.
 	Entries map[string]string
 	Hosts   []string
+	// Benchmark is the name of the command's tables, if that is certain.
+	Benchmark string
 	// Doubts names the keys that are left out, because several commands may be the result's and they differ.
 	Doubts []string
 	// IsServer and IsClient are set for the sides of a tool that is run twice.
@@ -137,6 +139,7 @@ func (e *echo) fit(result Result) int {
 func agreement(candidates []*echo) *Reading {
 	last := candidates[len(candidates)-1]
 	r := &Reading{Entries: maps.Clone(last.said()), Hosts: last.read().Hosts(last.host), IsServer: last.isServer(), IsClient: last.isClient()}
+	r.Benchmark = last.read().Benchmark()
 	doubts := map[string]bool{}
 	for _, e := range candidates[:len(candidates)-1] {
 		for _, entries := range []map[string]string{e.said(), last.said()} {
@@ -149,6 +152,9 @@ func agreement(candidates []*echo) *Reading {
 		}
 		if !slices.Equal(r.Hosts, e.read().Hosts(e.host)) {
 			r.Hosts = nil
+		}
+		if e.read().Benchmark() != r.Benchmark {
+			r.Benchmark = ""
 		}
 	}
 	r.Doubts = slices.DeleteFunc(slices.Sorted(maps.Keys(doubts)), func(key string) bool { return strings.HasPrefix(key, "info.") })

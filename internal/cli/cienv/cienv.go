@@ -19,6 +19,8 @@ type Context struct {
 	Branch, Commit, PullRequest, Link string
 	// Hosts is Slurm's list of nodes, as in "node[01-04]".
 	Hosts string
+	// Slots counts the tasks of each, as in "4,2(x3)".
+	Slots string
 	// Nodes and Tasks are the size of Slurm's allocation.
 	Nodes, Tasks int
 	// Doubt says why a job that seems to be of the main line may not be.
@@ -54,6 +56,7 @@ func detect(getenv func(string) string, checkedOut func() string) Context {
 	if id := cmp.Or(getenv("SLURM_JOB_ID"), getenv("SLURM_JOBID")); id != "" {
 		c.Job = jobName("slurm", getenv("SLURM_CLUSTER_NAME"), id, getenv("SLURM_RESTART_COUNT"))
 		c.Hosts = cmp.Or(getenv("SLURM_JOB_NODELIST"), getenv("SLURM_NODELIST"))
+		c.Slots = getenv("SLURM_TASKS_PER_NODE")
 		c.Nodes, _ = strconv.Atoi(cmp.Or(getenv("SLURM_JOB_NUM_NODES"), getenv("SLURM_NNODES")))
 		c.Tasks, _ = strconv.Atoi(cmp.Or(getenv("SLURM_NTASKS"), getenv("SLURM_NPROCS")))
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"benchline/internal/cli/cienv"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 )
 
@@ -72,11 +73,12 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 	if err != nil {
 		return nil, err
 	}
-	call := parseInvocation(seen.words, seen.shell)
-	b.argv, b.Name, b.hint = seen.argv, b.secrets.scrub(call.name()), call.benchmark()
+	site := siteOf(seen.shell, options.Where)
+	call := launch.Read(seen.words, site)
+	b.argv, b.Name, b.hint = seen.argv, b.secrets.scrub(call.Name()), call.Benchmark()
 
-	found := call.entries(options.Where, b.secrets)
-	maps.Copy(found, probeStack(ctx, call))
+	found := probeStack(ctx, call)
+	maps.Copy(found, describe(seen.words, site, found["stack.openmpi"] != "", b.secrets))
 	found["info.command"], found["info.kernel"] = seen.text, kernel()
 	found["job"], found["info.link"] = cmp.Or(options.Where.Job, options.Job), options.Where.Link
 	b.Metadata = options.Where.Revision()
@@ -85,7 +87,7 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 			value = b.secrets.scrub(value)
 		}
 		// What cannot be stored, such as a name with an equals sign, is still in the command line.
-		_ = b.Metadata.Set(storable(key, model.DefaultLimits().KeyBytes), storable(value, longestValue))
+		_ = b.Metadata.Set(launch.Storable(key, value))
 	}
 	b.Detected = maps.Clone(b.Metadata.Stack)
 	for key, value := range options.Stated {
@@ -94,16 +96,6 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 		}
 	}
 	return b, ctx.Err()
-}
-
-// longestValue keeps a run's query string within what proxies accept.
-const longestValue = 2000
-
-func storable(text string, most int) string {
-	if len(text) > most {
-		text = text[:most-len("…")] + "…"
-	}
-	return strings.ToValidUTF8(text, "")
 }
 
 // Launch runs the benchmark once; number counts from 1. If ctx ends there is no

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"benchline/internal/cli/cienv"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -39,7 +40,7 @@ func prepare(t *testing.T, command Command, options Options) *Benchmark {
 	return b
 }
 
-func launch(t *testing.T, b *Benchmark) *Run {
+func launchOnce(t *testing.T, b *Benchmark) *Run {
 	t.Helper()
 	run, err := b.Launch(t.Context(), 1)
 	if err != nil {
@@ -50,29 +51,9 @@ func launch(t *testing.T, b *Benchmark) *Run {
 
 // identity lists what decides a launch's series.
 func identity(line string, where cienv.Context, variables ...string) string {
-	entries := parseInvocation(strings.Fields(line), environmentOf(variables)).entries(where, &secrets{})
+	entries := describe(strings.Fields(line), siteOf(environmentOf(variables), where), true, &secrets{})
 	maps.DeleteFunc(entries, func(key, value string) bool { return strings.HasPrefix(key, "info.") || value == "" })
 	return strings.ReplaceAll(model.DescribeSettings(entries), "label.", "")
-}
-
-func TestWhatTunesABenchmarkSplitsItsSeriesAndNothingElseDoes(t *testing.T) {
-	for line, want := range map[string]string{
-		"mpirun -np 2 ./osu_latency": "param.ranks=2",
-		"/opt/a/mpirun --allow-run-as-root -n 2 --mca pml ucx --mca btl_base_verbose 9 -x UCX_TLS=rc,sm -x LD_LIBRARY_PATH=/opt/a /opt/a/osu_bw -m 8:64": "OMPI_MCA_pml=ucx, UCX_TLS=rc,sm, args=-m 8:64, param.ranks=2",
-		"env OMPI_MCA_pml=ucx mpirun -H a:4,b:4,a --map-by node --unknown 7 -np 8 osu_bw":                                                                "OMPI_MCA_pml=ucx, map-by=node, nodes=2, param.ranks=8",
-		"mpiexec.hydra -hosts a,b -ppn 4 -genv I_MPI_FABRICS ofi -genv I_MPI_DEBUG=5 IMB-MPI1 Allreduce -msglen /job/7/sizes":                            "I_MPI_FABRICS=ofi, args=Allreduce -msglen sizes, nodes=2, ranks-per-node=4, param.ranks=8",
-		"srun -N2 -n64 --mpi=pmix -p debug --cpu-bind=cores --export=ALL,UCX_TLS=dc numactl -m 0 osu_allreduce":                                          "UCX_TLS=dc, cpu-bind=cores, nodes=2, numactl=-m 0, param.ranks=64",
-		"mpirun -np 1 osu_bw D : -np 1 osu_bw H":                         "args=D, param.ranks=2",
-		"mpirun -np 2 /usr/bin/python3 -m mpi4py.bench ringtest -n 8":    "args=ringtest -n 8, param.ranks=2",
-		"ibv_rc_pingpong -d mlx5_0 -g 0 -e -p 18515":                     "args=-d mlx5_0 -g 0 -e, param.transport=rc",
-		"ibv_rc_pingpong -d mlx5_0 -g 0 -e vm-2 --port=1":                "args=-d mlx5_0 -g 0 -e, param.transport=rc",
-		"timeout 60 ib_write_bw 10.0.0.4 -a -c RC -p2000 --report_gbits": "args=-a -c RC --report_gbits",
-		"taskset -c 1 fi_pingpong -p shm -P 14001 -S all node7":          "args=-p shm -S all, taskset=-c 1",
-	} {
-		if got := identity(line, cienv.Context{}); got != want {
-			t.Errorf("%s:\n got %s\nwant %s", line, got, want)
-		}
-	}
 }
 
 func TestInAScriptTheBenchmarksOwnArgumentsCount(t *testing.T) {
@@ -108,7 +89,7 @@ func TestNoSecretIsRecordedFromAnywhere(t *testing.T) {
 		{Script: "export AWS_SECRET_ACCESS_KEY='hush one'; B_TOKEN=hush-lead " + line},
 		{Argv: []string{"sh", "-c", line + ` -H "Authorization: Bearer hush-header"`}},
 	} {
-		run := launch(t, prepare(t, command, options))
+		run := launchOnce(t, prepare(t, command, options))
 		if record := fmt.Sprint(run.Stated.Flat(), string(run.Raw)); strings.Contains(record, "hush") {
 			t.Errorf("a secret is in %s", record)
 		}
@@ -122,7 +103,7 @@ func TestAShortSecretIsHiddenBesideItsName(t *testing.T) {
 	const want = "X_KEY=[redacted] echo --pass [redacted] --mca a_key [redacted] --token=[redacted] -s 8"
 	const line = "X_KEY=ab echo --pass cd --mca a_key ef --token=gh -s 8"
 	hidden := &secrets{}
-	if script, words := hidden.scrubScript(line), quote(hidden.redact(strings.Fields(line))); script != want || words != want {
+	if script, words := hidden.scrubScript(line), launch.Quote(hidden.redact(strings.Fields(line))); script != want || words != want {
 		t.Errorf("got\n%s\n%s", script, words)
 	}
 }
@@ -135,6 +116,7 @@ func TestVersionsAreThoseThatTheCommandWouldLoad(t *testing.T) {
 	other := install(t, map[string]string{
 		"ucx/bin/ucx_info": "echo '# Library version: 1.18.1'", "ucx/lib/libucp.so.0": "",
 		"impi/mpirun":     "echo 'Intel(R) MPI Library for Linux* OS, Version 2019 Update 9 Build 20200923'",
+		"pals/mpiexec":    "echo mpiexec version 1.3.4",
 		"mpich/mpiexec":   "printf 'HYDRA build details:\\n  Version:   4.3.2\\n'",
 		"mvapich/mpiexec": "printf 'HYDRA build details:\\n  Version:   3.2.1\\n'", "mvapich/mpiname": "echo MVAPICH2 2.3.7 Wed March 02",
 	})
@@ -144,6 +126,7 @@ func TestVersionsAreThoseThatTheCommandWouldLoad(t *testing.T) {
 		"mpirun -x LD_LIBRARY_PATH=$OTHER/ucx/lib osu_bw":                "Open MPI 4.1.6, UCX 1.18.1",
 		"cd $OTHER && export PATH=$PWD/impi:$PATH; mpirun osu_bw | head": "Intel MPI 2019.9, UCX 1.8.0",
 		"P=$OTHER/mpich; sleep 0; $P/mpiexec osu_bw":                     "MPICH 4.3.2, UCX 1.8.0",
+		"CRAY_MPICH_VERSION=8.1.28 $OTHER/pals/mpiexec osu_bw":           "Cray MPICH 8.1.28, UCX 1.8.0",
 		"$OTHER/mvapich/mpiexec osu_bw":                                  "MVAPICH 2.3.7, UCX 1.8.0",
 		"ibv_ud_pingpong":                                                "",
 	} {
@@ -161,7 +144,7 @@ func TestEqualOutputsAreStillTwoRunsAndFlagsHaveTheLastWord(t *testing.T) {
 		Stated: map[string]string{"label.args": "", "label.os": "linux", "stack.ucx": "1.9.0"},
 	}
 	b := prepare(t, Command{Argv: []string{"echo", "same"}}, options)
-	first, second := launch(t, b), launch(t, b)
+	first, second := launchOnce(t, b), launchOnce(t, b)
 	if model.RunID(first.Raw, first.Stated) == model.RunID(second.Raw, second.Stated) || first.Stated.Launch == second.Stated.Launch || first.Stated.Time.IsZero() {
 		t.Errorf("launches are not told apart: %+v", first.Stated)
 	}

@@ -14,6 +14,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"benchline/internal/cli/cienv"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 )
 
@@ -88,7 +90,7 @@ func (c Command) resolve(ctx context.Context, env environment, hidden *secrets) 
 	switch {
 	case len(argv) == 1 && strings.ContainsAny(argv[0], " \t\n") && env.find(argv[0]) == "":
 		c.Script = argv[0]
-	case len(argv) > 0 && isAssignment(argv[0]):
+	case len(argv) > 0 && launch.IsAssignment(argv[0]):
 		argv = append([]string{"env"}, argv...)
 	}
 	if c.Script != "" {
@@ -97,7 +99,7 @@ func (c Command) resolve(ctx context.Context, env environment, hidden *secrets) 
 	if len(argv) == 0 {
 		return nil, model.Errorf(model.ErrInvalid, "the command is empty; give the benchmark's command line")
 	}
-	r := &resolved{argv: argv, words: argv, shell: env, text: quote(hidden.redact(argv))}
+	r := &resolved{argv: argv, words: argv, shell: env, text: launch.Quote(hidden.redact(argv))}
 	if len(argv) == 3 && argv[1] == "-c" && slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(argv[0])) {
 		if err := r.readScript(ctx, hidden); err != nil {
 			return nil, err
@@ -161,8 +163,8 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 	}
 	r.text = hidden.scrubScript(script)
 	// After set-up or other calls, the program may be a function, or yet to be built.
-	if call := parseInvocation(r.words, r.shell); len(calls) == 1 && len(setup) == 0 && startsBenchmark(r.words) {
-		if program := cmp.Or(call.launcher, call.program); call.env.find(program) == "" {
+	if call := launch.Read(r.words, siteOf(r.shell, cienv.Context{})); len(calls) == 1 && len(setup) == 0 && launch.StartsBenchmark(r.words...) {
+		if program := cmp.Or(call.Launcher, call.Program); environment(call.Env).find(program) == "" {
 			return notFound(hidden.scrub(program))
 		}
 	}
@@ -176,7 +178,7 @@ func likelihood(words []string) int {
 		return 0
 	case slices.Contains([]string{"echo", "printf", "date", "hostname", "sleep", "mkdir", "rm", "cd", "make"}, words[0]):
 		return 1
-	case !startsBenchmark(words):
+	case !launch.StartsBenchmark(words...):
 		return 2
 	}
 	return 3
@@ -236,20 +238,4 @@ func expandCall(call *syntax.CallExpr, variables environment) (words []string) {
 		words = append(words, fields...)
 	}
 	return words
-}
-
-func isAssignment(word string) bool {
-	name, _, ok := strings.Cut(word, "=")
-	return ok && syntax.ValidName(name)
-}
-
-// quote writes words so that a shell reads them back.
-func quote(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n'\"\\$`&|;<>()*?#!{}") {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -44,7 +44,7 @@ func TestATimeOutEndsEveryProcessAndKeepsTheOutput(t *testing.T) {
 
 func TestACrashIsRecordedUnderItsBenchmarksName(t *testing.T) {
 	prefix := install(t, map[string]string{"osu_bw": "echo out; echo err >&2; kill -KILL $$"})
-	run := launch(t, prepare(t, Command{Argv: []string{prefix + "/osu_bw"}}, Options{}))
+	run := launchOnce(t, prepare(t, Command{Argv: []string{prefix + "/osu_bw"}}, Options{}))
 	if string(run.Raw) != "out\nerr\n" || run.Stated.ExitCode != 137 || run.Stated.Benchmark != "osu_bw" || run.Failure != "signal: killed" {
 		t.Errorf("got %+v", run)
 	}
@@ -97,7 +97,7 @@ func TestRealOpenMPIIsRecordedWithTheVersionsThatItsRanksLoad(t *testing.T) {
 version = ctypes.CDLL("libucp.so.0").ucp_get_version_string; version.restype = ctypes.c_char_p
 if MPI.COMM_WORLD.rank == 0: print("loaded", ".".join(map(str, MPI.get_vendor()[1])), version().decode(), MPI.COMM_WORLD.size)`
 	argv := append(testenv.MPI(t), "-c", ask)
-	run := launch(t, prepare(t, Command{Argv: argv}, Options{Environ: os.Environ(), Timeout: time.Minute}))
+	run := launchOnce(t, prepare(t, Command{Argv: argv}, Options{Environ: os.Environ(), Timeout: time.Minute}))
 	m := run.Stated
 	if want := strings.Join([]string{"loaded", m.Stack["openmpi"], m.Stack["ucx"], m.Params["ranks"]}, " ") + "\n"; !strings.Contains(string(run.Raw), want) {
 		t.Errorf("recorded %q, but the ranks say:\n%s", want, run.Raw)

@@ -6,16 +6,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
+
+	"benchline/internal/launch"
 )
 
 const redacted = "[redacted]"
 
 var (
-	// Parts count anywhere in a name, and words only alone: UCX_IB_PKEY is a partition, not a secret.
-	secretParts = []string{"token", "secret", "passw", "passphrase", "credential", "apikey", "accesskey", "privatekey", "authorization", "precondition_transports"}
-	secretWords = []string{"key", "keys", "pass", "auth", "pat", "cookie", "sig", "signature", "uuid", "jwt", "creds"}
-
 	// namedValue finds the name in --token=x, A_KEY=x, ?sig=x and "Authorization: x".
 	namedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(=|: )`) })
 	// shaped finds what is a secret under any name: a URL's user, and well-known kinds of token.
@@ -23,16 +20,6 @@ var (
 		return regexp.MustCompile(`(://)[^/\s@]+(@)|(\bBearer )[\w.~+/=-]{8,}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA|ASIA)[\w-]{16,}`)
 	})
 )
-
-func isPlainlySecret(name string) bool {
-	name = strings.NewReplacer("-", "_").Replace(strings.ToLower(name))
-	return slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(name, part) })
-}
-
-func isSecretName(name string) bool {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
-	return isPlainlySecret(name) || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(secretWords, word) })
-}
 
 // secrets remembers secret values, to hide them wherever else they turn up.
 type secrets struct{ values []string }
@@ -45,7 +32,7 @@ func secretsOf(env environment) *secrets {
 
 func (s *secrets) learn(env environment) {
 	for name, value := range env {
-		if isSecretName(name) {
+		if launch.IsSecretName(name) {
 			s.add(name, value)
 		}
 	}
@@ -57,7 +44,7 @@ func (s *secrets) add(name, value string) {
 	value = strings.TrimSpace(value)
 	numeric := strings.Trim(value, "0123456789.-+e") == "" && len(value) < 16
 	mixed := len(value) >= 8 && strings.ContainsAny(value, "0123456789")
-	if numeric || len(value) < 6 || !isPlainlySecret(name) && !mixed && len(value) < 20 || slices.Contains(s.values, value) {
+	if numeric || len(value) < 6 || !launch.IsPlainlySecret(name) && !mixed && len(value) < 20 || slices.Contains(s.values, value) {
 		return
 	}
 	s.values = append(s.values, value)
@@ -68,16 +55,16 @@ func (s *secrets) add(name, value string) {
 func (s *secrets) redact(words []string) []string {
 	safe := slices.Clone(words)
 	for i, word := range words {
-		if i > 0 && isSecretName(words[i-1]) && !strings.ContainsAny(words[i-1], "= ") {
+		if i > 0 && launch.IsSecretName(words[i-1]) && !strings.ContainsAny(words[i-1], "= ") {
 			option := strings.HasPrefix(words[i-1], "-") && !strings.HasPrefix(word, "--")
-			if option || i > 1 && slices.Contains(pairOptions, strings.TrimLeft(words[i-2], "-")) {
+			if option || i > 1 && slices.Contains(launch.PairOptions(), strings.TrimLeft(words[i-2], "-")) {
 				s.add(words[i-1], word)
 				safe[i] = redacted
 				continue
 			}
 		}
 		for _, match := range namedValue().FindAllStringSubmatchIndex(word, -1) {
-			if name, value := word[match[2]:match[3]], word[match[1]:]; isSecretName(name) {
+			if name, value := word[match[2]:match[3]], word[match[1]:]; launch.IsSecretName(name) {
 				s.add(name, value)
 				s.add(name, value[:valueLength(value)])
 				safe[i] = word[:match[1]] + redacted
@@ -119,7 +106,7 @@ func (s *secrets) scrub(text string) string {
 
 // scrubScript also hides what follows "--password" or "--mca a_key" and a space.
 func (s *secrets) scrubScript(script string) string {
-	spaced := regexp.MustCompile(`(?:^|\s)(?:--?(?:` + strings.Join(pairOptions, "|") + `)\s+|-)([\w.-]+)\b`)
+	spaced := regexp.MustCompile(`(?:^|\s)(?:--?(?:` + strings.Join(launch.PairOptions(), "|") + `)\s+|-)([\w.-]+)\b`)
 	return hideAfter(spaced, s.scrub(script))
 }
 
@@ -128,7 +115,7 @@ func hideAfter(pattern *regexp.Regexp, text string) string {
 	matches := pattern.FindAllStringSubmatchIndex(text, -1)
 	for _, match := range slices.Backward(matches) {
 		value := strings.TrimLeft(text[match[1]:], " \t")
-		if isSecretName(text[match[2]:match[3]]) && value != "" && value[0] != '=' && !strings.HasPrefix(value, redacted) {
+		if launch.IsSecretName(text[match[2]:match[3]]) && value != "" && value[0] != '=' && !strings.HasPrefix(value, redacted) {
 			text = text[:len(text)-len(value)] + redacted + value[valueLength(value):]
 		}
 	}

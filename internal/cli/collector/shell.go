@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"benchline/internal/launch"
 )
 
 // In returns the command as a shell line that runs in another folder.
@@ -12,11 +14,11 @@ func (c Command) In(folder string) Command {
 	case len(c.Argv) == 1 && strings.ContainsAny(c.Argv[0], " \t\n"):
 		c.Script = c.Argv[0]
 	case len(c.Argv) > 0 && strings.Contains(c.Argv[0], "="):
-		c.Script = "env " + quote(c.Argv)
+		c.Script = "env " + launch.Quote(c.Argv)
 	case len(c.Argv) > 0:
-		c.Script = quote(c.Argv)
+		c.Script = launch.Quote(c.Argv)
 	}
-	return Command{Script: "cd " + quote([]string{folder}) + " && " + c.Script}
+	return Command{Script: "cd " + launch.Quote([]string{folder}) + " && " + c.Script}
 }
 
 // Shell runs a line that is no benchmark, such as a build, and leaves nothing of it running.
@@ -35,6 +37,6 @@ func Shell(ctx context.Context, line string, environ []string) (output []byte, s
 // withoutTokens is the environment for code under test, which has no use for the right to upload.
 func withoutTokens(environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		return strings.HasPrefix(entry, "BENCHLINE_") && isSecretName(strings.SplitN(entry, "=", 2)[0])
+		return strings.HasPrefix(entry, "BENCHLINE_") && launch.IsSecretName(strings.SplitN(entry, "=", 2)[0])
 	})
 }

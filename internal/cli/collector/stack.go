@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"benchline/internal/launch"
 )
 
 const probeTimeout = 15 * time.Second
@@ -33,16 +35,17 @@ var (
 
 // prober asks tools for their versions, in the environment that the ranks will have.
 type prober struct {
-	*invocation
+	*launch.Call
+	env   environment
 	found map[string]string
 }
 
 // probeStack records only what the command can use: a verbs pingpong gets no
 // UCX version, so that a change in it is never blamed.
-func probeStack(ctx context.Context, call *invocation) map[string]string {
-	p := prober{call, map[string]string{}}
-	name, launched := call.name(), call.launcher != ""
-	if !launched && call.benchmark() == "" {
+func probeStack(ctx context.Context, call *launch.Call) map[string]string {
+	p := prober{call, call.Env, map[string]string{}}
+	name, launched := call.Name(), call.Launcher != ""
+	if !launched && call.Benchmark() == "" {
 		// A script may start anything that is on the path.
 		launched = true
 	}
@@ -55,7 +58,7 @@ func probeStack(ctx context.Context, call *invocation) map[string]string {
 	if launched || name == "ucc_perftest" {
 		p.read(p.ask(ctx, p.tool("ucc_info", "libucc"), "-v"), answer{"stack.ucc", `UCC version=(\d\S*)`})
 	}
-	if name == "fi_pingpong" || launched && (p.found["stack.openmpi"] == "" || strings.Contains(call.transport(), "ofi") || call.env["FI_PROVIDER"] != "") {
+	if name == "fi_pingpong" || launched && (p.found["stack.openmpi"] == "" || strings.Contains(call.Transport(), "ofi") || call.Env["FI_PROVIDER"] != "") {
 		p.read(p.ask(ctx, p.tool("fi_info", "libfabric"), "--version"), answer{"stack.libfabric", `(?m)^libfabric: (\d\S*)`})
 	}
 	p.read(p.ask(ctx, p.env.find("ofed_info"), "-s"), answer{"stack.ofed", `OFED[A-Za-z_-]*-(\d[\w.-]*)`})
@@ -63,11 +66,11 @@ func probeStack(ctx context.Context, call *invocation) map[string]string {
 }
 
 func (p prober) mpi(ctx context.Context) {
-	launcher := p.env.find(p.launcher)
-	if p.launcher == "" || filepath.Base(p.launcher) == "srun" {
-		// Under srun on a Cray there is no mpirun of the library's own.
-		if version := p.env["CRAY_MPICH_VERSION"]; version != "" {
-			p.found["stack.cray-mpich"] = version
+	launcher, cray := p.env.find(p.Launcher), cmp.Or(p.env["CRAY_MPICH_VERSION"], p.env["CRAY_MPICH_VER"], p.env["CRAY_MPICH2_VER"])
+	if !p.IsOfMPI() {
+		// On a Cray the library has no launcher of its own.
+		if cray != "" {
+			p.found["stack.cray-mpich"] = cray
 			return
 		}
 		launcher = cmp.Or(p.env.find("mpirun"), p.env.find("mpiexec"))
@@ -85,6 +88,10 @@ func (p prober) mpi(ctx context.Context) {
 			return
 		}
 	}
+	// PALS's mpiexec gives only its own version.
+	if cray != "" {
+		p.found["stack.cray-mpich"] = cray
+	}
 }
 
 // tool finds the copy that belongs with the library that will be loaded: by
@@ -97,7 +104,7 @@ func (p prober) tool(name, library string) string {
 			break
 		}
 	}
-	for _, program := range []string{p.program, p.launcher} {
+	for _, program := range []string{p.Program, p.Launcher} {
 		if path := p.env.find(program); path != "" && !slices.Contains([]string{"/bin", "/usr/bin"}, filepath.Dir(path)) {
 			dirs = append(dirs, filepath.Dir(path))
 		}

@@ -1,0 +1,42 @@
+package collector
+
+import (
+	"cmp"
+	"os"
+	"runtime"
+	"strings"
+
+	"benchline/internal/cli/cienv"
+	"benchline/internal/launch"
+)
+
+// siteOf lets the reading of a command look at this machine.
+func siteOf(shell environment, where cienv.Context) launch.Site {
+	return launch.Site{
+		Env:        shell,
+		Allocation: launch.Allocation{Hosts: where.Hosts, Slots: where.Slots, Nodes: where.Nodes, Tasks: where.Tasks},
+		IsProgram:  func(word string, env map[string]string) bool { return environment(env).find(word) != "" },
+		ReadFile: func(name string, env map[string]string) string {
+			text, _ := os.ReadFile(environment(env).path(name)) // The launcher will report a missing file.
+			return string(text)
+		},
+	}
+}
+
+// describe gives what a command says of its launches, as flat keys of the metadata.
+func describe(words []string, site launch.Site, isOpenMPI bool, hidden *secrets) map[string]string {
+	// Open MPI gives a host with no count as many slots as it has cores. The other launchers give it one.
+	if isOpenMPI {
+		site.DefaultSlots = runtime.NumCPU()
+	}
+	call := launch.Read(words, site)
+	entries := call.Entries(hidden.redact)
+	entries["info."+launch.ProgramKey] = launch.Quote(hidden.redact(call.Line()))
+	hosts := strings.Join(call.Hosts(hostname()), ",")
+	// A large allocation fits only in Slurm's short form.
+	if _, stored := launch.Storable("", hosts); stored != hosts {
+		hosts = cmp.Or(site.Hosts, hosts)
+	}
+	entries["info.hosts"] = cmp.Or(hosts, hostname())
+	return entries
+}
