@@ -277,6 +277,7 @@ func (l *layout) fill(result *model.Matrix, answers map[move]*model.Comparison) 
 		if answer := answers[move{from, at}]; answer != nil {
 			cell.Verdict, cell.Reasons, cell.Worst = answer.Verdict, answer.Reasons, mostChanged(answer)
 			cell.Base, cell.Head, cell.Alpha = l.selector(from).String(), l.selector(at).String(), l.cellAlpha
+			cell.DetectablePct, result.DetectablePct = answer.DetectablePct, larger(result.DetectablePct, answer.DetectablePct)
 			if severity(cell.Verdict) > severity(result.Verdict) {
 				result.Verdict = cell.Verdict
 			}

@@ -62,6 +62,8 @@ func (q *question) try(base, head *split, p pair) *trial {
 		t.settings = settingChanges(base.series, head.series, p.base.Launches, p.head.Launches)
 	}
 	t.found.Sizes, t.rung = nil, q.rungOf(base.series, head.series, p)
+	baseJob, headJob := onlyJob(p.base), onlyJob(p.head)
+	t.SingleJobs = !s.JobsKnown && baseJob != "" && headJob != "" && baseJob != headJob
 	return t
 }
 
@@ -154,4 +156,13 @@ func (t *trial) addNotes(p pair) {
 	if slices.Contains(t.grid.Signed, true) {
 		note("Sizes with negative values were not judged, because a change in percent means nothing there.")
 	}
+}
+
+// onlyJob names the job of a cohort that has but one.
+func onlyJob(c *lineage.Cohort) string {
+	job := c.Launches[0].Job
+	if slices.ContainsFunc(c.Launches, func(launch model.Curve) bool { return launch.Job != job }) {
+		return ""
+	}
+	return job
 }

@@ -64,6 +64,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 		}
 		t.Verdict, _ = own.verdict()
 		result.Series = append(result.Series, t.SeriesComparison)
+		result.DetectablePct = larger(result.DetectablePct, t.DetectablePct)
 	}
 	sortSeries(result.Series)
 	result.Scaling = q.scaling(all.trials)
@@ -77,6 +78,14 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 	}
 	result.Verdict, result.Reasons = against.verdict()
 	return result
+}
+
+// larger is the max of two numbers, either of which may be unknown.
+func larger(a, b *float64) *float64 {
+	if a == nil || b != nil && *b > *a {
+		return b
+	}
+	return a
 }
 
 // settleTrial fills in what depends on the number of tests that share alpha.

@@ -14,7 +14,7 @@ import (
 var csvColumns = []string{
 	"system", "benchmark", "params", "labels", "stack", "metric", "unit", "verdict", "band", "reason",
 	"size", "base", "head", "change_pct", "low_pct", "high_pct", "base_launches", "head_launches", "axis",
-	"base_name", "head_name", "base_stack", "head_stack", "series_verdict", "comparison_verdict", "threshold_pct", "alpha", "notes",
+	"base_name", "head_name", "base_stack", "head_stack", "series_verdict", "comparison_verdict", "threshold_pct", "alpha", "detectable_pct", "notes",
 }
 
 // writeCSV gives a row to each size of each series, and to each missing, failed or new result.
@@ -25,7 +25,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 	add := func(s *model.SeriesComparison, texts, numbers []string) {
 		context := []string{
 			c.Base, c.Head, model.DescribeSettings(s.BaseStack), model.DescribeSettings(s.HeadStack),
-			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), "",
+			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), digits(s.DetectablePct), "",
 		}
 		// Notes are long, so the comparison's stand in its first row, and a series' in that series' first.
 		var notes []string

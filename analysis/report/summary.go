@@ -48,9 +48,12 @@ func (d *digest) summarize() string {
 		}
 	}
 	if d.Verdict == model.Pass {
-		return d.summarizePass()
+		return words.Sentence(words.Join("; ", d.summarizePass(), blindSpot(d.DetectablePct)))
 	}
 	say(d.seriesWhere(hasBand(model.Worse, false)), "%s got slower")
+	if d.mayBeTheAllocation() {
+		parts = append(parts, "each side is one job, so this may be the allocation")
+	}
 	if short := d.seriesWhere(func(s *model.SeriesComparison) bool { return len(s.MissedFloors) > 0 }); short > 0 && len(parts) > 0 && len(d.Series) > 1 {
 		parts = append(parts, words.Number(short)+" missed a floor")
 	} else {
@@ -84,13 +87,32 @@ func (d *digest) summarizePass() string {
 	compared, faster := d.seriesWhere(hasBase), d.seriesWhere(hasBand(model.Improved, false))
 	switch {
 	case len(d.Series) == 1 && faster > 0:
-		return d.share(1) + " got faster, and nowhere slower."
+		return d.share(1) + " got faster, and nowhere slower"
 	case len(d.Series) == 1:
-		return "no slowdown found in " + d.share(1) + "."
+		return "no slowdown found in " + d.share(1)
 	case faster > 0:
-		return fmt.Sprintf("no slowdown found in %s series; %s got faster.", words.Number(compared), words.Number(faster))
+		return fmt.Sprintf("no slowdown found in %s series; %s got faster", words.Number(compared), words.Number(faster))
 	}
-	return fmt.Sprintf("no slowdown found in %s series.", words.Number(compared))
+	return fmt.Sprintf("no slowdown found in %s series", words.Number(compared))
+}
+
+// blindSpot says what a pass could have missed, if anything was tested.
+func blindSpot(detectablePct *float64) string {
+	if detectablePct == nil {
+		return ""
+	}
+	return words.Detectable(*detectablePct)
+}
+
+// mayBeTheAllocation reports whether every slowdown is small, and between two single jobs.
+// On one cloud, unchanged allocations differ by 10%.
+func (d *digest) mayBeTheAllocation() bool {
+	const small = 1.25
+	isSlower := hasBand(model.Worse, false)
+	return d.seriesWhere(isSlower) > 0 && d.seriesWhere(func(s *model.SeriesComparison) bool {
+		isLarge := slices.ContainsFunc(model.FirmBands(model.Worse, s.Bands), func(b model.Band) bool { return b.Slowdown(s.Better) > small })
+		return isSlower(s) && (isLarge || !s.SingleJobs)
+	}) == 0
 }
 
 // hasBase is false for a series that only its floors judge.

@@ -14,10 +14,12 @@ const (
 
 // Comparison is the result of comparing a head with a base.
 type Comparison struct {
-	Verdict      Verdict  `json:"verdict"`
-	Reasons      []string `json:"reasons"`
-	ThresholdPct float64  `json:"threshold_pct"`
-	Alpha        float64  `json:"alpha"`
+	Verdict Verdict  `json:"verdict"`
+	Reasons []string `json:"reasons"`
+	// DetectablePct is the largest of the series', if any was tested: what a pass could have seen in them all.
+	DetectablePct *float64 `json:"detectable_pct,omitempty"`
+	ThresholdPct  float64  `json:"threshold_pct"`
+	Alpha         float64  `json:"alpha"`
 	// Base and Head say what was compared: resolved selectors, or file names.
 	Base    string             `json:"base"`
 	Head    string             `json:"head"`
@@ -57,6 +59,8 @@ type SeriesComparison struct {
 	HeadLaunches int               `json:"head_launches"`
 	// DetectablePct is null where there are too few launches for a test.
 	DetectablePct *float64 `json:"detectable_pct"`
+	// SingleJobs says that each side is one job of its own, and that nothing shows how much jobs differ.
+	SingleJobs bool `json:"single_jobs,omitempty"`
 	// LaunchesNeeded, a side, would probably settle an inconclusive result.
 	LaunchesNeeded int             `json:"launches_needed,omitempty"`
 	Bands          []Band          `json:"bands"`

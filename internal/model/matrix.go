@@ -5,6 +5,8 @@ package model
 type Matrix struct {
 	// Verdict is the worst of the cells' and the attributions'.
 	Verdict Verdict `json:"verdict"`
+	// DetectablePct is the largest of the cells' comparisons', if any was tested.
+	DetectablePct *float64 `json:"detectable_pct,omitempty"`
 	// RowKey and ColumnKey are full keys, such as "stack.ucx".
 	RowKey    string `json:"row_key"`
 	ColumnKey string `json:"column_key"`
@@ -39,6 +41,8 @@ type MatrixCell struct {
 	// Base and Head are the selectors of the comparison behind the verdict.
 	Base string `json:"base,omitempty"`
 	Head string `json:"head,omitempty"`
+	// DetectablePct is that comparison's.
+	DetectablePct *float64 `json:"detectable_pct,omitempty"`
 	// Alpha is that comparison's share of the matrix's.
 	Alpha float64 `json:"alpha,omitempty"`
 	// Worst is the series that lost most or, if none did, gained most. Its most telling band is first.

@@ -83,3 +83,12 @@ func Affected(a model.AffectedSeries) string {
 func FloorMissed(s *model.Series, f model.MissedFloor) string {
 	return Join(" ", "its floor of", Value(f.Limit, s.Unit), Sizes(s.Axis, f.Size, f.Size)) + ", with " + Value(f.Value, s.Unit)
 }
+
+// Detectable says what a pass could have seen, as in "a slowdown under 12% could be missed".
+func Detectable(pct float64) string {
+	const tenfold = 900
+	if pct > tenfold {
+		return "even a tenfold slowdown could be missed"
+	}
+	return "a slowdown under " + Value(math.Ceil(pct), "%") + " could be missed"
+}

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -236,6 +237,9 @@ func cellOf(cell model.MatrixCell) matrixCell {
 		return matrixCell{Class: "vacant", Word: "Not run"}
 	}
 	shown := matrixCell{Class: string(cell.Verdict), Word: capital(string(cell.Verdict)), Where: launches}
+	if cell.Verdict == model.Pass && cell.DetectablePct != nil {
+		shown.Detail = "sensitive to " + words.Value(math.Ceil(*cell.DetectablePct), "%")
+	}
 	if cell.Verdict != model.Pass {
 		var reasons []string
 		for _, reason := range cell.Reasons {
