@@ -4,7 +4,6 @@ package points
 import (
 	"io"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -48,7 +47,6 @@ type Request struct {
 }
 
 const (
-	maxKeys = 4096
 	// arrivalSlack allows for uploads under way, and for the clocks of other servers.
 	arrivalSlack = 5 * time.Minute
 	// timeLayout has a fixed width, since pandas takes the first row's for all.
@@ -58,47 +56,47 @@ const (
 // Write goes through the runs twice, first for the columns, and holds one run at a time.
 func Write(out io.Writer, runs iter.Seq2[*model.Run, error], request Request) error {
 	start := time.Now()
-	keys, err := request.keys(runs)
+	survey, err := request.survey(runs)
 	if err != nil {
 		return err
 	}
-	table := newTable(out, request.Format, keys)
+	table, written := newTable(out, request.Format, survey.sortedKeys()), map[curveID]model.Size{}
+	for _, row := range survey.front {
+		written[idOf(row.run, row.curve)] = row.curve.Sizes[0]
+		if err := table.add(row.run, []model.SeriesCurve{row.curve}); err != nil {
+			return err
+		}
+	}
 	for run, err := range runs {
 		if err != nil {
 			return err
 		}
 		curves := request.curves(run)
+		for i, curve := range curves {
+			size, moved := written[idOf(run, curve)]
+			if at := slices.Index(curve.Sizes, size); moved && at >= 0 {
+				delete(written, idOf(run, curve))
+				curves[i].Sizes, curves[i].Values = slices.Delete(slices.Clone(curve.Sizes), at, at+1), slices.Delete(curve.Values, at, at+1)
+			}
+		}
 		switch {
 		case table.hasColumns(curves):
 			err = table.add(run, curves)
 		case run.Received.Before(start.Add(-arrivalSlack)) || len(run.Corrections) > 0:
-			err = model.Errorf(model.ErrConflict, "run %s was changed during the export; export again", run.ID)
+			err = errChanged
 		default: // It arrived after the export began.
 		}
 		if err != nil {
 			return err
 		}
 	}
+	if len(written) > 0 {
+		return errChanged
+	}
 	return table.out.Flush()
 }
 
-func (r Request) keys(runs iter.Seq2[*model.Run, error]) ([]string, error) {
-	seen := map[string]bool{}
-	for run, err := range runs {
-		if err != nil {
-			return nil, err
-		}
-		for _, curve := range r.curves(run) {
-			for key := range entries(curve) {
-				seen[key] = true
-			}
-		}
-		if len(seen) > maxKeys {
-			return nil, model.Errorf(model.ErrTooLarge, "these runs have more than the limit of %d different keys, and each is a column; export one system or benchmark at a time", maxKeys)
-		}
-	}
-	return slices.Sorted(maps.Keys(seen)), nil
-}
+var errChanged = model.Errorf(model.ErrConflict, "a run was changed or deleted during the export; export again")
 
 // curves leaves out the tables that do not match, since one that does lets a whole run into a list.
 func (r Request) curves(run *model.Run) []model.SeriesCurve {
@@ -141,6 +139,7 @@ func flag(value bool) cell { return cell{strconv.FormatBool(value), true} }
 var (
 	leadingColumns  = []string{"run", "time", "system", "benchmark", "metric", "unit"}
 	trailingColumns = []string{"axis", "better", "headline", "series", "table", "launch", "job", "branch", "commit", "status", "excluded"}
+	fixedColumns    = slices.Concat(leadingColumns, trailingColumns)
 )
 
 func leadingCells(run *model.Run, c model.SeriesCurve) []cell {

@@ -2,6 +2,8 @@ package points
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,5 +33,32 @@ func TestAKeyThatAppearsDuringAnExportIsNeverDroppedFromItsRow(t *testing.T) {
 	}
 	if _, err := export(run("changed", "b", time.Hour)); !errors.Is(err, model.ErrConflict) {
 		t.Errorf("with a changed run: %v", err)
+	}
+}
+
+func TestRowsThatAReaderWouldNotExpectComeFirstAndOnce(t *testing.T) {
+	var runs []*model.Run
+	for i := range sampledRows + 3 {
+		runs = append(runs, &model.Run{
+			ID: fmt.Sprint("r", i), Metadata: model.Metadata{Labels: map[string]string{"n": "2"}},
+			Tables: []model.Table{{Metrics: []model.Metric{{Points: []model.Point{{Size: 1, Value: 1}, {Size: 2, Value: 2}}}}}},
+		})
+	}
+	runs[sampledRows].Labels["n"], runs[sampledRows+1].Labels["n"], runs[sampledRows+2].Tables[0].Metrics[0].Points[1].Size = "all", `"a"`, 2.5
+	var out strings.Builder
+	err := Write(&out, func(yield func(*model.Run, error) bool) {
+		for _, run := range runs {
+			yield(run, nil)
+		}
+	}, Request{})
+	lines := slices.Collect(strings.Lines(out.String()))[1:]
+	if err != nil || len(lines) != 2*len(runs) || len(slices.Compact(slices.Sorted(slices.Values(lines)))) != len(lines) {
+		t.Fatalf("%d rows of %d runs, or some twice: %v", len(lines), len(runs), err)
+	}
+	front := strings.Join(lines[:10], "")
+	for _, want := range []string{",all\n", `,"""a"""`, ",2.5,2.0,"} {
+		if !strings.Contains(front, want) {
+			t.Errorf("%q is not among the first rows:\n%s", want, front)
+		}
 	}
 }
