@@ -138,7 +138,7 @@ func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	check := gate.Check{Server: server, Query: query, Rules: rules, Wait: f.wait, Messages: cmd.ErrOrStderr()}
+	check := gate.Check{Server: server, Query: query, Rules: rules, Wait: f.wait, Messages: cmd.ErrOrStderr(), Reply: &f.verdict.publication.Reply}
 	result, err := check.Verdict(cmd.Context())
 	if err != nil {
 		return err

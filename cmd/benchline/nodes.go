@@ -120,7 +120,7 @@ func (f *nodesFlags) run(cmd *cobra.Command, paths []string) error {
 	case f.address() == "":
 		return errors.New("nothing is named to judge; give the sweep's files or folders, or a server's --url")
 	default:
-		check := gate.Check{Query: values, Rules: rules}
+		check := gate.Check{Query: values, Rules: rules, Reply: &f.verdict.publication.Reply}
 		if check.Server, err = f.client(); err != nil {
 			return err
 		}

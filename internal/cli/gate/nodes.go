@@ -2,10 +2,8 @@ package gate
 
 import (
 	"context"
-	"net/http"
 
 	"benchline/analysis"
-	"benchline/api/client"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/model"
@@ -33,10 +31,5 @@ func (f *Files) Nodes(ctx context.Context, files []inputs.File, plugins []string
 
 // Nodes asks a server about a sweep. The query holds the parameters of GET /nodes.
 func (c Check) Nodes(ctx context.Context) (*model.Sweep, error) {
-	request := client.Request{Path: "/nodes", Query: c.Query}
-	if len(c.Rules) > 0 {
-		request.Method, request.Body, request.ContentType = http.MethodPost, c.Rules, "application/yaml"
-	}
-	var result model.Sweep
-	return &result, c.Server.Call(ctx, request, &result)
+	return askFor[model.Sweep](ctx, c, "/nodes")
 }

@@ -26,7 +26,7 @@ func Open(ctx context.Context, pluginFiles []string) (*Reader, error) {
 	}
 	options, err := load(ctx, host, pluginFiles)
 	if err != nil {
-		return nil, errors.Join(err, host.Close())
+		return nil, errors.Join(limitError{err}, host.Close())
 	}
 	return &Reader{ingest.NewReader(options), host}, nil
 }

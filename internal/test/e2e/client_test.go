@@ -1,6 +1,12 @@
 package e2e
 
 import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -38,4 +44,30 @@ func TestTheClientsExamplesRunFromAnotherModule(t *testing.T) {
 	j.finish(0, j.command("./examples")).says(
 		"parsed: true", "osu_latency is worse from 256 B to 4 KiB", "12 tables", "6 launches of 1.16.0", "regression is acknowledged",
 		"laptop,osu_latency,latency,us,8,0.21", "not found: 404")
+}
+
+func TestCommandsPrintTheFieldsOfALaterServerAndNoControlCharacter(t *testing.T) {
+	server, j := siteWithAFinding(t)
+	target, _ := url.Parse(server.URL)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ModifyResponse = func(r *http.Response) error {
+		body, err := io.ReadAll(r.Body)
+		r.Header.Del("Content-Length")
+		r.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), `"benchmark":`, `"later":12345678901234567890,"benchmark":`)))
+		return err
+	}
+	later := httptest.NewServer(proxy)
+	defer later.Close()
+	j = j.with("BENCHLINE_URL=" + later.URL)
+
+	for line, status := range map[string]int{
+		"check --head ucx=1.16.0 --format json --report report.json": 1, "finding list --format json": 0, "runs list --limit 1 --format json": 0,
+		"finding show --format json " + allFindings(t, server.Endpoint)[0].ID: 0, "runs show " + allRuns(t, server.Endpoint)[0].ID: 0,
+	} {
+		output := j.exits(status, line)
+		if output.says("12345678901234567890"); !json.Valid([]byte(output.text)) || strings.ContainsAny(output.text, "\u202e\u009b") {
+			t.Errorf("%s prints %q", line, output.text)
+		}
+	}
+	j.read("report.json").says(`"later":`, `"link":`, `a\u202eb\u009bc`)
 }

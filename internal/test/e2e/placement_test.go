@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -93,5 +94,18 @@ func TestABackupRemovesWhatAKilledOneLeftButNotALiveOnesDraft(t *testing.T) {
 	kill()
 	if names := hiddenAfterBackup(); len(names) != 0 {
 		t.Errorf("after a killed backup, the hidden files are %q", names)
+	}
+}
+
+func TestCommandsWithNoServerAdviseNoFlagOfServe(t *testing.T) {
+	j := newJob(t, nil)
+	j.write("big.wasm", make([]byte, 33<<20))
+	j.write("other", testenv.OSULatency(2, 1))
+	j.write("log", testenv.OSULatency(1, 1))
+	for _, line := range []string{"parse --plugin big.wasm log", "compare --plugin big.wasm log other"} {
+		output := j.exits(2, line)
+		if output.says("the limit is 32 MiB; strip"); strings.Contains(output.text, "--max-") {
+			t.Errorf("%s says %s", line, output.text)
+		}
 	}
 }
