@@ -7,14 +7,18 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 )
 
-// mostSplits bounds the permutation test, at six launches a side. With more, the rotation test's normal theory holds well.
+// mostSplits bounds the permutation test, at six launches a side.
 const mostSplits = 1000
+
+func (s *scan) isPermutable() bool {
+	return combin.LogGeneralizedBinomial(float64(len(s.rows)), float64(len(s.head.Costs))) <= math.Log(mostSplits)
+}
 
 // permutationFloor is about the share of the other splits of the launches that reach a score in a direction.
 // No p may be below it, whatever the shape of the noise. Half a split is forgiven, as the test is so coarse.
 func (s *scan) permutationFloor(score, sign float64) float64 {
 	n, inHead := len(s.rows), len(s.head.Costs)
-	if s.blocked || s.inTime || combin.LogGeneralizedBinomial(float64(n), float64(inHead)) > math.Log(mostSplits) {
+	if s.blocked || s.inTime || !s.isPermutable() {
 		return 0
 	}
 	var tests []*windowTest

@@ -34,7 +34,7 @@ func (u stdError) equivalentT(p *windowTest) float64 {
 // They differ where the smaller side is the noisier, and there pooling would
 // mistake its noise for a change.
 func (s *scan) launchError(p *windowTest) stdError {
-	pooled := stdError{p.se(), p.df}
+	pooled := s.pooledError(p)
 	if len(s.base.Costs) == len(s.head.Costs) || s.blocked {
 		return pooled
 	}
@@ -54,7 +54,23 @@ func (s *scan) launchError(p *windowTest) stdError {
 	welch, trust := v1/n1+v2/n2, v2/v1
 	own := welch * welch / (v1*v1/(n1*n1*(n1-1)) + v2*v2/(n2*n2*(n2-1)))
 	shrunk := min(1, math.Abs(p.change)/max(math.Abs(mean1-mean2), 1e-12))
-	return stdError{max(pooled.se, shrunk*math.Sqrt(welch)), min(p.df, 1/(trust/p.df+(1-trust)/own))}
+	return stdError{max(pooled.se, shrunk*math.Sqrt(welch)), min(pooled.df, 1/(trust/p.df+(1-trust)/own))}
+}
+
+// pooledError applies Box and Watson's correction where the launches are too many for a permutation test.
+// Winsorized values have short tails, and a very small p from normal theory is then too small.
+func (s *scan) pooledError(p *windowTest) stdError {
+	pooled := stdError{p.se(), p.df}
+	if s.blocked || s.inTime || s.isPermutable() {
+		return pooled
+	}
+	n := float64(len(s.rows))
+	product := stat.ExKurtosis(p.values(s.rows), nil) * stat.ExKurtosis(s.weights, nil)
+	if !(product > 0) {
+		return pooled
+	}
+	inflation := 1 + product*(n-3)/(2*n*(n-1))
+	return stdError{pooled.se * math.Sqrt(inflation), pooled.df / inflation}
 }
 
 // smallAndLarge gives a test's values on each side. Winsorizing both sides as one would hide the noise of the smaller.
