@@ -61,6 +61,9 @@ type Metadata = model.Metadata
 //		Hosts  []string
 //		Labels map[string]string
 //		Reason string
+//		// Unreadable is set where the text only stops, or cannot be read. That is no
+//		// evidence that the benchmark failed, so verdicts and findings do not count it.
+//		Unreadable bool
 //	}
 //
 //	type Warning struct {
@@ -171,10 +174,12 @@ type Better = model.Better
 // Comparison is the result of comparing a head with a base.
 //
 //	type Comparison struct {
-//		Verdict      Verdict
-//		Reasons      []string
-//		ThresholdPct float64
-//		Alpha        float64
+//		Verdict Verdict
+//		Reasons []string
+//		// DetectablePct is the largest of the series', if any was tested: what a pass could have seen in them all.
+//		DetectablePct *float64
+//		ThresholdPct  float64
+//		Alpha         float64
 //		// Base and Head say what was compared: resolved selectors, or file names.
 //		Base    string
 //		Head    string
@@ -182,9 +187,27 @@ type Better = model.Better
 //		Failed  []Cell
 //		New     []Cell
 //		Series  []SeriesComparison
+//		// Scaling has an entry for each benchmark that both sides ran at three or more counts.
+//		Scaling []ComparedScaling
 //		Notes   []string
 //		// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
 //		Settings []SettingChange
+//	}
+//
+//	type ComparedScaling struct {
+//		Series
+//		Stack  map[string]string
+//		Over   string
+//		Counts []int
+//		// Scales give both the ranks and the nodes of each count.
+//		Scales []Scale
+//		// ChangePct is the geometric mean of head's median over base's, at Sizes:
+//		// those that changed at any count or, if none did, all.
+//		ChangePct []float64
+//		Sizes     []Size
+//		Trend     ScalingTrend
+//		// Untested says that the launches are too few to show any trend.
+//		Untested bool
 //	}
 //
 //	type SettingChange struct {
@@ -194,6 +217,11 @@ type Better = model.Better
 //		Scope   Scope
 //		// Stated says that a side sets it itself. Otherwise a default changed.
 //		Stated bool
+//	}
+//
+//	type Scale struct {
+//		Ranks int
+//		Nodes int
 //	}
 type Comparison = model.Comparison
 
@@ -214,6 +242,8 @@ type Verdict = model.Verdict
 //		HeadLaunches int
 //		// DetectablePct is null where there are too few launches for a test.
 //		DetectablePct *float64
+//		// SingleJobs says that each side is one job of its own, and that nothing shows how much jobs differ.
+//		SingleJobs bool
 //		// LaunchesNeeded, a side, would probably settle an inconclusive result.
 //		LaunchesNeeded int
 //		Bands          []Band

@@ -17,9 +17,9 @@ import (
 	"benchline/internal/test/testenv"
 )
 
-func (s *sender) change(id string, state model.FindingState, event Event, reason model.EventReason) {
+func (s *sender) change(state model.FindingState, event Event, reason model.EventReason) {
 	s.t.Helper()
-	finding, err := s.store.Finding(s.t.Context(), id)
+	finding, err := s.store.Finding(s.t.Context(), "f1")
 	s.check(err)
 	finding.State = state
 	tasks, err := s.AnnounceEvent(s.t.Context(), finding, event, reason)
@@ -35,12 +35,12 @@ func TestEachSubscriberGetsItsEventsAndNoneThatIsOvertaken(t *testing.T) {
 	s.add(Webhook{URL: slack.url, Format: Slack, Events: []Event{Resolved}})
 	s.raise(model.Finding{ID: "f1", System: "vm"})
 	s.empty()
-	s.change("f1", model.Resolved, Resolved, model.Recovered)
+	s.change(model.Resolved, Resolved, model.Recovered)
 	s.empty()
-	s.change("f1", model.Open, Reopened, model.Reopened)
-	s.change("f1", model.Resolved, Resolved, model.Merged)
+	s.change(model.Open, Reopened, model.Reopened)
+	s.change(model.Resolved, Resolved, model.Merged)
 	s.empty()
-	s.change("f1", model.Open, Reopened, model.Reopened)
+	s.change(model.Open, Reopened, model.Reopened)
 	s.empty()
 
 	var told []string
