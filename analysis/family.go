@@ -150,12 +150,15 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			if ctx.Err() != nil {
 				return
 			}
-			t := q.try(base, head, q.sinceChange(ctx, base.series, p))
+			t, sound := q.tryOnSoundHosts(base, head, q.sinceChange(ctx, base.series, p))
 			out.trials, out.usedBases = append(out.trials, t), append(out.usedBases, q.nameOf(p.base))
 			if len(t.lacking) > 0 {
 				out.lacks(head, t.lacking, "head lacks these sizes")
 			}
-			q.checkFloors(out, t, head, p.head)
+			if t.SlowHosts == nil {
+				sound = p
+			}
+			q.checkFloors(out, t, head, sound.head)
 			judged[p.head] = true
 		}
 	}

@@ -160,21 +160,29 @@ func (r *sweepReport) group() {
 		}
 	}
 	r.Crossing = best.crossing()
-	if alone := best.loneHosts(); r.Crossing != nil && len(alone) > 0 && 4*len(alone) <= len(best.hosts) {
+	if isSample := 4*len(best.Pairs) < len(best.hosts)*(len(best.hosts)-1); isSample {
+		r.note("Most pairs did not run, so some groups may be parts of one.")
+	} else if alone := best.loneHosts(); len(alone) > 0 && 4*len(alone) <= len(best.hosts) {
 		r.note("Alone on a switch, or slow by as much as a crossing costs, which no pair can tell apart: %s.", words.Some(alone, 5))
 	}
 }
 
-// groups lists the finest groups, with those of one coarser group next to each other.
+// groups lists the finest groups, with those of one coarser group next to each other, and lone hosts last.
 func (t *pairTable) groups() (groups [][]string) {
 	paths := make([][]int, len(t.hosts))
 	for _, labels := range t.topology.Groups {
-		firsts := map[int]int{}
+		firsts, sizes := map[int]int{}, map[int]int{}
 		for node, label := range labels {
-			if _, seen := firsts[label]; !seen {
+			if sizes[label]++; sizes[label] == 1 {
 				firsts[label] = node
 			}
-			paths[node] = append(paths[node], firsts[label])
+		}
+		for node, label := range labels {
+			place := firsts[label]
+			if sizes[label] == 1 {
+				place += len(labels)
+			}
+			paths[node] = append(paths[node], place)
 		}
 	}
 	order := make([]int, len(t.hosts))

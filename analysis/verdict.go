@@ -77,6 +77,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 		result.Notes = append([]string{q.whyNothing(all.presences)}, result.Notes...)
 	}
 	result.Verdict, result.Reasons = against.verdict()
+	noteSlowHosts(result)
 	return result
 }
 

@@ -20,7 +20,7 @@ func neededScope(method, path string) string {
 		return "none"
 	case under("/tokens", "/webhooks", "/backup"):
 		return "admin"
-	case method == "GET" || path == "/compare" || path == "/ranking":
+	case method == "GET" || path == "/compare" || path == "/ranking" || path == "/nodes":
 		return "read"
 	case path == "/runs" || path == "/attachments":
 		return "upload"

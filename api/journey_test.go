@@ -22,6 +22,7 @@ func TestEveryRouteWorksAsItsDocumentSays(t *testing.T) {
 		checkAttachments(t, s, run)
 		checkRunEdits(t, s, run)
 		checkAdministration(t, s)
+		checkNodes(t, s)
 		for path, item := range s.document.Paths.Map() {
 			for method, operation := range item.Operations() {
 				if _, ok := s.succeeded.Load(method + " " + path); !ok {

@@ -53,7 +53,7 @@ var parameterMeanings = map[string]string{
 	"format":              "json by default, or text, markdown, junit, csv or html; for points, csv by default, or jsonl",
 	"rows":                "A component or label.KEY",
 	"columns":             "A component or label.KEY",
-	"kind":                "regression, drift, failure or silence",
+	"kind":                "regression, drift, failure, silence or node",
 	"state":               "open, acknowledged, expected, false or resolved; comma-separated, or repeated",
 	"component":           "A component, such as ucx",
 	"version":             "The component's version",

@@ -63,6 +63,7 @@ func routes() []route {
 		runFilter = []string{"system", "benchmark", "status", "excluded", "search", "where", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "since", "until"}
 		judging   = []string{"base", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "require_sensitivity", "ignore"}
 		comparing = slices.Concat([]string{"head"}, judging, []string{"expect", "partial", "format"})
+		sweeps    = []string{"system", "job", "until", "benchmark", "metric", "label.KEY", "threshold", "alpha", "format"}
 		ranks     = []string{"by", "only", "where", "ignore", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "format"}
 		version   = []string{"component", "version"}
 		nothing   = replies{http.StatusNoContent: nil}
@@ -94,6 +95,8 @@ func routes() []route {
 		{get, root + "/matrix", auth.Read, matrix, "Judge each cell of two components or labels against a base", append([]string{"rows", "columns"}, judging...), nil, ok(model.Matrix{})},
 		{get, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the site's rules", ranks, nil, ok(model.Ranking{})},
 		{post, root + "/ranking", auth.Read, ranking, "Say which values of a key are best at each size, under the rules file in the body", ranks, plainText, ok(model.Ranking{})},
+		{get, root + "/nodes", auth.Read, nodes, "Find slow nodes and links in a job or the latest sweep; the threshold is 20 by default, and format may be slurm", sweeps, nil, ok(model.Sweep{})},
+		{post, root + "/nodes", auth.Read, nodes, "Find slow nodes and links, under the rules file in the body", sweeps, plainText, ok(model.Sweep{})},
 		{get, root + "/scaling", auth.Read, scaling, "Lay benchmarks out against the number of ranks or nodes", []string{"over", "sizes", "by", "only", "where", "ignore", "system", "benchmark", "metric", "label.KEY", "format"}, nil, ok(model.Scaling{})},
 
 		{get, root + "/findings", auth.Read, listFindings, "List findings, worst first", paged("system", "kind", "state"), nil, ok(list{"findings", model.Finding{}})},

@@ -42,7 +42,9 @@ func bandTone(b model.Band) tone {
 // digest is what a report says and in which order, whatever its format.
 type digest struct {
 	*model.Comparison
-	names    namer
+	names namer
+	// title replaces the name of the verdict, if it is set.
+	title    string
 	headline string
 	sections []section
 	facts    []fact
@@ -93,6 +95,9 @@ func digestOf(c *model.Comparison) *digest {
 	}
 	d.sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 })
 	d.headline, d.facts, d.notes = d.summarize(), d.context(), d.gatherNotes()
+	if len(c.SlowHosts) > 0 {
+		d.headline = words.SlowHosts(c) + "; without them, " + d.headline
+	}
 	return d
 }
 

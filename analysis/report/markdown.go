@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html"
 	"regexp"
@@ -44,7 +45,7 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 
 // writeOverview shows half as many rows for each halving.
 func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) {
-	fmt.Fprintf(out, "### %s: %s\n", verdictTitle(d.Verdict), prose(d.headline))
+	fmt.Fprintf(out, "### %s: %s\n", cmp.Or(d.title, verdictTitle(d.Verdict)), prose(d.headline))
 	for _, s := range d.sections {
 		fmt.Fprintf(out, "\n**%s**\n\n| %s |\n|%s\n", s.Title, strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
 		rows, rest := first(s.Rows, 2*s.brief>>halvings, options.All)

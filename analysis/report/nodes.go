@@ -33,7 +33,7 @@ func WriteSweep(w io.Writer, s *model.Sweep, options Options) error {
 }
 
 func sweepDigest(s *model.Sweep) *digest {
-	d := &digest{Comparison: &model.Comparison{Verdict: s.Verdict}, headline: words.SweepHeadline(s)}
+	d := &digest{Comparison: &model.Comparison{Verdict: s.Verdict}, title: words.SweepVerdict(s), headline: words.SweepHeadline(s)}
 	for _, table := range words.FaultTables(s) {
 		faults := section{Title: table.Title, Tone: bad, brief: 20, Columns: []string{table.Subject, "Benchmark", "Change", "Sizes", "Where furthest apart", "Evidence"}}
 		if !table.Settled {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -33,7 +34,7 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 		}
 		return words.Clip(text, most)
 	}
-	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), verdictTitle(d.Verdict)), d.headline)
+	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), cmp.Or(d.title, verdictTitle(d.Verdict))), d.headline)
 	for _, s := range d.sections {
 		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, s.Title))
 		rows, rest := first(s.Rows, s.brief, options.All)

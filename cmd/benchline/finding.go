@@ -26,7 +26,7 @@ func findingCommand() *cobra.Command {
 		Use:     "finding",
 		Aliases: []string{"findings"},
 		Short:   "List, show and triage what the server has found",
-		Long:    "List, show and triage the regressions, drifts, failures and silences that the server has found by itself.",
+		Long:    "List, show and triage the regressions, drifts, failures, silences and slow nodes that the server has found by itself.",
 		Example: "  benchline finding list",
 	}
 	server.addFlags(cmd)
@@ -68,7 +68,7 @@ func findingListCommand(server *remote) *cobra.Command {
 	}
 	output.addFlag(cmd)
 	cmd.Flags().StringVar(&system, "system", "", "only this system's")
-	cmd.Flags().StringVar(&kind, "kind", "", "only regression, drift, failure or silence")
+	cmd.Flags().StringVar(&kind, "kind", "", "only regression, drift, failure, silence or node")
 	cmd.Flags().StringSliceVar(&states, "state", []string{"open", "acknowledged"}, "only those that are open, acknowledged, expected, false or resolved")
 	cmd.Flags().BoolVar(&all, "all", false, "findings in every state")
 	cmd.MarkFlagsMutuallyExclusive("all", "state")

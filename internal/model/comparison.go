@@ -32,6 +32,8 @@ type Comparison struct {
 	Notes   []string          `json:"notes"`
 	// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
 	Settings []SettingChange `json:"settings,omitempty"`
+	// SlowHosts are those of all series.
+	SlowHosts []string `json:"slow_hosts,omitempty"`
 }
 
 // Cell is a benchmark, in one setting, that only one side measured.
@@ -66,6 +68,8 @@ type SeriesComparison struct {
 	Bands          []Band          `json:"bands"`
 	MissedFloors   []MissedFloor   `json:"missed_floors,omitempty"`
 	Points         []ComparedPoint `json:"points"`
+	// SlowHosts is set where the verdict is without some launches.
+	SlowHosts *SlowHosts `json:"slow_hosts,omitempty"`
 	// Command is head's command line, where it was recorded.
 	Command string   `json:"command,omitempty"`
 	Notes   []string `json:"notes"`

@@ -19,6 +19,8 @@ const (
 	FloorMissed Symptom = "floor"
 	Failing     Symptom = "failure"
 	Silent      Symptom = "silence"
+	// SlowNode is a host that is slow with its partners in a sweep.
+	SlowNode Symptom = "node"
 )
 
 // WorstFactor bounds the factor of a slowdown, so that failures can come first.
@@ -35,6 +37,8 @@ type Evidence struct {
 	Former  []string       `json:"-"`
 	Symptom Symptom        `json:"symptom"`
 	Series  AffectedSeries `json:"series"`
+	// Host is set for a SlowNode.
+	Host string `json:"host,omitempty"`
 	// Factor is how many times worse the series has become.
 	Factor   float64         `json:"factor,omitempty"`
 	Versions []VersionChange `json:"versions,omitempty"`
@@ -72,6 +76,8 @@ func (e *Evidence) Kind() FindingKind {
 		return FailureFinding
 	case e.Symptom == Silent:
 		return SilenceFinding
+	case e.Symptom == SlowNode:
+		return NodeFinding
 	case e.Symptom == Creep || e.Symptom == LevelShift && len(e.Versions) == 0:
 		return DriftFinding
 	}

@@ -13,11 +13,12 @@ const (
 	DriftFinding      FindingKind = "drift"
 	FailureFinding    FindingKind = "failure"
 	SilenceFinding    FindingKind = "silence"
+	NodeFinding       FindingKind = "node"
 )
 
 // FindingKinds lists every kind.
 func FindingKinds() []FindingKind {
-	return []FindingKind{RegressionFinding, DriftFinding, FailureFinding, SilenceFinding}
+	return []FindingKind{RegressionFinding, DriftFinding, FailureFinding, SilenceFinding, NodeFinding}
 }
 
 // FindingState says where a finding stands in triage.
@@ -38,6 +39,8 @@ type Finding struct {
 	Kind   FindingKind  `json:"kind"`
 	State  FindingState `json:"state"`
 	System string       `json:"system"`
+	// Host is the slow node of a NodeFinding.
+	Host string `json:"host,omitempty"`
 	// Title is one sentence about the worst series.
 	Title string `json:"title"`
 	// Severity orders findings, worst first.
@@ -70,6 +73,8 @@ type AffectedSeries struct {
 	Bands  []Band            `json:"bands"`
 	Run    string            `json:"run,omitempty"`
 	Reason string            `json:"reason,omitempty"`
+	// Swept is the end of the last sweep that showed a slow node.
+	Swept time.Time `json:"swept,omitzero"`
 	// Recovered says that this series is well again, though others may not be.
 	Recovered bool `json:"recovered,omitempty"`
 }

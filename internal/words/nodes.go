@@ -2,6 +2,7 @@ package words
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"benchline/internal/model"
@@ -130,3 +131,16 @@ func Crossing(s *model.Sweep) string {
 
 // SweptTitle names one of a sweep's series, with its versions if it has any.
 func SweptTitle(s *model.SweptSeries) string { return Join(" with ", s.Title(), Stack(s.Stack)) }
+
+// SlowHosts says first why a comparison left some launches out.
+func SlowHosts(c *model.Comparison) string {
+	hosts := Clip(Some(c.SlowHosts, 3), 120)
+	isNew := slices.ContainsFunc(c.Series, func(s model.SeriesComparison) bool { return s.SlowHosts != nil && !s.SlowHosts.InBase })
+	isElsewhere := slices.ContainsFunc(c.Series, func(s model.SeriesComparison) bool {
+		return slices.ContainsFunc(s.Bands, func(b model.Band) bool { return b.Kind == model.Worse })
+	})
+	if isNew && !isElsewhere {
+		return "the slowdown lies only in the launches on " + hosts
+	}
+	return "the launches on " + hosts + " are slower than the others"
+}

@@ -10,7 +10,7 @@ import (
 
 const (
 	// mostMapRows bounds a map. With more hosts, a row stands for several.
-	mostMapRows = 64
+	mostMapRows = 48
 	// roomyMapRows is how many have room for a figure in each cell.
 	roomyMapRows = 16
 )
@@ -47,12 +47,14 @@ func MapPairs(s *model.Sweep, series *model.SweptSeries) PairMap {
 	places := make(map[string]int, len(hosts))
 	for members := range slices.Chunk(hosts, m.PerRow) {
 		row := PairRow{Label: Clip(members[0], 24)}
+		for _, host := range members {
+			places[host] = len(m.Rows)
+			if _, isSuspect := slices.BinarySearch(suspects, host); isSuspect {
+				row.Label, row.Suspect = Clip(host, 24), true
+			}
+		}
 		if len(members) > 1 {
 			row.Label += " +" + Number(len(members)-1)
-		}
-		for _, host := range members {
-			_, isSuspect := slices.BinarySearch(suspects, host)
-			places[host], row.Suspect = len(m.Rows), row.Suspect || isSuspect
 		}
 		m.Rows = append(m.Rows, row)
 	}

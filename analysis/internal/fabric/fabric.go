@@ -24,6 +24,9 @@ func NewGraph(nodes int, pairs [][2]int) *Graph {
 	return g
 }
 
+// PairsOf lists a node's pairs.
+func (g *Graph) PairsOf(node int) []int { return g.of[node] }
+
 func (g *Graph) nodes() int { return len(g.of) }
 
 func (g *Graph) partner(pair, node int) int { return g.Pairs[pair][0] + g.Pairs[pair][1] - node }

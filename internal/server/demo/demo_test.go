@@ -43,7 +43,7 @@ func TestTheDemo(t *testing.T) {
 	visitor := testenv.Endpoint{URL: link[1]}
 	findings := testenv.JSON[struct{ Findings []model.Finding }](t, visitor.Want(t, 200, "GET /api/v1/findings", nil)).Findings
 
-	t.Run("it has its four findings and no false one", func(t *testing.T) {
+	t.Run("it has its five findings and no false one", func(t *testing.T) {
 		var got []string
 		for _, f := range findings {
 			// This one is real too, but at the edge of what 20 launches can show.
@@ -59,6 +59,7 @@ func TestTheDemo(t *testing.T) {
 		slices.Sort(got)
 		if want := []string{
 			"simulated-infiniband open drift",
+			"simulated-infiniband open node",
 			"simulated-infiniband open silence",
 			"simulated-infiniband resolved regression simfabric 2.3.0 2.4.0",
 			"vm open regression ucx 1.15.0 1.16.0",
@@ -73,6 +74,9 @@ func TestTheDemo(t *testing.T) {
 		t.Errorf("the caveat is not in both the history and the release notes:\n%s", shown)
 	}
 	visitor.Want(t, 401, "PATCH /api/v1/findings/"+ucx.ID, []byte(`{"state":"false"}`))
+	if list := string(visitor.Want(t, 200, "GET /api/v1/nodes?format=slurm", nil).Body); list != demo.SlowNode+"\n" {
+		t.Errorf("the slow nodes are %q", list)
+	}
 	cli.triage(ucx.ID)
 	cli.notes()
 	cli.webhooks()

@@ -61,12 +61,7 @@ func Simulated(now time.Time) []measured.Upload {
 	random := rand.New(rand.NewPCG(2, 7))
 	var uploads []measured.Upload
 	for night := firstNight; night >= 0; night-- {
-		stack := map[string]string{}
-		for _, r := range releases {
-			if r.night >= night {
-				stack[r.component] = r.version
-			}
-		}
+		stack := stackOn(night)
 		for _, r := range racks {
 			if night < r.lastNight {
 				continue
@@ -93,7 +88,17 @@ func Simulated(now time.Time) []measured.Upload {
 			uploads = append(uploads, measured.Upload{Raw: allreduce(random, r.ranks, stack["simfabric"] == slowVersion), Stated: mpi})
 		}
 	}
-	return uploads
+	return append(uploads, simulatedSweeps(lastNight)...)
+}
+
+func stackOn(night int) map[string]string {
+	stack := map[string]string{}
+	for _, r := range releases {
+		if r.night >= night {
+			stack[r.component] = r.version
+		}
+	}
+	return stack
 }
 
 func pingpong(random *rand.Rand, slowdown float64) []byte {

@@ -21,6 +21,7 @@ type cause struct {
 	Symptom  model.Symptom         `json:"symptom"`
 	Versions []model.VersionChange `json:"versions,omitempty"`
 	Onset    model.Window          `json:"onset"`
+	Host     string                `json:"host,omitempty"`
 	// MergedInto is the finding that took some of this one's evidence.
 	MergedInto string `json:"merged_into,omitempty"`
 }
@@ -50,7 +51,7 @@ func (r *round) findingOf(ctx context.Context, e *model.Evidence, siblings []*mo
 			return err
 		}
 		if index < 0 {
-			entry := cause{Finding: newID(system, e, *causes), Symptom: e.Symptom, Versions: e.Versions, Onset: e.Onset}
+			entry := cause{Finding: newID(system, e, *causes), Symptom: e.Symptom, Versions: e.Versions, Onset: e.Onset, Host: e.Host}
 			*causes = append((*causes)[max(len(*causes)+1-mostCauses, 0):], entry)
 			index = len(*causes) - 1
 		}
@@ -120,7 +121,7 @@ func (r *round) match(ctx context.Context, causes []cause, e *model.Evidence, is
 	for _, byVersions := range []bool{true, false} {
 		for i, known := range slices.Backward(causes) {
 			fits := byVersions && len(known.shared(e)) > 0 || !byVersions && known.coincides(e)
-			if !fits || family(known.Symptom) != family(e.Symptom) || isTaken(known.Finding) {
+			if !fits || known.Host != e.Host || family(known.Symptom) != family(e.Symptom) || isTaken(known.Finding) {
 				continue
 			}
 			if hides, err := r.wouldHide(ctx, known, e, byVersions); err != nil {
@@ -151,7 +152,7 @@ func (r *round) wouldHide(ctx context.Context, known cause, e *model.Evidence, b
 
 // family groups the symptoms that one cause can have.
 func family(s model.Symptom) model.Symptom {
-	if s == model.Failing || s == model.Silent {
+	if s == model.Failing || s == model.Silent || s == model.SlowNode {
 		return s
 	}
 	return model.VersionStep
@@ -187,7 +188,7 @@ func (k *cause) narrow(e *model.Evidence) {
 func newID(system string, e *model.Evidence, taken []cause) string {
 	name := fmt.Sprintf("%q %s %q", system, family(e.Symptom), e.Versions)
 	if len(e.Versions) == 0 {
-		name += fmt.Sprint(e.Since.UnixMicro())
+		name += fmt.Sprint(e.Since.UnixMicro()) + e.Host
 	}
 	for ; ; name += "+" {
 		id := fmt.Sprintf("%.6x", sha256.Sum256([]byte(name)))

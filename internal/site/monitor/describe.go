@@ -17,7 +17,7 @@ func describe(finding *model.Finding, evidence []*model.Evidence, over bool) {
 	lead := evidence[0]
 	finding.System, finding.Kind, finding.Since = lead.Series.System, lead.Kind(), lead.Since
 	finding.Versions, finding.Bands = append([]model.VersionChange{}, lead.Versions...), lead.Series.Bands
-	finding.Base, finding.Head = lead.Base.Selector, lead.Head.Selector
+	finding.Base, finding.Head, finding.Host = lead.Base.Selector, lead.Head.Selector, lead.Host
 	finding.Series, finding.SeriesCount, finding.Severity, finding.FixedIn = nil, 0, 1, ""
 	listed := map[string]bool{}
 	for _, e := range evidence {
@@ -79,6 +79,8 @@ func title(lead *model.Evidence, alike []*model.Evidence, over bool) string {
 	}
 	change := words.Band(&lead.Series.Series, lead.Series.Bands[0])
 	switch {
+	case lead.Symptom == model.SlowNode:
+		return fmt.Sprintf("Node %s %s slow %s: %s %s %s with it", words.Clip(lead.Host, 60), tense("is", "was"), since, name, tense("is", "was"), change)
 	case lead.Symptom == model.Creep && len(lead.Versions) > 0:
 		return fmt.Sprintf("%s %s %s, little by little, up to %s", name, tense("has become", "became"), change, words.NewVersions(lead.Versions))
 	case lead.Symptom == model.Creep:

@@ -80,15 +80,22 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 		return watch{}, err
 	}
 
-	var slow, silent []*model.Evidence
+	var slow, silent, nodes []*model.Evidence
 	for _, e := range old.Evidence {
-		if e.Symptom == model.Silent {
+		switch e.Symptom {
+		case model.Silent:
 			silent = append(silent, e)
-		} else {
+		case model.SlowNode:
+			nodes = append(nodes, e)
+		default:
 			slow = append(slow, e)
 		}
 	}
-	slow, err = analysis.Trace(ctx, series, launches, r.options, analysis.Watch{
+	nodes, onSoundNodes, err := analysis.TraceNodes(ctx, series, launches, r.options, nodes)
+	if err != nil {
+		return watch{}, err
+	}
+	slow, err = analysis.Trace(ctx, series, onSoundNodes, r.options, analysis.Watch{
 		Known:  slow,
 		Peers:  func() (int, error) { return r.countPeers(ctx, series.System) },
 		Raised: func(e *model.Evidence) (bool, error) { return r.wasReparsed(ctx, e) },
@@ -103,7 +110,7 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 		alarm.Queue, alarm.Due = wakeQueue, time.Now().Add(min(again.Sub(r.now), 52*week))
 		r.followUps = append(r.followUps, alarm)
 	}
-	next.Evidence = slices.Concat(slow, silent)
+	next.Evidence = slices.Concat(slow, silent, nodes)
 	return next, err
 }
 

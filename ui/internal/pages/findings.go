@@ -41,7 +41,7 @@ func (v *visit) findings() error {
 	}
 	page := findingsPage{
 		Findings: v.drawnCards(findings), Pager: v.cursorPager(next),
-		Kinds: choices("All kinds", []string{"regression", "drift", "failure", "silence"}, string(filter.Kind)),
+		Kinds: choices("All kinds", []string{"regression", "drift", "failure", "silence", "node"}, string(filter.Kind)),
 	}
 	for _, tab := range [][2]string{{"", "Open"}, {"acknowledged", "Acknowledged"}, {"expected", "Expected"}, {"false", "False alarms"}, {"resolved", "Resolved"}, {"all", "All"}} {
 		page.States = append(page.States, choice{v.with("state", tab[0], "cursor", ""), tab[1], state == tab[0]})
@@ -63,9 +63,9 @@ func (v *visit) systemChoices() ([]choice, error) {
 
 type findingPage struct {
 	findingCard
-	Comparison, Trend string
-	Evidence          *result
-	Timeline          *chart.Plot
+	Comparison, Trend, Sweep string
+	Evidence                 *result
+	Timeline                 *chart.Plot
 	// NoChart says why there is neither.
 	NoChart      string
 	Affected     []affectedRow
@@ -105,6 +105,9 @@ func (v *visit) finding() error {
 		case err != nil:
 			page.NoChart = v.explain(err)
 		}
+	}
+	if finding.Kind == model.NodeFinding {
+		page.Sweep = v.sweepLink(finding)
 	}
 	return v.render("finding", finding.Title, page)
 }

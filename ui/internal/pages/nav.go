@@ -23,6 +23,7 @@ var sections = []section{
 	{"/compare", "Compare", auth.Read, []tab{
 		{"/compare", "Two versions"},
 		{"/matrix", "Matrix"},
+		{"/nodes", "Nodes"},
 	}},
 	{"/runs", "Runs", auth.Read, nil},
 	{"/upload", "Upload", auth.Upload, nil},

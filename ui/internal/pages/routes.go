@@ -58,6 +58,7 @@ func Routes() []Route {
 		{get, "/series/:id", auth.Read, (*visit).trend},
 		{get, "/compare", auth.Read, (*visit).compare},
 		{get, "/matrix", auth.Read, (*visit).matrix},
+		{get, "/nodes", auth.Read, (*visit).nodes},
 
 		{get, "/runs", auth.Read, (*visit).runs},
 		{get, "/points.csv", auth.Read, (*visit).downloadPoints},

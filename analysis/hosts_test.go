@@ -1,0 +1,111 @@
+package analysis_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"benchline/internal/model"
+)
+
+// onHosts launches once on each of some pairs, written as "12 34". Those with a host in slow take 70% longer.
+func (l *lab) onHosts(pairs, slow, metadata string, effects ...effect) {
+	for pair := range strings.FieldsSeq(pairs) {
+		own := slices.Clone(effects)
+		if strings.ContainsAny(pair, slow) {
+			own = append(own, everywhere(1.7))
+		}
+		l.launch(1, fmt.Sprintf("%s info.hosts=n%c,n%c", metadata, pair[0], pair[1]), own...)
+	}
+}
+
+const mixedPairs = "12 34 56 14 23 45 16 24 35 46 13 25"
+
+func TestAComparisonLeavesOutSlowHostsOnlyWhereThatIsSafe(t *testing.T) {
+	const old, next = "ucx=1.15", "ucx=1.16"
+	for _, test := range []struct {
+		name    string
+		run     func(*lab)
+		verdict model.Verdict
+		hosts   string
+		note    string
+	}{
+		{"a node went bad", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts("14 24 34 45 46 14 24 12 35 56 13", "4", next)
+		}, model.Pass, "n4", "The slowdown lies only in the launches on n4"},
+		{"two nodes went bad", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts("14 24 34 45 16 26 36 56 12 35 13 25 23 15", "46", next)
+		}, model.Pass, "n4 n6", "only in"},
+		{"two hosts ran only together", func(l *lab) {
+			l.onHosts("12 34 12 34 12 34 12 34", "", old)
+			l.onHosts("12 34 12 34 12 34 12 34", "4", next)
+		}, model.Pass, "n3 n4", "only in"},
+		{"the software is slower too", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts(mixedPairs, "4", next, slower(1.15, 64, 512))
+		}, model.Regression, "n4", "slower than the others"},
+		{"a slow node in base would hide a slowdown", func(l *lab) {
+			l.onHosts("14 24 34 45 46 14 24 12 35 56 13", "4", old)
+			l.onHosts("12 35 56 13 25 16", "", next, everywhere(1.3))
+		}, model.Regression, "n4", "slower than the others"},
+		{"a slowdown in every other launch follows no host", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts(mixedPairs, "", next)
+			l.onHosts(mixedPairs+" "+mixedPairs, "", next, everywhere(1.7))
+		}, model.Regression, "", ""},
+		{"head ran only on the slow node", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts("14 24 34 45 46 14", "4", next)
+		}, model.Regression, "", ""},
+		{"the other hosts are faster, and base never ran there", func(l *lab) {
+			l.onHosts("12 12 12 12 12 12 12 12", "", old)
+			l.onHosts("12 12 12 12 12 12 12 12 34 34 34", "1", next)
+		}, model.Regression, "", "too few launches on other hosts"},
+		{"the other hosts are faster in base too", func(l *lab) {
+			l.onHosts("12 34 12 34 12 34 12 34", "4", old)
+			l.onHosts("12 34 12 34 12 34 12 34", "4", next, everywhere(1.7))
+		}, model.Regression, "n3 n4", "slower than the others"},
+		{"a later commit ran on other hosts", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts("12 12 12", "", next+" commit=aaa")
+			l.onHosts("34 34 34 34 34 34 34 34", "4", next+" commit=bbb")
+		}, model.Regression, "", "other commits"},
+		{"base ran well on the same hosts in turns", func(l *lab) {
+			for pair := range strings.FieldsSeq(mixedPairs) {
+				l.onHosts(pair, "", old+" job=1")
+				l.onHosts(pair, "4", next+" job=1")
+			}
+		}, model.Regression, "", "in the same job"},
+	} {
+		l := newLab(t)
+		test.run(l)
+		result := l.compare(old, next)
+		notes := slices.Concat(result.Notes, result.Series[0].Notes, []string{""})
+		if result.Verdict != test.verdict || strings.Join(result.SlowHosts, " ") != test.hosts || !strings.Contains(strings.Join(notes, " "), test.note) ||
+			test.hosts != "" && !strings.Contains(notes[0], test.note) {
+			t.Errorf("%s: got %s without %q, and the notes %q", test.name, result.Verdict, result.SlowHosts, notes)
+		}
+	}
+}
+
+func TestASlowdownOfSomeLaunchesIsSeldomLaidOnHosts(t *testing.T) {
+	l, blamed := newLab(t), 0
+	l.sizes = 3
+	const trials = 200
+	for trial := range trials {
+		l.runs = nil
+		for i := range 2 * (6 + trial%3*5) {
+			hosts, factor := l.random.Perm(4+trial%5), 1+0.7*float64(i%2*l.random.IntN(2))
+			l.onHosts(fmt.Sprint(10*hosts[0]+hosts[1]+11), "", fmt.Sprint("ucx=1.", 15+i%2), everywhere(factor))
+		}
+		if len(l.compare("ucx=1.15", "ucx=1.16").SlowHosts) > 0 {
+			blamed++
+		}
+	}
+	if t.Logf("%d of %d", blamed, trials); blamed > trials/20 {
+		t.Errorf("hosts were blamed in %d of %d comparisons", blamed, trials)
+	}
+}
