@@ -95,13 +95,13 @@ func (r *Reader) runParsers(ctx context.Context, d *draft) error {
 		d.warn(0, fmt.Sprintf("no parser is named %q, so all were tried; the parsers are %s", name, r.names()))
 	}
 	for i := range r.parsers {
-		if parser := &r.parsers[i]; parser.Name != generalParser && parser.Matches(d.inputFor(parser)) {
+		if parser := &r.parsers[i]; parser.Name != generalParser && d.matches(parser) {
 			if err := r.runParser(ctx, d, parser); err != nil {
 				return err
 			}
 		}
 	}
-	if parser := r.named(generalParser); parser != nil && !d.recognised() && parser.Matches(d.inputFor(parser)) {
+	if parser := r.named(generalParser); parser != nil && !d.recognised() && d.matches(parser) {
 		return r.runParser(ctx, d, parser)
 	}
 	return ctx.Err()

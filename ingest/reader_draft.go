@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"benchline/ingest/internal/clean"
+	"benchline/ingest/internal/sieve"
 	"benchline/ingest/internal/versions"
 	"benchline/internal/launch"
 	"benchline/internal/model"
@@ -19,10 +20,11 @@ const mostWarnings = 200
 
 // draft is a run while its parsers' outputs are being merged.
 type draft struct {
-	raw  []byte
-	text clean.Text
-	run  *model.Run
-	log  *launch.Log
+	raw    []byte
+	text   clean.Text
+	sieved *sieve.Text
+	run    *model.Run
+	log    *launch.Log
 
 	results []result
 	// claims holds the rank of the parser that has a table at each line of the original.
@@ -59,7 +61,7 @@ func newDraft(raw []byte, text clean.Text, stated model.Metadata) *draft {
 	run.System = cmp.Or(run.System, model.DefaultSystem)
 	run.Labels, run.Params = model.OrEmpty(run.Labels), model.OrEmpty(run.Params)
 	run.Stack, run.Info = model.OrEmpty(run.Stack), model.OrEmpty(run.Info)
-	return &draft{raw: raw, text: text, run: run}
+	return &draft{raw: raw, text: text, sieved: sieve.New(text.Bytes), run: run}
 }
 
 func (d *draft) inputFor(parser *rankedParser) []byte {
@@ -67,6 +69,13 @@ func (d *draft) inputFor(parser *rankedParser) []byte {
 		return d.raw
 	}
 	return d.text.Bytes
+}
+
+func (d *draft) matches(parser *rankedParser) bool {
+	if parser.Raw {
+		return parser.Matches(d.raw)
+	}
+	return slices.ContainsFunc(parser.Match, d.sieved.Contains)
 }
 
 func (d *draft) recognised() bool { return len(d.results) > 0 || d.empty }
@@ -218,7 +227,7 @@ func (d *draft) warnOfNeeds() {
 
 // findStack completes the stated versions with those in the text. What the uploader states wins.
 func (d *draft) findStack() {
-	found, doubts := versions.Find(d.text.Bytes, d.log.Modules...)
+	found, doubts := versions.Find(d.sieved, d.log.Modules...)
 	if len(d.stack) > 0 {
 		found = model.OrEmpty(found)
 		maps.Copy(found, d.stack)

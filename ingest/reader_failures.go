@@ -52,7 +52,7 @@ func (d *draft) placeCrashes() []model.Failure {
 	}
 	quoted := map[int]bool{}
 	// Backwards, so that a table's own message comes before a notice at the top.
-	for _, crash := range slices.Backward(crashes.Find(d.text.Bytes, lines)) {
+	for _, crash := range slices.Backward(crashes.Find(d.sieved, lines)) {
 		reason := fmt.Sprintf("line %d: %s", d.text.OriginalLine(crash.Line), crash.Text)
 		at := crash.Stretch
 		if at < 0 && crash.Kind == crashes.Notice {

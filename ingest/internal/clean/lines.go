@@ -2,6 +2,7 @@ package clean
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -46,7 +47,14 @@ func eachLine(text []byte, visit func(line)) {
 	}
 }
 
+// isPlain reports whether a line is printable ASCII and tabs. It tests eight bytes at a time while they are printable.
 func isPlain(text []byte) bool {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		if word := binary.LittleEndian.Uint64(text); (word|(word+ones)|(word-' '*ones))&highBits != 0 {
+			break
+		}
+	}
 	for _, c := range text {
 		if c-' ' > '~'-' ' && c != '\t' {
 			return false

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"benchline/ingest/internal/sieve"
 )
 
 // Kind says what a message proves.
@@ -36,10 +38,11 @@ type Crash struct {
 
 // Find returns at most one crash for each launch. The boundaries are the lines at
 // which tables start, counted from 1 and ascending. Echoed commands start launches too.
-func Find(text []byte, boundaries []int) []Crash {
+func Find(sieved *sieve.Text, boundaries []int) []Crash {
+	text := sieved.Bytes
 	var present []*sign
 	for i := range signs {
-		if bytes.Contains(text, []byte(signs[i].text)) {
+		if sieved.Contains(signs[i].text) {
 			present = append(present, &signs[i])
 		}
 	}

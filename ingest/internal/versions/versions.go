@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"benchline/ingest/internal/sieve"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -30,12 +31,14 @@ const (
 
 // Find returns the versions that text states beyond doubt, by canonical
 // component, and its doubts about others. modules are those that its job script loads.
-func Find(text []byte, modules ...string) (stack map[string]string, doubts []Doubt) {
+func Find(text *sieve.Text, modules ...string) (stack map[string]string, doubts []Doubt) {
 	var f findings
 	for i := range rules {
-		f.apply(&rules[i], text)
+		if text.Contains(rules[i].trigger) {
+			f.apply(&rules[i], text.Bytes)
+		}
 	}
-	f.readModuleLists(text)
+	f.readModuleLists(text.Bytes)
 	for _, module := range modules {
 		for _, match := range listedModule().FindAllStringSubmatch(module, -1) {
 			f.add(match[1], match[2], selected)

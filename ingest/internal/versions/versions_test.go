@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"benchline/ingest/internal/sieve"
 )
 
 func find(text string) (stack, doubts string) {
-	found, doubted := Find([]byte(text))
+	found, doubted := Find(sieve.New([]byte(text)))
 	var pairs []string
 	for _, component := range slices.Sorted(maps.Keys(found)) {
 		pairs = append(pairs, component+"="+found[component])
@@ -81,7 +83,7 @@ func TestAVersionThatMayBeCutShortIsNone(t *testing.T) {
 func FuzzFind(f *testing.F) {
 	f.Add("Currently Loaded Modules:\n 1) ucx/1.2.3\nmpirun (Open MPI) 4.1.6\nii  mpich  4.0.2-3\n# Version 1.13.1\n# Git branch\nucx@1.2 nccl-tests version 1 nccl-library=2708")
 	f.Fuzz(func(t *testing.T, text string) {
-		stack, _ := Find([]byte(text))
+		stack, _ := Find(sieve.New([]byte(text)))
 		for component, version := range stack {
 			if known(component) != component || version[0] < '0' || version[0] > '9' {
 				t.Errorf("found %s=%s", component, version)
