@@ -72,6 +72,25 @@ var signs = [][]byte{
 	[]byte("="), []byte("unset "), []byte("$ "), []byte("+ "), []byte("]# "), []byte("#SBATCH"),
 }
 
+// signsByStart lets one pass over a line look for them all.
+var signsByStart = func() (table [256][][]byte) {
+	for _, sign := range signs {
+		table[sign[0]] = append(table[sign[0]], sign)
+	}
+	return table
+}()
+
+func hasSign(line []byte) bool {
+	for i, c := range line {
+		for _, sign := range signsByStart[c] {
+			if end := i + len(sign); end <= len(line) && line[end-1] == sign[len(sign)-1] && bytes.Equal(line[i:end], sign) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (l *Log) scan(text []byte, isScript bool) {
 	var joined []byte
 	number := 0
@@ -88,7 +107,7 @@ func (l *Log) scan(text []byte, isScript bool) {
 		}
 		// Most lines are rows of figures.
 		mayHoldOne := len(line) <= longestLine && bytes.ContainsFunc(line, func(r rune) bool { return r >= 'A' }) &&
-			(isScript || slices.ContainsFunc(signs, func(sign []byte) bool { return bytes.Contains(line, sign) }))
+			(isScript || hasSign(line))
 		if len(line) > 0 && (!mayHoldOne || !l.readLine(string(line), number, isScript)) {
 			l.sawOutput, l.prefixes = true, nil
 		}
