@@ -66,6 +66,10 @@ func clockLength(text []byte) int {
 // cutStamp removes a time stamp with what loggers put after it. A time that a
 // comma or tab follows is a cell of a table, and stays.
 func cutStamp(text []byte) ([]byte, bool) {
+	// Every stamp has a colon early on, and most lines have none.
+	if bytes.IndexByte(text[:min(len(text), len(ctime))], ':') < 0 {
+		return text, false
+	}
 	var rest []byte
 	if n := clockLength(text); n > 0 {
 		rest = text[n:]
