@@ -11,6 +11,7 @@ import (
 
 	"benchline/analysis/internal/fabric"
 	"benchline/analysis/internal/grid"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
 
@@ -29,7 +30,7 @@ type slowHosts struct {
 // partByHosts splits launches into those that used any of the hosts, and the rest.
 func partByHosts(launches []model.Curve, hosts []string) (on, off []model.Curve) {
 	for _, launch := range launches {
-		if slices.ContainsFunc(launch.Hosts(), func(host string) bool { return slices.Contains(hosts, host) }) {
+		if slices.ContainsFunc(lineage.Hosts(launch.Origin), func(host string) bool { return slices.Contains(hosts, host) }) {
 			on = append(on, launch)
 		} else {
 			off = append(off, launch)
@@ -89,7 +90,7 @@ func launchesByHost(launches []model.Curve) map[string][]int {
 	}
 	byHost := map[string][]int{}
 	for i, launch := range launches {
-		hosts := launch.Hosts()
+		hosts := lineage.Hosts(launch.Origin)
 		if len(hosts) == 0 {
 			return nil
 		}

@@ -43,6 +43,12 @@ func TestAComparisonLeavesOutSlowHostsOnlyWhereThatIsSafe(t *testing.T) {
 			l.onHosts("12 34 12 34 12 34 12 34", "", old)
 			l.onHosts("12 34 12 34 12 34 12 34", "4", next)
 		}, model.Pass, "n3 n4", "only in"},
+		{"allocations are written as Slurm's ranges", func(l *lab) {
+			for i := range 10 {
+				l.launch(1, fmt.Sprintf("%s info.hosts=n[1-2,%d]", old, 3+i%2))
+				l.launch(1, fmt.Sprintf("%s info.hosts=n[1-2,%d]", next, 3+i%2), everywhere(1+float64(i%2)))
+			}
+		}, model.Pass, "n4", "only in"},
 		{"the software is slower too", func(l *lab) {
 			l.onHosts(mixedPairs, "", old)
 			l.onHosts(mixedPairs, "4", next, slower(1.15, 64, 512))

@@ -143,7 +143,7 @@ func (t *pairTable) mergeLaunches() {
 		}
 		bySender := map[string][][]float64{}
 		for _, i := range members {
-			sender := t.cohort.Launches[i].Hosts()[0]
+			sender := lineage.Hosts(t.cohort.Launches[i].Origin)[0]
 			bySender[sender] = append(bySender[sender], rows[i])
 		}
 		merged := make([]float64, len(t.grid.Sizes))

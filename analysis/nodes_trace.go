@@ -133,7 +133,7 @@ func withoutSlowNodes(launches []model.Curve, evidence []*model.Evidence) []mode
 		times[e.Host] = append(times[e.Host], slowTime(e))
 	}
 	return slices.DeleteFunc(slices.Clone(launches), func(launch model.Curve) bool {
-		return slices.ContainsFunc(launch.Hosts(), func(host string) bool {
+		return slices.ContainsFunc(lineage.Hosts(launch.Origin), func(host string) bool {
 			return slices.ContainsFunc(times[host], func(w model.Window) bool { return w.Holds(launch.Time) })
 		})
 	})

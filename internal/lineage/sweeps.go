@@ -16,15 +16,6 @@ const (
 	longestSweep = 24 * time.Hour
 )
 
-// PairOf returns the hosts of a launch that ran on exactly two, in order of name.
-func PairOf(origin model.Origin) (pair [2]string, isPair bool) {
-	hosts := origin.Hosts()
-	if len(hosts) != 2 {
-		return pair, false
-	}
-	return [2]string{min(hosts[0], hosts[1]), max(hosts[0], hosts[1])}, true
-}
-
 // Sweep is the launches between pairs of hosts that belong together.
 type Sweep struct {
 	// Job is empty where no one job ran several pairs.
@@ -41,9 +32,18 @@ func Sweeps(origins []model.Origin) []*Sweep {
 	pairs := make([][2]string, len(origins))
 	var order []int
 	firstPair, isSweep := map[string][2]string{}, map[string]bool{}
+	var list string
 	for i, origin := range origins {
-		var isPair bool
-		if pairs[i], isPair = PairOf(origin); !isPair {
+		if origin.Context == nil {
+			continue
+		}
+		// Most series run on the same hosts, or on none that are stated.
+		if i > 0 && origins[i-1].Context != nil && origin.Info["hosts"] == list {
+			pairs[i] = pairs[i-1]
+		} else {
+			pairs[i], _ = PairOf(origin)
+		}
+		if list = origin.Info["hosts"]; pairs[i][0] == "" {
 			continue
 		}
 		order = append(order, i)

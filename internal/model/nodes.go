@@ -2,24 +2,8 @@ package model
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
-
-// Hosts lists the hosts of a launch once each, in the order given.
-func (o Origin) Hosts() []string {
-	if o.Context == nil || o.Info["hosts"] == "" {
-		return nil
-	}
-	var hosts []string
-	seen := map[string]bool{"": true}
-	for host := range strings.SplitSeq(o.Info["hosts"], ",") {
-		if host = strings.TrimSpace(host); !seen[host] {
-			hosts, seen[host] = append(hosts, host), true
-		}
-	}
-	return hosts
-}
 
 // Sweep is what launches between pairs of nodes show of the nodes and their links.
 type Sweep struct {

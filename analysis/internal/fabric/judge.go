@@ -154,7 +154,7 @@ func (j *judge) evidence(node int) (pairs []int, level float64) {
 		return nil, math.NaN()
 	}
 	level = lowQuantile(j.excesses(pairs))
-	if len(within) > 1 && len(within) < len(pairs) {
+	if len(within) > 1 && len(within) < len(pairs) && (j.Capped || level <= j.Threshold) {
 		if near := lowQuantile(j.excesses(within)); near > level+j.Threshold/2 {
 			return within, near
 		}

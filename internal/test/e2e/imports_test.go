@@ -17,7 +17,7 @@ func isUnder(path string, folders ...string) bool {
 // The longest folder that holds a package decides.
 var layers = map[string]string{
 	"internal/model":   "",
-	"internal/lineage": "internal/model",
+	"internal/lineage": "internal/model internal/launch",
 	"internal/launch":  "internal/model",
 	"internal/tuning":  "internal/model",
 	"internal/words":   "internal/model",
