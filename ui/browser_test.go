@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,14 +51,22 @@ type tab struct {
 	t   *testing.T
 	ctx context.Context
 	url string
+	// expected is a status of which the console may speak.
+	expected atomic.Value
 }
+
+func (b *tab) expect(status string) { b.expected.Store("status of " + status) }
 
 func openTab(browser context.Context, t *testing.T, url string) *tab {
 	ctx, closeTab := chromedp.NewContext(browser)
+	b := &tab{t: t, ctx: ctx, url: url}
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
 		for message, err := range messages {
+			if expected, ok := b.expected.Load().(string); ok && err == nil && strings.Contains(fmt.Sprint(message), expected) {
+				continue
+			}
 			if err == nil && (message.IsException() || message.Type == "error" || message.Type == "warning") {
 				t.Errorf("the console says: %s (%s)", message, message.URL)
 			}
@@ -66,7 +76,6 @@ func openTab(browser context.Context, t *testing.T, url string) *tab {
 		closeTab()
 		<-done
 	})
-	b := &tab{t, ctx, url}
 	b.do(chromedp.EmulateViewport(1280, 1000))
 	return b
 }
@@ -167,4 +176,90 @@ func (b *tab) preferDark() {
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	check(b.t, err)
+}
+
+func script(format string, args ...any) action {
+	return chromedp.Evaluate[chromedp.Void]("{" + fmt.Sprintf(format, args...) + "; undefined}")
+}
+
+// pick chooses from a list as a mouse does.
+func pick(name, value string) action {
+	return script(`const list = document.querySelector('select[name=%q]');
+		list.focus({preventScroll: true});
+		list.dispatchEvent(new Event("pointerdown", {bubbles: true}));
+		list.value = %q;
+		for (const type of ["input", "change"]) list.dispatchEvent(new Event(type, {bubbles: true}))`, name, value)
+}
+
+// back waits for the page before, which the browser may bring back without a request.
+func (b *tab) back() {
+	b.t.Helper()
+	b.do(script(`window.left = true; addEventListener("pageshow", () => { window.left = false }); history.back()`))
+	testenv.Eventually(b.t, "the page before is back", func() bool {
+		there, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`!window.left && document.readyState == "complete"`))
+		return err == nil && there
+	})
+}
+
+// reads holds an expression to a value, without waiting.
+func (b *tab) reads(expression, want string) {
+	b.t.Helper()
+	if got := evaluate(b, chromedp.Evaluate[string]("String("+expression+")")); got != want {
+		b.t.Errorf("%s is %q, want %q, at %s", expression, got, want, b.address())
+	}
+}
+
+func valueOf(name string) string {
+	return fmt.Sprintf(`document.querySelector('main [name=%q]').value`, name)
+}
+
+// drop lets go of files or folders over an element.
+func (b *tab) drop(selector string, paths ...string) {
+	b.t.Helper()
+	b.do(script(`document.querySelector(%q).scrollIntoView({block: "center"})`, selector))
+	over := b.box(selector)
+	for _, step := range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+		data := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1}
+		_, err := chromedp.Call(b.ctx, input.DispatchDragEvent, input.DispatchDragEventParams{Type: step, X: over.X + 10, Y: over.Y + 10, Data: data})
+		check(b.t, err)
+	}
+}
+
+// swipe moves a finger across a box between two shares of its width.
+func (b *tab) swipe(r box, from, to float64) {
+	b.t.Helper()
+	touch := func(step input.DispatchTouchEventType, points ...*input.TouchPoint) {
+		_, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: step, TouchPoints: append([]*input.TouchPoint{}, points...)})
+		check(b.t, err)
+	}
+	at := func(share float64) *input.TouchPoint {
+		return &input.TouchPoint{X: r.X + share*r.Width, Y: r.Y + r.Height/2}
+	}
+	touch(input.DispatchTouchEventTypeTouchStart, at(from))
+	touch(input.DispatchTouchEventTypeTouchMove, at((from+to)/2))
+	touch(input.DispatchTouchEventTypeTouchMove, at(to))
+	touch(input.DispatchTouchEventTypeTouchEnd)
+}
+
+// drawnTexts returns what the page's first chart writes on its canvas.
+func (b *tab) drawnTexts() []string {
+	b.t.Helper()
+	b.waitForCharts()
+	b.do(script(`const canvas = document.querySelector(".chart canvas").getContext("2d"), write = canvas.fillText;
+		window.drawn = [];
+		canvas.fillText = (...text) => { drawn.push(text[0]); write.apply(canvas, text) };
+		const frame = document.querySelector(".chart");
+		frame.style.width = frame.clientWidth - 1 + "px"`))
+	b.waitFor("drawn.length")
+	return evaluate(b, chromedp.Evaluate[[]string]("drawn"))
+}
+
+// addressWith waits for a page whose address holds a text.
+func (b *tab) addressWith(text string) (address string) {
+	b.t.Helper()
+	testenv.Eventually(b.t, "the address holds "+text, func() bool {
+		address, _ = chromedp.Run(b.ctx, chromedp.Location()) // it fails while a page is being left
+		return strings.Contains(address, text)
+	})
+	return address
 }

@@ -38,6 +38,8 @@ type fixture struct {
 	url   string
 	clock time.Time
 	seed  uint64
+	// launchesOfABuild is for grow.
+	launchesOfABuild int
 }
 
 func newFixture(t testing.TB, options server.Options) *fixture {

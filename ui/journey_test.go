@@ -33,14 +33,17 @@ func behindProxy(t *testing.T) *fixture {
 
 func TestJourneysInABrowser(t *testing.T) {
 	browser := startBrowser(t)
-	t.Run("from a finding to a run, behind a proxy", func(t *testing.T) {
-		f := behindProxy(t)
-		followAFinding(f, openTab(browser, t, f.url))
-	})
-	t.Run("from dropped files to a report, behind a proxy", func(t *testing.T) {
-		f := behindProxy(t)
-		uploadAndCompare(f, openTab(browser, t, f.url))
-	})
+	for place, deploy := range map[string]func(*testing.T) *fixture{"behind a proxy": behindProxy, "on PostgreSQL behind nginx": behindNginx} {
+		for name, journey := range map[string]func(*fixture, *tab){
+			"from a finding to a run": followAFinding, "from dropped files to a report": uploadAndCompare,
+			"from a folder to its verdict": uploadFolders, "making a token and a note": sendFormsTwice,
+		} {
+			t.Run(name+", "+place, func(t *testing.T) {
+				f := deploy(t)
+				journey(f, openTab(browser, t, f.url))
+			})
+		}
+	}
 	t.Run("odd data on a narrow dark screen", func(t *testing.T) {
 		f := newFixture(t, server.Options{PublicRead: true})
 		fitANarrowScreen(f, openTab(browser, t, f.url))

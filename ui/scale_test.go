@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -14,7 +15,7 @@ import (
 	"benchline/internal/server"
 )
 
-// grow stores made-up launches for the numbered series, ten to a version, without parsing.
+// grow stores made-up launches for the numbered series, by default ten to a version, without parsing.
 // The value at 8 B of the launch numbered spike is a thousand times too high.
 func (f *fixture) grow(firstSeries, series, launches, spike int) (firstID string) {
 	var group errgroup.Group
@@ -33,7 +34,7 @@ func (f *fixture) grow(firstSeries, series, launches, spike int) (firstID string
 		raw := fmt.Appendf(nil, "%d %d", number, launch)
 		run := &model.Run{
 			ID: model.RunID(raw, model.Metadata{}), Status: model.Complete,
-			Metadata: model.Metadata{System: "vm", Time: f.clock.Add(time.Duration(launch-launches) * time.Hour), Stack: map[string]string{"ucx": fmt.Sprint("1.", launch/10)}},
+			Metadata: model.Metadata{System: "vm", Time: f.clock.Add(time.Duration(launch-launches) * time.Hour), Stack: map[string]string{"ucx": fmt.Sprint("1.", launch/cmp.Or(f.launchesOfABuild, 10))}},
 			Tables:   []model.Table{{Benchmark: fmt.Sprint("benchmark_", number), Metrics: []model.Metric{metric}}},
 		}
 		if n == 0 {
@@ -107,4 +108,22 @@ func BenchmarkPages(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestThousandsOfBuildsGiveASmallPage(t *testing.T) {
+	f := newFixture(t, server.Options{PublicRead: true})
+	f.launchesOfABuild = 1
+	id := f.grow(0, 1, 1500, -1)
+	v := f.visitor("")
+	newest := v.get("/series/" + id + "?by=ucx").says("1,100 older versions are not drawn")
+	older := v.get(newest.link("1,100 older versions are not drawn"))
+	for _, reply := range []*page{newest, older, v.get("/series/" + id + "?by=time"), v.get("/compare")} {
+		if len(reply.body) > 800<<10 {
+			t.Errorf("%s has %d bytes", reply.request, len(reply.body))
+		}
+	}
+	if steps := labels(older.plots()[0]); steps[len(steps)-1] != "1.1100" {
+		t.Errorf("the older versions end at %s", steps[len(steps)-1])
+	}
+	v.get("/series/" + id + "?by=ucx&from=9").wantStatus(http.StatusBadRequest).says(`From: UCX "9" is not in this trend`)
 }

@@ -10,8 +10,7 @@ export function enhanceControls(): void {
   }
   for (const group of document.querySelectorAll<HTMLElement>("[data-most]")) limitChoices(group);
   for (const box of document.querySelectorAll<HTMLInputElement>("[data-tick-all]")) tickAll(box);
-  // Ticking a run opens the form that acts on it.
-  for (const box of document.querySelectorAll<HTMLInputElement>(".tick input")) box.addEventListener("change", actOnTicked);
+  for (const box of document.querySelectorAll<HTMLInputElement>(".tick input")) box.addEventListener("change", countTicked);
   // The newest versions are at the right of a heat map.
   for (const box of document.querySelectorAll("[data-scroll-end]")) box.scrollLeft = box.scrollWidth;
   // A reload then asks for the list, and does not send the form again.
@@ -64,8 +63,10 @@ function limitChoices(group: HTMLElement): void {
   limit((box) => box.checked);
 }
 
-function actOnTicked(): void {
-  document.querySelector("#mend")?.setAttribute("open", "");
+/** Ticking a run says which runs the form above the list is for. */
+function countTicked(): void {
+  const ticked = document.querySelectorAll("td.tick :checked").length;
+  document.querySelector("#mend summary b")?.replaceChildren(ticked > 0 ? `${ticked} ticked` : "");
   document.querySelector<HTMLInputElement>("#mend [value=ticked]")?.click();
 }
 

@@ -125,11 +125,21 @@ func firstRunsOf(launches []model.Curve) lineage.FirstRuns {
 	return ran
 }
 
-// usualLayout is by the component with the most versions, or by time where only that shows a change.
+// usualLayout is by time where only that shows a change, and otherwise by the component with the most versions.
+// Those that a change follows come first.
 // Stacks that took turns are not shown by time, which would mix them.
 func usualLayout(launches []model.Curve, ran lineage.FirstRuns, changes []model.ChangePoint) string {
 	if slices.ContainsFunc(changes, func(c model.ChangePoint) bool { return len(c.Versions) == 0 }) && !lineage.TookTurns(launches) {
 		return ByTime
+	}
+	var followed []string
+	for _, change := range changes {
+		for _, version := range change.Versions {
+			followed = append(followed, version.Component)
+		}
+	}
+	if by := busiestComponent(followed, ran); by != ByTime {
+		return by
 	}
 	return busiestComponent(slices.Sorted(maps.Keys(ran)), ran)
 }

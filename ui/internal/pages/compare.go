@@ -56,10 +56,10 @@ type result struct {
 	Curves, Change *chart.Plot
 	ThresholdPct   float64
 	// Others are the differences that the selectors do not name.
-	Others             []model.Difference
-	Rows               []pointRow
-	MoreRows           int
-	BaseRuns, HeadRuns string
+	Others                    []model.Difference
+	Rows                      []pointRow
+	MoreRows                  int
+	BaseRuns, HeadRuns, Trend string
 }
 
 type pointRow struct {
@@ -193,6 +193,7 @@ func (v *visit) result(series *model.SeriesComparison, comparison *model.Compari
 	base, _ := model.ParseSelector(comparison.Base)
 	head, _ := model.ParseSelector(comparison.Head)
 	r.BaseRuns, r.HeadRuns = v.runsLink(series, base, series.BaseStack), v.runsLink(series, head, series.HeadStack)
+	r.Trend = v.trendOf(series)
 	for _, difference := range series.Differences {
 		if _, named := head.Value(difference.Key); !named || len(difference.Base) > 1 || len(difference.Head) > 1 {
 			r.Others = append(r.Others, difference)

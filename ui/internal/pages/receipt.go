@@ -138,10 +138,10 @@ func stateOf(name string, run *model.Run) string {
 	}
 	if len(run.Corrections) > 0 {
 		last := run.Corrections[len(run.Corrections)-1]
-		states = append(states, last.By+" has corrected it, and it stays under "+words.Join(", ", run.System, words.Stack(run.Stack)))
+		states = append(states, "it was corrected by "+last.By+", and stays under "+words.Join(", ", run.System, words.Stack(run.Stack)))
 	}
 	if run.Excluded != nil {
-		states = append(states, words.Join(": ", run.Excluded.By+" has excluded it, and it still does not count", run.Excluded.Reason))
+		states = append(states, words.Join(": ", "it was excluded by "+run.Excluded.By+", and still does not count", run.Excluded.Reason))
 	}
 	return words.Clip(strings.Join(states, "; "), 600)
 }

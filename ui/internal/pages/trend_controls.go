@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
@@ -136,6 +137,15 @@ func viewOfChange(versions []model.VersionChange, stack map[string]string, held 
 		}
 	}
 	return request
+}
+
+// trendOf leads from a comparison of two stacks to the trend that has them both.
+func (v *visit) trendOf(series *model.SeriesComparison) string {
+	versions := lineage.Changes(series.BaseStack, series.HeadStack)
+	if len(versions) == 0 {
+		return v.trendLink(series.ID, query.FocusRequest{MPI: model.MPIOf(series.HeadStack)})
+	}
+	return v.trendLink(series.ID, viewOfChange(versions, series.Stack, true))
 }
 
 func (v *visit) trendLink(seriesID string, request query.FocusRequest) string {
