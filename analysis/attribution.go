@@ -267,7 +267,7 @@ func (l *layout) summarise(a *model.Attribution, e episode, fix []model.VersionC
 		for _, value := range values {
 			names = append(names, l.describe(1-e.axis, value))
 		}
-		return strings.Join(names, " and ")
+		return listSome(names, " and ")
 	}
 	good, bad := l.describe(e.axis, l.values[e.axis][e.good]), l.describe(e.axis, l.values[e.axis][e.bad])
 	step := "with " + bad + " against " + good
@@ -308,6 +308,15 @@ func (l *layout) describePlaces(places []model.MatrixPlace, joint string) string
 	var names []string
 	for _, at := range places {
 		names = append(names, l.describePlace(at))
+	}
+	return listSome(names, joint)
+}
+
+// listSome keeps a summary short however many values an axis has. The attribution's lists have them all.
+func listSome(names []string, joint string) string {
+	const most = 4
+	if len(names) > most {
+		names = append(names[:most-1:most-1], words.Number(len(names)-most+1)+" others")
 	}
 	return strings.Join(names, joint)
 }

@@ -6,6 +6,7 @@ import (
 
 	"benchline/ingest"
 	"benchline/internal/model"
+	"benchline/internal/site"
 	"benchline/internal/site/archive"
 	"benchline/internal/site/auth"
 	"benchline/internal/site/notify"
@@ -71,7 +72,7 @@ func routes() []route {
 		uploaded  = replies{http.StatusCreated: ingest.Receipt{}, http.StatusOK: ingest.Receipt{}, http.StatusUnprocessableEntity: unparsedReply{}}
 	)
 	return []route{
-		{post, root + "/runs", auth.Upload, upload, "Store raw output as a run: 201 if new, 200 if sent before, 422 if no parser knows it", metadata, anyBytes, uploaded},
+		{post, root + "/runs", auth.Upload, upload, "Store raw output as a run: 201 if new, 200 if sent before, 422 if no parser knows it", append([]string{"file"}, metadata...), anyBytes, uploaded},
 		{get, root + "/runs", auth.Read, listRuns, "List runs, newest first", paged(runFilter...), nil, ok(list{"runs", model.Run{}})},
 		{get, root + "/runs/{id}", auth.Read, showRun, "Show a run", nil, nil, run},
 		{get, root + "/runs/{id}/raw", auth.Read, showRaw, "Return what was uploaded, byte for byte", nil, nil, ok(plainText)},
@@ -80,6 +81,7 @@ func routes() []route {
 		{patch, root + "/runs/{id}", auth.Triage, correctRun, "Correct a run's metadata; an empty value removes its key", metadata, nil, run},
 		{post, root + "/runs/{id}/exclude", auth.Triage, excludeRun, "Keep a run out of trends, verdicts and findings", []string{"reason"}, nil, run},
 		{post, root + "/runs/{id}/include", auth.Triage, includeRun, "Undo an exclusion", nil, nil, run},
+		{post, root + "/runs/edit", auth.Triage, editRuns, "Correct, exclude or include the runs with some ids, or a page of those that pass a filter", paged(runFilter...), editRequest{}, ok(list{"runs", site.EditedRun{}})},
 		{post, root + "/runs/{id}/reparse", auth.Triage, reparseRun, "Parse a run again from its raw bytes", nil, nil, run},
 		{remove, root + "/runs/{id}", auth.Admin, deleteRun, "Delete a run for good", nil, nil, nothing},
 		{post, root + "/reparse", auth.Admin, reparsePage, "Parse a page of runs again", paged(append([]string{"dry_run"}, runFilter...)...), nil, ok(list{"runs", ingest.Reparsed{}})},

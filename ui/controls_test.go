@@ -43,7 +43,7 @@ func goBack(f *fixture, b *tab) {
 	b.signIn()
 	const state = `[...new FormData(document.querySelector("main form[data-live]"))].join(" ")`
 	for path, changes := range map[string][]action{
-		trend:       {pick("stack.openmpi", "5.0.3"), pick("scale", "linear"), pick("from", "1.16.0"), click("[name=sizes][value='8']")},
+		trend:       {pick("stack.openmpi", "5.0.3"), pick("scale", "linear"), pick("from", "1.16.0"), script(`document.querySelector("[name=sizes][value='8']").click()`)},
 		"/matrix":   {pick("base", "openmpi=4.1.6,ucx=1.16.0"), pick("system", "vm")},
 		"/series":   {pick("system", "lab")},
 		"/findings": {pick("kind", "drift")},

@@ -13,11 +13,11 @@ func init() { commands = append(commands, exportCommand) }
 
 func exportCommand() *cobra.Command {
 	var (
-		server                 remote
-		filter                 runFilterFlags
-		keys                   metadataFlags
-		format, metric, search string
-		excluded               bool
+		server         remote
+		filter         runFilterFlags
+		keys           metadataFlags
+		format, metric string
+		excluded       bool
 	)
 	cmd := &cobra.Command{
 		Use:   "export",
@@ -40,7 +40,6 @@ If the export is cut short, the exit status is 2.`,
 			}
 			query.Set("format", format)
 			query.Set("metric", metric)
-			query.Set("search", search)
 			if cmd.Flags().Changed("excluded") {
 				query.Set("excluded", strconv.FormatBool(excluded))
 			}
@@ -59,7 +58,6 @@ If the export is cut short, the exit status is 2.`,
 	}
 	flags.StringVar(&format, "format", "csv", "csv or jsonl")
 	flags.StringVar(&metric, "metric", "", "only the values of this metric")
-	flags.StringVar(&search, "search", "", "only the runs with these `words` in their metadata")
 	flags.BoolVar(&excluded, "excluded", false, "only excluded runs, or with =false, only the others")
 	return cmd
 }

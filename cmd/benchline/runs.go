@@ -30,9 +30,7 @@ func runsCommand() *cobra.Command {
 	}
 	server.addFlags(cmd)
 	cmd.AddCommand(runsListCommand(server), runsShowCommand(server), runsCorrectCommand(server), runsExcludeCommand(server), runsReparseCommand(server),
-		eachRunCommand(server, http.MethodPost, "/include", nil, &cobra.Command{
-			Use: "include ID...", Short: "Bring excluded runs back", Example: "  benchline runs include 5d41402abc4b2a76b9719d91",
-		}),
+		runsIncludeCommand(server),
 		eachRunCommand(server, http.MethodDelete, "", nil, &cobra.Command{
 			Use: "delete ID...", Short: "Delete runs and their raw bytes for good", Example: "  benchline runs delete 5d41402abc4b2a76b9719d91",
 		}))
@@ -61,17 +59,18 @@ func eachRunCommand(server *remote, method, action string, query func() url.Valu
 }
 
 // runFilterFlags pick stored runs.
-type runFilterFlags struct{ system, benchmark, status, where string }
+type runFilterFlags struct{ system, benchmark, status, where, search string }
 
 func (f *runFilterFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.system, "system", "", "only the runs of this system")
 	cmd.Flags().StringVar(&f.benchmark, "benchmark", "", "only the runs of this benchmark")
 	cmd.Flags().StringVar(&f.status, "status", "", "only complete, partial, failed or unparsed runs")
 	cmd.Flags().StringVar(&f.where, "where", "", "only the runs that match this `selector`, such as ucx=1.16.0")
+	cmd.Flags().StringVar(&f.search, "search", "", "only the runs with these `words` in their file name or metadata")
 }
 
 func (f *runFilterFlags) query() url.Values {
-	return url.Values{"system": {f.system}, "benchmark": {f.benchmark}, "status": {f.status}, "where": {f.where}}
+	return url.Values{"system": {f.system}, "benchmark": {f.benchmark}, "status": {f.status}, "where": {f.where}, "search": {f.search}}
 }
 
 func runsListCommand(server *remote) *cobra.Command {
@@ -90,7 +89,7 @@ func runsListCommand(server *remote) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(cmd, output, runs, []string{"ID", "TIME", "SYSTEM", "STATUS", "BENCHMARK", "STACK"}, func(run model.Run) []string {
+			return printList(cmd, output, runs, []string{"ID", "TIME", "SYSTEM", "STATUS", "BENCHMARK", "STACK", "FILE"}, func(run model.Run) []string {
 				status, benchmark := string(run.Status), run.Benchmark
 				if run.Excluded != nil {
 					status += ", excluded"
@@ -101,7 +100,7 @@ func runsListCommand(server *remote) *cobra.Command {
 				if len(run.Tables) > 1 {
 					benchmark += fmt.Sprintf(" and %d more", len(run.Tables)-1)
 				}
-				return []string{run.ID, run.Time.Format(time.RFC3339), run.System, status, benchmark, words.Stack(run.Stack)}
+				return []string{run.ID, run.Time.Format(time.RFC3339), run.System, status, benchmark, words.Stack(run.Stack), run.File}
 			})
 		},
 	}
@@ -149,41 +148,4 @@ func showRaw(cmd *cobra.Command, server *remote, id string) error {
 	}
 	_, err := fmt.Fprint(cmd.OutOrStdout(), indented("", model.DecodeText(raw.Bytes())))
 	return err
-}
-
-func runsCorrectCommand(server *remote) *cobra.Command {
-	var settings []string
-	changes := url.Values{}
-	cmd := eachRunCommand(server, http.MethodPatch, "", func() url.Values { return changes }, &cobra.Command{
-		Use:   "correct ID... --set KEY=VALUE",
-		Short: "Correct metadata that was sent by mistake",
-		Long: `Correct metadata that was sent by mistake. Each run is parsed again, and keeps its id and a record of the change.
-
-The keys are those of an upload: system, stack.NAME, label.KEY, param.KEY, info.KEY, branch, time and so on.`,
-		Example: "  benchline runs correct 5d41402abc4b2a76b9719d91 --set stack.ucx=1.16.0 --set label.mode=",
-		PreRunE: func(*cobra.Command, []string) error {
-			for _, setting := range settings {
-				key, value, found := strings.Cut(setting, "=")
-				if !found {
-					return fmt.Errorf("--set %q has no \"=\"; write KEY=VALUE, as in --set stack.ucx=1.16.0", setting)
-				}
-				changes.Add(key, value)
-			}
-			return nil
-		},
-	})
-	cmd.Flags().StringArrayVar(&settings, "set", nil, "a change, as `KEY=VALUE`; an empty value removes the key (repeatable)")
-	_ = cmd.MarkFlagRequired("set") // the flag exists
-	return cmd
-}
-
-func runsExcludeCommand(server *remote) *cobra.Command {
-	var reason string
-	cmd := eachRunCommand(server, http.MethodPost, "/exclude", func() url.Values { return url.Values{"reason": {reason}} }, &cobra.Command{
-		Use:     "exclude ID...",
-		Short:   "Keep runs out of trends, verdicts and findings",
-		Example: `  benchline runs exclude 5d41402abc4b2a76b9719d91 --reason "node was draining"`,
-	})
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for whoever looks later")
-	return cmd
 }
