@@ -130,6 +130,7 @@ func checkRunEdits(t *testing.T, s *site, id string) {
 	s.want(200, "POST "+run+"/exclude?reason=draining", "")
 	count("excluded=true", 1)
 	s.want(200, "POST "+run+"/include", "")
+	s.want(200, "POST /runs/edit?status=complete", `{"action": "exclude", "dry_run": true}`)
 	count("excluded=true", 0)
 	s.want(200, "POST "+run+"/reparse", "")
 	if reply := string(s.want(200, "POST /reparse?dry_run", "").Body); strings.Count(reply, `"run"`) != 20 || strings.Contains(reply, "change") {
