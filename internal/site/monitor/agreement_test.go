@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"benchline/analysis"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
@@ -16,6 +17,13 @@ import (
 )
 
 var histories = flag.Int("histories", 24, "random histories for the test of agreement")
+
+func historyCount() int {
+	if testing.Short() {
+		return 3
+	}
+	return *histories
+}
 
 var (
 	ucxVersions = []string{"1.9.0", "1.10.0", "1.11.0", "1.12.1", "1.13.0"}
@@ -93,7 +101,7 @@ func (w truth) fix() (changes []model.VersionChange) {
 
 func TestTheGateFindingsMatrixTrendAndChangePointsAgreeOnRandomHistories(t *testing.T) {
 	const launches = 8
-	for seed := range *histories {
+	for seed := range historyCount() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := newLab(t)
 			l.random = rand.New(rand.NewPCG(uint64(seed), 7))
@@ -222,6 +230,38 @@ func (l *lab) checkSeries(w truth, launches int) {
 		for ucx, step := range trend.Steps {
 			isSlow := *step.Median[slices.Index(trend.Sizes, 128)] > 1.45
 			l.same("a step of the trend", []any{step.Version, step.Launches, isSlow}, []any{ucxVersions[ucx], launches, w.isSlow(cell{ucx, mpi})})
+		}
+	}
+}
+
+// With cells left out, less can be known. What is said must still be true, and said once.
+func TestAHistoryWithGapsGivesOneTrueFinding(t *testing.T) {
+	for seed := range historyCount() {
+		l := newLab(t)
+		l.random = rand.New(rand.NewPCG(uint64(seed), 8))
+		w := randomTruth(l.random, "lab")
+		cells := slices.DeleteFunc(w.cells(), func(c cell) bool { return c != cell{} && l.random.IntN(4) == 0 })
+		l.random.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
+		for _, c := range cells {
+			l.launch(8, map[bool]float64{false: 1, true: 1.6}[w.isSlow(c)], fmt.Sprintf("ucx=%s openmpi=%s", ucxVersions[c.ucx], mpiVersions[c.mpi]))
+			l.findings()
+		}
+		findings := slices.DeleteFunc(l.findings(), wasWithdrawn)
+		var problem string
+		switch {
+		case !slices.ContainsFunc(cells, w.isSlow) && len(findings) == 0:
+		case len(findings) != 1:
+			problem = "not one finding"
+		case len(lineage.Order{}.Intersect(findings[0].Versions, w.versions())) == 0:
+			problem = "the wrong versions"
+		case findings[0].State == model.Resolved && w.fix() == nil:
+			problem = "a false fix"
+		}
+		if problem != "" {
+			t.Errorf("seed %d: %s in %+v with the cells %v", seed, problem, w, slices.SortedFunc(slices.Values(cells), func(a, b cell) int { return 9*(a.mpi-b.mpi) + a.ucx - b.ucx }))
+			for _, finding := range findings {
+				t.Log(finding.State, finding.Versions, finding.FixedIn)
+			}
 		}
 	}
 }
