@@ -74,6 +74,7 @@ func TestNodesAreThoseUsed(t *testing.T) {
 		{line: "srun -w n[08-10] -n2", want: "2 on n08,n09"},
 		{line: "srun -w n1,n2 --ntasks-per-node=2", want: "4 on n1,n2"},
 		{line: "srun", want: "6 on n1,n2,n3", granted: granted},
+		{line: "srun -w n1,n2", want: "6 on n1,n2,n3", granted: granted},
 		{line: "srun -n4", want: "4 on n1,n2,n3", granted: granted},
 	} {
 		site := Site{Allocation: c.granted, DefaultSlots: 8, ReadFile: func(name string, _ map[string]string) string { return files[name] }}

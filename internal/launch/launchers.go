@@ -100,6 +100,10 @@ func dialectOf(word string) *dialect {
 	if slices.Contains([]string{"sh", "py", "log", "out", "txt"}, variant) {
 		return nil
 	}
+	// Sites wrap it for their containers.
+	if strings.HasSuffix(name, "-mpirun") {
+		return mpiexec
+	}
 	return dialects[name]
 }
 

@@ -129,6 +129,12 @@ func (c *Call) usage() (u usage) {
 	if u.ranks > 0 {
 		u.nodes = min(u.nodes, u.ranks)
 	}
+	// srun adds to a list that is too short.
+	if len(offer) < u.nodes {
+		if offer = Hosts(granted.Hosts); len(offer) != u.nodes || c.dialect != srun {
+			offer = nil
+		}
+	}
 	// Of more hosts than it needs, a scheduler may take any.
 	if u.hosts = offer; u.nodes > 0 && u.nodes < len(offer) && (!c.dialect.spreads || len(c.offer) > 0) {
 		u.hosts = offer[:u.nodes]

@@ -37,6 +37,9 @@ func describe(words []string, site launch.Site, isOpenMPI bool, hidden *secrets)
 	if _, stored := launch.Storable("", hosts); stored != hosts {
 		hosts = cmp.Or(site.Hosts, hosts)
 	}
-	entries["info.hosts"] = cmp.Or(hosts, hostname())
+	// A scheduler's launcher may be run on a login node.
+	if entries["info.hosts"] = hosts; hosts == "" && call.IsOfMPI() && entries["label.nodes"] == "" {
+		entries["info.hosts"] = hostname()
+	}
 	return entries
 }
