@@ -84,6 +84,10 @@ func (r *Reader) Read(ctx context.Context, raw []byte, stated model.Metadata) (*
 	if tables, params := len(d.results), len(stated.Params); tables*params > mostStatedParams {
 		return nil, model.Errorf(model.ErrTooLarge, "the upload has %d tables for its %d stated params; split it between launches, or state fewer params", tables, params)
 	}
+	slices.SortStableFunc(d.results, func(a, b result) int { return cmp.Compare(a.line, b.line) })
+	if err := d.readCommands(); err != nil {
+		return nil, err
+	}
 	return d.finish(), nil
 }
 

@@ -11,6 +11,9 @@ import (
 	"benchline/internal/model"
 )
 
+// mostCommandEntries bounds what commands add to all of a run's tables together, as each table gets a copy.
+const mostCommandEntries = 1 << 22
+
 // commandHint is the program and its arguments, where the uploader's command gives them.
 func commandHint(m model.Metadata) string {
 	return cmp.Or(m.Info[launch.ProgramKey], launch.OnlyLine(m.Info[launch.CommandKey]))
@@ -29,12 +32,21 @@ func (d *draft) scanCommands() *launch.Log {
 }
 
 // readCommands gives each result the reading of its command, where it has one.
-func (d *draft) readCommands() {
+func (d *draft) readCommands() error {
 	if d.log = d.scanCommands(); d.log.Truncated {
 		d.warn(0, "the text echoes more commands than are read, so its last tables lack their settings; split it between launches")
 	}
 	readings := d.match(d.results)
 	d.pairSides(readings)
+	entries := 0
+	for _, reading := range readings {
+		if reading != nil {
+			entries += len(reading.Entries) + len(reading.Hosts)
+		}
+	}
+	if entries > mostCommandEntries {
+		return model.Errorf(model.ErrTooLarge, "the upload's commands name too many settings and hosts for its %d tables; split it between launches", len(d.results))
+	}
 	doubted := false
 	for i := range d.results {
 		r := &d.results[i]
@@ -49,6 +61,7 @@ func (d *draft) readCommands() {
 			set(r.labels(), "nodes", strconv.Itoa(listed))
 		}
 	}
+	return nil
 }
 
 func (d *draft) match(results []result) []*launch.Reading {

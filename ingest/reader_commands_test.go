@@ -8,10 +8,10 @@ import (
 	"benchline/internal/model"
 )
 
-const bandwidthTable = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n8                     10.00\n"
+const oneRow = "# OSU MPI Bandwidth Test v7.4\n# Size      Bandwidth (MB/s)\n8                     10.00\n"
 
 func TestTablesAndDeadLaunchesGetTheirCommandsAndCaptures(t *testing.T) {
-	const log = "for nodes a b: try 1\n$ mpirun -np 2 -x UCX_TLS=rc osu_bw\n" + bandwidthTable + "for nodes a c: try 2\n$ mpirun -np 2 -x UCX_TLS=tcp osu_bw\n" + bandwidthTable
+	const log = "for nodes a b: try 1\n$ mpirun -np 2 -x UCX_TLS=rc osu_bw\n" + oneRow + "for nodes a c: try 2\n$ mpirun -np 2 -x UCX_TLS=tcp osu_bw\n" + oneRow
 	const dead = "$ srun -w a,d -n2 osu_bw -m 8\nsrun: error: a: task 0: Segmentation fault (core dumped)\n"
 	for _, c := range []struct {
 		text   string
@@ -21,7 +21,7 @@ func TestTablesAndDeadLaunchesGetTheirCommandsAndCaptures(t *testing.T) {
 		{log, model.Metadata{FromText: "for nodes {host} {host}: try {label.try}"}, "osu_bw 2 map[UCX_TLS:rc try:1] a,b; osu_bw 2 map[UCX_TLS:tcp try:2] a,c"},
 		{log, model.Metadata{Labels: map[string]string{"UCX_TLS": "x"}, Params: map[string]string{"ranks": "4"}}, "osu_bw 4 map[UCX_TLS:x] ; osu_bw 4 map[UCX_TLS:x] "},
 		{dead, model.Metadata{}, "failed osu_bw 2 map[args:-m 8 nodes:2] a,d"},
-		{bandwidthTable, model.Metadata{Info: map[string]string{"command": "#SBATCH -N 2\nmodule load ucx/1.15.0\nsrun osu_bw_fan_in"}}, "osu_bw_fan_in 2 map[nodes:2] 1.15.0"},
+		{oneRow, model.Metadata{Info: map[string]string{"command": "#SBATCH -N 2\nmodule load ucx/1.15.0\nsrun osu_bw_fan_in"}}, "osu_bw_fan_in 2 map[nodes:2] 1.15.0"},
 	} {
 		run, err := builtinReader(t).Read(t.Context(), []byte(c.text), c.stated)
 		if err != nil {
@@ -51,7 +51,7 @@ func TestAServersTableStaysWithItsClients(t *testing.T) {
 func TestATarballIsNotReadAsOneText(t *testing.T) {
 	header := make([]byte, 512)
 	copy(header[257:], "ustar")
-	run, err := builtinReader(t).Read(t.Context(), append(header, "\n"+bandwidthTable...), model.Metadata{})
+	run, err := builtinReader(t).Read(t.Context(), append(header, "\n"+oneRow...), model.Metadata{})
 	if err != nil || run.Status != model.Unparsed || !strings.Contains(run.Warnings[0].Text, "tar archive") {
 		t.Errorf("got %+v, %v", run, err)
 	}

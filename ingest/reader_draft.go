@@ -156,8 +156,6 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 func (d *draft) finish() *model.Run {
 	run := d.run
 	run.Warnings = append(run.Warnings, d.pending...)
-	slices.SortStableFunc(d.results, func(a, b result) int { return cmp.Compare(a.line, b.line) })
-	d.readCommands()
 	d.applyTemplates(d.results)
 	d.fillParams()
 	d.warnOfNeeds()

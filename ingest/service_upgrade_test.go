@@ -75,9 +75,9 @@ func TestAnInterruptedUpgradeGoesOnAndMovesEveryRun(t *testing.T) {
 
 func TestAnUpgradeReadsARunWithThePluginThatReadIt(t *testing.T) {
 	f := newFixture(t)
-	sure(f.Install(f.ctx, inHouse("1", 1), "me"))
+	sure(f.InstallPlugin(f.ctx, inHouse("1", 1), "me"))
 	run := f.upload([]byte("$ srun -N2 ./mine\nin-house 1\n"), "")
-	sure(f.Install(f.ctx, inHouse("2", 2), "me"))
+	sure(f.InstallPlugin(f.ctx, inHouse("2", 2), "me"))
 	if err := f.Upgrade(f.ctx); err != nil {
 		t.Fatal(err)
 	}

@@ -100,7 +100,7 @@ func TestOnlyTheVariablesThatReachTheRanksCount(t *testing.T) {
 }
 
 func FuzzAnyTextIsReadWithoutHarm(f *testing.F) {
-	f.Add("$ A=1 srun -lN2 -w n[1-9999999][0-999999] --export=A=\"b $(x) ${y ./osu_bw : -n \\\n#SBATCH \n+ env -u\nmpirun --mca")
+	f.Add("$ A=1 srun -lN2 -w n[1-3][0-2] --export=A=\"b $(x) ${y ./osu_bw : -n \\\n#SBATCH \n+ env -u\nmpirun --mca")
 	f.Fuzz(func(t *testing.T, text string) {
 		Scan(text, []byte(text)).Match([]Result{{Line: 1, Benchmark: "osu_bw"}, {Line: 3, Custom: true}})
 		stated := model.Metadata{Info: map[string]string{"command": text, "kernel": "6"}}

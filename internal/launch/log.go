@@ -14,7 +14,10 @@ import (
 // Bounds on what one log may cost.
 const (
 	longestLine   = 8 << 10
-	mostCommands  = 200_000
+	// mostWork counts the words, variables and hosts of all commands. It allows 200,000 usual ones.
+	mostWork = 4 << 20
+	// commandWork is what a command costs by itself.
+	commandWork = 12
 	mostVariables = 128
 )
 
@@ -47,7 +50,7 @@ type echo struct {
 type Log struct {
 	// Modules names what a job script loads.
 	Modules []string
-	// Truncated is set if there were more commands than are read.
+	// Truncated is set if there were more commands than could be read.
 	Truncated bool
 
 	echoes []*echo
@@ -57,6 +60,7 @@ type Log struct {
 	// prefixes are the assignments that xtrace prints on lines of their own, before their command.
 	prefixes  []string
 	sawOutput bool
+	work int
 }
 
 // Scan finds the commands of a job script, if there is one, and then those of its output.
@@ -95,6 +99,11 @@ func (l *Log) scan(text []byte, isScript bool) {
 	var joined []byte
 	number := 0
 	for line := range bytes.Lines(text) {
+		if l.Truncated = l.work > mostWork; l.Truncated {
+			// The last command that was read does not hold for the rest.
+			l.echoes = append(l.echoes, &echo{line: number})
+			return
+		}
 		if !isScript {
 			number++
 		}
@@ -208,6 +217,7 @@ func (l *Log) setVariable(name, value string, exported bool) {
 	if !exported || !isTuning(name) || l.site.Env[name] == value || l.site.Env[name] == "" && len(l.site.Env) == mostVariables {
 		return
 	}
+	l.work += len(l.site.Env)
 	env := map[string]string{}
 	maps.Copy(env, l.site.Env)
 	if env[name] = value; value == "" {
@@ -221,7 +231,7 @@ func (l *Log) readDirective(options string) {
 	commands := split("srun "+options, nil)
 	asked, granted := Read(commands[0], Site{}), &l.site.Allocation
 	granted.Nodes, granted.Tasks, granted.PerNode = cmp.Or(asked.nodes, granted.Nodes), cmp.Or(asked.ranks, granted.Tasks), cmp.Or(asked.perNode, granted.PerNode)
-	if len(asked.offer) > 0 {
+	if l.work += commandWork * (1 + len(asked.offer)); len(asked.offer) > 0 {
 		granted.Hosts = strings.Join(asked.offer, ",")
 	}
 	for name, value := range map[string]int{"SLURM_NTASKS": cmp.Or(granted.Tasks, granted.Nodes*granted.PerNode), "SLURM_NNODES": granted.Nodes, "SLURM_JOB_NUM_NODES": granted.Nodes} {
@@ -238,23 +248,36 @@ func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
 	if at < 0 && e.lead < prompted {
 		return false
 	}
-	if e.words = append(prefixes, words...); at >= 0 {
-		e.words = e.commandAt(at+len(prefixes), isComment)
+	if e.words = append(prefixes, words...); l.work > mostWork {
+		return false
+	}
+	call := Read(e.words, Site{})
+	l.work += commandWork + len(e.words) + len(l.site.Env) + commandWork*rangeWork(words) + strings.Count(l.site.Hosts, ",")
+	if at >= 0 {
+		e.words = e.commandAt(call, at+len(prefixes), isComment)
 	}
 	if e.words == nil && e.lead < prompted {
 		return false
 	}
 	// A prompt with no launch still ends the output of the command before it.
-	if l.Truncated = len(l.echoes) == mostCommands; !l.Truncated {
-		e.site, e.afterOutput, l.sawOutput = l.site, l.sawOutput, false
-		l.echoes = append(l.echoes, &e)
-	}
+	e.site, e.afterOutput, l.sawOutput = l.site, l.sawOutput, false
+	l.echoes = append(l.echoes, &e)
 	return true
 }
 
+// rangeWork counts the hosts that the words' ranges name.
+func rangeWork(words []string) (hosts int) {
+	for _, word := range words {
+		if strings.Contains(word, "[") && hosts < mostWork {
+			hosts += len(Hosts(word))
+		}
+	}
+	return hosts
+}
+
 // commandAt returns the command whose launcher or benchmark is the given word, or nil if the words only speak of one.
-func (e *echo) commandAt(at int, isComment bool) []string {
-	words, call := e.words, Read(e.words, Site{})
+func (e *echo) commandAt(call *Call, at int, isComment bool) []string {
+	words := e.words
 	isWhole := call.Launcher != "" || familyOfProgram(call.Name()) != ""
 	hasOption := slices.ContainsFunc(words[at+1:], func(word string) bool { return len(word) > 1 && word[0] == '-' })
 	switch name := path.Base(words[0]); {

@@ -63,3 +63,9 @@ func TestAJobScriptGivesItsSizeSettingsAndModules(t *testing.T) {
 		t.Errorf("got %v and %s", modules, line)
 	}
 }
+
+func TestRangesCannotMakeALogCostly(t *testing.T) {
+	if log := Scan("", []byte(strings.Repeat("$ srun -w n[1-999999][1-999999] osu_bw\n", 1000))); !log.Truncated || len(log.echoes) > 100 {
+		t.Errorf("%d commands were read", len(log.echoes))
+	}
+}

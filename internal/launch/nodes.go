@@ -23,6 +23,9 @@ type request struct {
 
 // addHosts takes a list such as "a:4,b,n[1-3]". A host that is named again gets more slots.
 func (c *Call) addHosts(list string, slots int) {
+	if len(c.offer) == mostHosts {
+		return
+	}
 	for _, host := range Hosts(list) {
 		own := slots
 		if name, given, _ := strings.Cut(host, ":"); strings.Count(host, ":") == 1 {
