@@ -96,13 +96,13 @@ func sendFormsTwice(f *fixture, b *tab) {
 	b.open("/admin/tokens")
 	b.signIn()
 	b.load(keys("[name=name]", "ci"), click("[value=read]"), twice("#create"))
-	b.shows("main", "no use on record")
+	b.shows("main", "none on record")
 	if _, err := f.Auth.Identify(b.t.Context(), evaluate(b, chromedp.Evaluate[string](`document.querySelector("#secret").textContent`))); err != nil {
 		b.t.Errorf("the secret that is shown is refused: %v", err)
 	}
 	b.load(chromedp.Reload())
 	b.reads(`[document.querySelectorAll("tbody tr").length, document.querySelectorAll("#secret").length]`, "1,0")
-	b.waitFor(`document.querySelector("[data-label='last used'] time")`)
+	b.waitFor(`document.querySelector("[data-label='last use:'] time")`)
 
 	b.open("/admin/webhooks")
 	b.load(keys("[name=url]", f.url+"/healthz"), twice("#create"))

@@ -72,6 +72,20 @@ func TestMarksAndOutlinesBelongToTheLaunchesOnView(t *testing.T) {
 	v.get(trend + "?by=time&stack.ucx=1.15.0&stack.openmpi=4.1.6").omits("are pooled")
 }
 
+func TestVersionsThatTookTurnsMakeNoStepInTime(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	var series string
+	for range 10 {
+		f.launch(1, 1, "stack.ucx=1.15.0")
+		series = f.launch(1, 2, "stack.ucx=1.16.0").Curves()[0].Series.ID
+	}
+	v := f.visitor(adminToken)
+	byTime := v.waitForChanges("/series/"+series+"?by=time").omits("; a change point", "4 KiB · UCX")
+	if marks := v.get(byTime.link("show it")).plots()[0].Marks; len(marks) != 1 {
+		t.Errorf("by version, the marks are %v", marks)
+	}
+}
+
 func TestAHeatMapSaysWhenItsMediansMoveByLuck(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	var series string
@@ -179,7 +193,7 @@ func TestTimesAreTakenAsPrintedAndAMistakeKeepsItsForm(t *testing.T) {
 		t.Errorf("%d runs are listed, want 2", got)
 	}
 	v.get("/compare?base=until=2026-03-01+10:01&head=since=2026-03-01+10:01").wantStatus(http.StatusOK)
-	for path, field := range map[string]string{trend + "to=soon": "to", "/runs?where=soon": "where"} {
+	for path, field := range map[string]string{trend + "to=soon": "to", "/runs?where=soon": "where", "/compare?head=soon": "head", "/compare?head=ucx=1&threshold=soon": "threshold"} {
 		reply := v.get(path).wantStatus(http.StatusBadRequest)
 		if named := attribute(reply.first("id", "problem"), "data-field"); named != field || reply.field(field) != "soon" {
 			t.Errorf("%s names %q, and keeps %q", path, named, reply.field(field))

@@ -2,25 +2,16 @@ package report
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
 
-var (
-	extensions   = map[string]string{"": "txt", "text": "txt", "markdown": "md", "junit": "xml"}
-	unfitForName = regexp.MustCompile(`[^\p{L}\p{N}._+]+`)
-)
+var extensions = map[string]string{"": "txt", "text": "txt", "markdown": "md", "junit": "xml"}
 
 // FileName names a report by what it compares, as in "vm_ucx-1.16.0_vs_ucx-1.15.0.csv".
 // It begins with the system and the benchmark, where all the series share them.
 func FileName(c *model.Comparison, format string) string {
-	const longestPart = 50
-	part := func(text string) string {
-		return strings.Trim(unfitForName.ReplaceAllString(words.Clip(text, longestPart), "-"), "-.")
-	}
 	shared := func(of func(*model.SeriesComparison) string) (value string) {
 		for i := range c.Series {
 			if i > 0 && of(&c.Series[i]) != value {
@@ -28,12 +19,12 @@ func FileName(c *model.Comparison, format string) string {
 			}
 			value = of(&c.Series[i])
 		}
-		return part(value)
+		return value
 	}
 	system := shared(func(s *model.SeriesComparison) string { return settingOf(s).system })
 	if system == model.DefaultSystem {
 		system = ""
 	}
 	benchmark := shared(func(s *model.SeriesComparison) string { return s.Benchmark })
-	return words.Join("_", system, benchmark, cmp.Or(part(c.Head), "head"), "vs", cmp.Or(part(c.Base), "base")) + "." + cmp.Or(extensions[format], format)
+	return words.FileName(cmp.Or(extensions[format], format), system, benchmark, cmp.Or(c.Head, "head"), "vs", cmp.Or(c.Base, "base"))
 }

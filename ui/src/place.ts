@@ -20,7 +20,18 @@ function describe(control: Element): string {
 export function rememberPlace(control: Element | null = document.activeElement): void {
   const place: Place = { path: location.pathname, scroll: scrollY };
   if (control?.matches(focusable)) place.focus = describe(control);
-  sessionStorage.setItem(key, JSON.stringify(place));
+  swapPlace(place);
+}
+
+/** Stores a place and returns the one before. A browser that blocks cookies blocks storage too. */
+function swapPlace(place: Place | null): Place | null {
+  try {
+    const before = JSON.parse(sessionStorage.getItem(key) ?? "null") as Place | null;
+    sessionStorage.setItem(key, JSON.stringify(place));
+    return before;
+  } catch {
+    return null;
+  }
 }
 
 export function keepPlace(): void {
@@ -28,9 +39,7 @@ export function keepPlace(): void {
     const link = target instanceof Element && target.closest("a[data-stay], .segments a, .heat tbody th a");
     if (link) rememberPlace(link);
   });
-  const place = JSON.parse(sessionStorage.getItem(key) ?? "null") as Place | null;
-  sessionStorage.removeItem(key);
-
+  const place = swapPlace(null);
   const field = document.querySelector<HTMLElement>("#problem")?.dataset.field;
   if (field) markInvalid(field);
   else if (place?.path === location.pathname && !document.querySelector("#problem")) {

@@ -88,7 +88,7 @@ func (s *Service) Focus(ctx context.Context, series *model.Series, request Focus
 		}
 		f.Pooled = pooledComponents(launches, f.By)
 		if s.mainLine.Has(f.Branch) {
-			f.Changes = shownChanges(request.Changes, launches, ran.Order())
+			f.Changes = shownChanges(request.Changes, launches, ran.Order(), f.By == ByTime)
 		}
 		if len(launches) > 0 {
 			f.Measured = launches[len(launches)-1].Sizes
@@ -229,13 +229,17 @@ func partners(launches []model.Curve, by, component string) []map[string]bool {
 }
 
 // shownChanges keeps the change points that have launches on both of their sides.
-func shownChanges(changes []model.ChangePoint, launches []model.Curve, order lineage.Order) (shown []ShownChange) {
-	cohorts := lineage.Cohorts(launches)
+// By time, a step of version shows only if the older ran first, and the two did not take turns.
+func shownChanges(changes []model.ChangePoint, launches []model.Curve, order lineage.Order, byTime bool) (shown []ShownChange) {
+	cohorts, mixed := lineage.Cohorts(launches), byTime && lineage.TookTurns(launches)
 	for i, change := range changes {
-		one, hasBefore := ShownChange{ChangePoint: change, Index: i, Borrowed: true}, false
+		before := slices.IndexFunc(cohorts, func(cohort *lineage.Cohort) bool { return precedes(cohort, change, order) })
+		if before < 0 || mixed && len(change.Versions) > 0 {
+			continue
+		}
+		one := ShownChange{ChangePoint: change, Index: i, Borrowed: true}
 		var first *model.Curve
 		for _, cohort := range cohorts {
-			hasBefore = hasBefore || precedes(cohort, change, order)
 			stack := slices.IndexFunc(change.Stacks, func(s lineage.Stack) bool { return len(lineage.Differences(s, cohort.Stack)) == 0 })
 			at := 0
 			if len(change.Versions) == 0 {
@@ -249,7 +253,7 @@ func shownChanges(changes []model.ChangePoint, launches []model.Curve, order lin
 				first = &cohort.Launches[at]
 			}
 		}
-		if first != nil && hasBefore {
+		if first != nil && (!byTime || cohorts[before].First().Before(first.Time)) {
 			one.Time, one.Run = first.Time, first.Run
 			shown = append(shown, one)
 		}

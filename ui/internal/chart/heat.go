@@ -116,6 +116,8 @@ func (h History) columnLabel(step query.Step) string {
 	switch span := h.Steps[len(h.Steps)-1].Last.Sub(h.Steps[0].First); {
 	case !h.byTime():
 		return step.Version
+	case span < 2*time.Hour:
+		return step.First.UTC().Format("2 Jan 15:04:05")
 	case span < 72*time.Hour:
 		return step.First.UTC().Format("2 Jan 15:04")
 	case span < 300*24*time.Hour:

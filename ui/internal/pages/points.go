@@ -2,6 +2,7 @@ package pages
 
 import (
 	"benchline/internal/site/points"
+	"benchline/internal/words"
 )
 
 // downloadPoints sends the values of the runs that the list of runs shows for the same parameters.
@@ -12,7 +13,7 @@ func (v *visit) downloadPoints() error {
 	}
 	header := v.c.Response().Header()
 	header.Set("Content-Type", points.CSV.ContentType())
-	header.Set("Content-Disposition", `attachment; filename="points.csv"`)
+	v.nameReply("attachment", words.FileName("csv", filter.System, filter.Benchmark, filter.Selector.String(), filter.Search, v.query.Get("status"), "points"))
 	if err = v.view.Export(v.ctx, v.c.Response(), filter, "", points.CSV); err != nil {
 		header.Del("Content-Type")
 		header.Del("Content-Disposition")

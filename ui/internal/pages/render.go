@@ -104,8 +104,12 @@ func (v *visit) render(name, title string, page any) error {
 	return v.c.HTMLBlob(v.status, html.Bytes())
 }
 
+func (v *visit) nameReply(disposition, name string) {
+	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
+}
+
 func (v *visit) download(name, contentType string, content []byte) error {
-	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	v.nameReply("attachment", name)
 	return v.c.Blob(http.StatusOK, contentType, content)
 }
 
@@ -114,6 +118,8 @@ func (v *visit) refuse(err error) {
 	v.status, v.problem, v.notice = problem.Status(err), v.explain(err), ""
 	if mistake, ok := errors.AsType[fieldError](err); ok {
 		v.field = mistake.field
+	} else if name, _, _ := strings.Cut(strings.Replace(v.problem, ":", " ", 1), " "); v.query.Has(name) {
+		v.field = name // The API's errors begin with their parameter.
 	}
 }
 

@@ -17,7 +17,7 @@ var printedTimes = []struct {
 }{
 	{time.DateOnly, 24 * time.Hour}, {"2 Jan 2006", 24 * time.Hour}, {"2 Jan", 24 * time.Hour},
 	{"2006-01-02 15:04", time.Minute}, {"2006-01-02T15:04", time.Minute}, {"2 Jan 2006 15:04", time.Minute}, {"2 Jan 15:04", time.Minute},
-	{time.DateTime, time.Second}, {"2006-01-02T15:04:05", time.Second},
+	{time.DateTime, time.Second}, {"2 Jan 15:04:05", time.Second}, {"2006-01-02T15:04:05", time.Second},
 }
 
 // readPeriod reads a time as the pages print it, or as the API takes it, and returns when it begins and ends.
