@@ -269,7 +269,11 @@ func (t *pairTable) slowness(w *sizeWindow, pairs []int, like func(pair int) []f
 
 // runs names the latest run of the first few pairs.
 func (t *pairTable) runs(pairs []int) []string {
-	return firstRuns(pairs, func(p int) string { return t.cohort.Launches[t.members[p][len(t.members[p])-1]].Run })
+	return firstRuns(pairs, func(p int) string { return t.latest(p).Run })
+}
+
+func (t *pairTable) latest(pair int) *model.Curve {
+	return &t.cohort.Launches[t.members[pair][len(t.members[pair])-1]]
 }
 
 func firstRuns(pairs []int, runOf func(pair int) string) []string {
@@ -306,7 +310,7 @@ func (t *pairTable) swept() model.SweptSeries {
 	var buffer []float64
 	for p := range t.Pairs {
 		pair := &s.Pairs[p]
-		pair.Hosts, pair.Launches, pair.Run = t.names(p), len(t.members[p]), t.cohort.Launches[t.members[p][len(t.members[p])-1]].Run
+		pair.Hosts, pair.Launches, pair.Run, pair.Table = t.names(p), len(t.members[p]), t.latest(p).Run, t.latest(p).Table
 		if w == nil {
 			continue
 		}

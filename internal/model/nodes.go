@@ -111,8 +111,9 @@ type SweptPair struct {
 	ChangePct *float64 `json:"change_pct"`
 	Launches  int      `json:"launches"`
 	Failed    int      `json:"failed,omitempty"`
-	// Run is the latest.
-	Run string `json:"run"`
+	// Run is the latest, and Table the ordinal of the pair's table in it.
+	Run   string `json:"run"`
+	Table int    `json:"table"`
 }
 
 // SweepSummary names a sweep: by its job or, without one, by when it ended.

@@ -38,6 +38,8 @@ type PairRow struct {
 // PairCell has the classes that colour it, its text, a longer description, and its run.
 type PairCell struct {
 	Class, Text, Title, Run string
+	// Table is the ordinal in the run.
+	Table int
 }
 
 // MapPairs lays out one of a sweep's series.
@@ -94,7 +96,7 @@ func pairCell(series *model.SweptSeries, pair *model.SweptPair, crowded bool) Pa
 	if pair == nil {
 		return PairCell{Class: "gap"}
 	}
-	cell := PairCell{Run: pair.Run, Text: "?"}
+	cell := PairCell{Run: pair.Run, Table: pair.Table, Text: "?"}
 	var facts []string
 	if pair.Value != nil {
 		facts = append(facts, Join(" ", Value(*pair.Value, series.Unit), Sizes(series.Axis, series.To, series.To)))

@@ -1,0 +1,33 @@
+package launch
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// sshValued are the options of ssh that take a value.
+const sshValued = "BbcDEeFIiJLlmOoPpQRSWw"
+
+// remoteCommand takes apart "ssh HOST COMMAND", if the command starts a benchmark. Otherwise the host is empty.
+func remoteCommand(words []string) (host string, command []string) {
+	if len(words) == 0 || path.Base(words[0]) != "ssh" {
+		return "", nil
+	}
+	at := 1
+	for ; at < len(words) && strings.HasPrefix(words[at], "-"); at++ {
+		if strings.IndexAny(words[at], sshValued) == len(words[at])-1 {
+			at++
+		}
+	}
+	if at >= len(words) {
+		return "", nil
+	}
+	// ssh joins the words, and the other host's shell splits them again.
+	for _, command := range split(strings.Join(words[at+1:], " "), nil) {
+		if slices.ContainsFunc(command, func(word string) bool { return StartsBenchmark(word) }) {
+			return words[at][strings.LastIndexByte(words[at], '@')+1:], command
+		}
+	}
+	return "", nil
+}
