@@ -44,3 +44,19 @@ func TestTheNodesPageMapsASweepByGroupAndOpensItsRuns(t *testing.T) {
 	admin.get(attribute(finding.first("id", "sweep"), "href")).says("a<i>4 is slow")
 	admin.get("/nodes?threshold=x").wantStatus(http.StatusBadRequest).says("give a percentage", "Apply")
 }
+
+func TestACellOpensItsOwnTableOfALongLog(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	var log string
+	for a := range 6 {
+		for b := range a {
+			log += fmt.Sprintf("+ mpirun -np 2 --host n%d,n%d osu_barrier\n%s", b, a, barrier(2+float64(a)/100))
+		}
+	}
+	link := "/runs/" + f.upload(log, "system=lab").ID + "?table=14"
+	admin := f.visitor(adminToken)
+	if title := attribute(admin.get("/nodes").first("href", link), "title"); !strings.HasPrefix(title, "n4 ↔ n5") {
+		t.Errorf("the last table's cell is %q", title)
+	}
+	admin.get(link).says("n4, n5", "table 15 of 15").omits("n0, n1")
+}

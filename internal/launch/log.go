@@ -244,6 +244,9 @@ func (l *Log) readDirective(options string) {
 func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
 	prefixes := l.prefixes
 	l.prefixes = nil
+	if host, command := remoteCommand(words); host != "" {
+		e.host, words = host, command
+	}
 	at := slices.IndexFunc(words, func(word string) bool { return StartsBenchmark(word) })
 	if at < 0 && e.lead < prompted {
 		return false

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -47,11 +48,15 @@ func (v *visit) run() error {
 		return err
 	}
 	line, _ := strconv.Atoi(v.query.Get("line"))
-	page.Raw = excerpt(raw, run.Warnings, line)
 	page.Listed, page.MoreWarnings = firstOf(run.Warnings, listedWarnings)
 
 	shown := *run
 	shown.Tables, page.TablePager = numberedPage(v, "tables", run.Tables, tablesPerPage)
+	if at, err := strconv.Atoi(v.query.Get("table")); err == nil && at >= 0 && at < len(run.Tables) {
+		shown.Tables, line = run.Tables[at:at+1], cmp.Or(line, run.Tables[at].Line)
+		page.TablePager = pager{Position: fmt.Sprintf("table %d of %d", at+1, len(run.Tables)), First: v.with("table", "")}
+	}
+	page.Raw = excerpt(raw, run.Warnings, line)
 	seriesIDs := make([][]string, len(shown.Tables))
 	for _, curve := range shown.Curves() {
 		seriesIDs[curve.Table] = append(seriesIDs[curve.Table], curve.Series.ID)
