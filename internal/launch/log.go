@@ -13,11 +13,11 @@ import (
 
 // Bounds on what one log may cost.
 const (
-	longestLine   = 8 << 10
+	longestLine = 8 << 10
 	// mostWork counts the words, variables and hosts of all commands. It allows 200,000 usual ones.
 	mostWork = 4 << 20
 	// commandWork is what a command costs by itself.
-	commandWork = 12
+	commandWork   = 12
 	mostVariables = 128
 )
 
@@ -60,7 +60,7 @@ type Log struct {
 	// prefixes are the assignments that xtrace prints on lines of their own, before their command.
 	prefixes  []string
 	sawOutput bool
-	work int
+	work      int
 }
 
 // Scan finds the commands of a job script, if there is one, and then those of its output.

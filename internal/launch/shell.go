@@ -67,9 +67,10 @@ func (s *splitter) expand() {
 	if strings.HasPrefix(s.rest, "{") || strings.HasPrefix(s.rest, "(") {
 		depth := 0
 		end = 1 + strings.IndexFunc(s.rest, func(r rune) bool {
-			if r == '(' || r == '{' {
+			switch r {
+			case '(', '{':
 				depth++
-			} else if r == ')' || r == '}' {
+			case ')', '}':
 				depth--
 			}
 			return depth == 0

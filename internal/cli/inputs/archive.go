@@ -66,8 +66,6 @@ func (s *scanner) addArchive(archive File, depth int) error {
 	switch {
 	case depth > deepestArchive:
 		return fmt.Errorf("%s: %w", archive.Name, errNestsTooDeeply)
-	case isDamage(err):
-		return model.Errorf(model.ErrInvalid, "%s: the archive is cut short or damaged; copy it again", archive.Name)
 	case err != nil:
 		return explain(archive.Name, err)
 	}

@@ -81,10 +81,13 @@ func TestAnArchiveGivesWhatItsFolderDoes(t *testing.T) {
 		"a.txt | a |", "b.gz | b |", "j.out | out\nerr |", "k.o12 | out\n |", "lone.err | died |", "old.zip/z | z |", "s/run |  | exit_code=9",
 		"t/rfm_job.out | t | info.command=export MY_TOKEN=[redacted]\nsrun osu_bw",
 	}
-	for _, path := range []string{"r", "r.tar", "r.tgz", "r.zip", "download"} {
-		if diff := cmp.Diff(want, contents(t, Options{}, path)); diff != "" {
+	for _, path := range []string{"r", "r.tar", "r.tgz", "r.zip", "download", "-"} {
+		if diff := cmp.Diff(want, contents(t, Options{Stdin: strings.NewReader(all["r.tgz"])}, path)); diff != "" {
 			t.Errorf("%s: %s", path, diff)
 		}
+	}
+	if listing, _ := (Options{}).List([]string{"r"}); !cmp.Equal(listing.Strays, []string{"r/README", "r/a.txt.bak", "r/t/rfm_build.out"}) || len(listing.Empty) != 1 {
+		t.Errorf("skipped %q and %q", listing.Strays, listing.Empty)
 	}
 }
 

@@ -80,8 +80,6 @@ func (f File) read() ([]byte, error) {
 		raw, total, err = f.readUpTo(total, largestFile)
 	}
 	switch {
-	case isDamage(err):
-		return nil, model.Errorf(model.ErrInvalid, "%s: the packed data is cut short or damaged; copy the file again", f.Name)
 	case err != nil:
 		return nil, explain(f.Name, err)
 	case total > largestFile:
@@ -147,6 +145,8 @@ func gunzipped(source io.Reader) (*bufio.Reader, error) {
 
 func explain(path string, err error) error {
 	switch {
+	case isDamage(err):
+		return model.Errorf(model.ErrInvalid, "%s: the packed data is cut short or damaged; copy the file again", path)
 	case errors.Is(err, fs.ErrNotExist):
 		return model.Errorf(model.ErrNotFound, "%s: no such file or folder; check the path", path)
 	case errors.Is(err, fs.ErrPermission):

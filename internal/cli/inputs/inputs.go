@@ -3,11 +3,12 @@
 package inputs
 
 import (
+	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,21 +41,6 @@ type Listing struct {
 	Matches map[string][]Match
 }
 
-// Collect lists the files that paths name, with no templates.
-func Collect(paths []string, stdin io.Reader) ([]File, error) {
-	files, _, err := Scan(paths, stdin)
-	return files, err
-}
-
-// Scan is Collect, and also names the visible files that it left out.
-func Scan(paths []string, stdin io.Reader) (files []File, skipped []string, err error) {
-	listing, err := Options{Stdin: stdin}.List(paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	return listing.Files, slices.Concat(listing.Strays, listing.Empty), nil
-}
-
 // List finds the files that paths name, each once, in order. Folders and archives
 // are searched to any depth, without what is plainly not benchmark output.
 func (o Options) List(paths []string) (*Listing, error) {
@@ -69,7 +55,7 @@ func (o Options) List(paths []string) (*Listing, error) {
 			err = model.Errorf(model.ErrInvalid, "standard input cannot be read here; name a file")
 		case path == "-":
 			if s.isNew(path) {
-				s.files = append(s.files, File{Name: path, isPipe: true, open: func() (io.ReadCloser, error) { return io.NopCloser(o.Stdin), nil }})
+				err = s.addStdin(o.Stdin)
 			}
 		case strings.HasSuffix(path, spool.Suffix) && len(paths) > 1:
 			// A shell pattern over a spool names these too.
@@ -83,10 +69,11 @@ func (o Options) List(paths []string) (*Listing, error) {
 	if len(s.files) == 0 {
 		return nil, model.Errorf(model.ErrInvalid, "no file of benchmark output is named; give files, folders, or - for standard input")
 	}
-	listing := &Listing{Strays: s.strays}
-	if listing.Files, err = s.runs(); err != nil {
+	files, err := s.runs()
+	if err != nil {
 		return nil, err
 	}
+	listing := &Listing{Files: files, Strays: s.strays}
 	if !o.KeepEmpty {
 		listing.dropEmpty()
 	}
@@ -134,6 +121,26 @@ func (s *scanner) isNew(path string) bool {
 	known := s.seen[path]
 	s.seen[path] = true
 	return !known
+}
+
+// addStdin adds one text, or the files of a tar archive.
+func (s *scanner) addStdin(stdin io.Reader) error {
+	text, err := gunzipped(stdin)
+	if err != nil {
+		return explain("-", err)
+	}
+	file := File{Name: "-", isPipe: true, open: func() (io.ReadCloser, error) { return io.NopCloser(text), nil }}
+	// A zip archive is read from its end, which a pipe does not allow.
+	start, err := text.Peek(512)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return explain("-", err)
+	case model.IsArchive(start) && !bytes.HasPrefix(start, []byte("PK\x03")):
+		file.paths = []string{""}
+		return s.addArchive(file, 1)
+	}
+	s.files = append(s.files, file)
+	return nil
 }
 
 func (s *scanner) addNamed(name string) error {

@@ -3,6 +3,7 @@ package inputs
 import (
 	"bytes"
 	"compress/gzip"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,6 +23,14 @@ func inFolder(t *testing.T, files map[string]string) {
 		must(t, os.MkdirAll(filepath.Dir(name), 0o777))
 		must(t, os.WriteFile(name, []byte(text), 0o666))
 	}
+}
+
+func collect(paths []string, stdin io.Reader) ([]File, error) {
+	listing, err := Options{Stdin: stdin}.List(paths)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Files, nil
 }
 
 func must(t *testing.T, err error) {
@@ -45,8 +54,9 @@ func TestAFolderGivesEachLaunchOnceAndNoStrays(t *testing.T) {
 	})
 	must(t, os.Symlink("a.txt", "r/latest"))
 	must(t, os.Symlink("..", "r/deep/up"))
-	files, skipped, err := Scan([]string{"r", "r/a.txt", "r/deep", "r/job.sh"}, nil)
+	listing, err := Options{}.List([]string{"r", "r/a.txt", "r/deep", "r/job.sh"})
 	must(t, err)
+	files, skipped := listing.Files, listing.Strays
 	var names []string
 	for _, file := range files {
 		names = append(names, file.Name)
@@ -59,7 +69,7 @@ func TestAFolderGivesEachLaunchOnceAndNoStrays(t *testing.T) {
 func TestAPathWithNothingToReadSaysWhy(t *testing.T) {
 	inFolder(t, map[string]string{"empty/.keep": "", "docs/README": "", "s/a.txt": "", "s/a.txt" + spool.Suffix: `{"format`, "n/a": "", "n/a" + spool.Suffix: `{"format": 2}`})
 	for path, want := range map[string]string{"empty": "is empty", "docs": "only files such as README", "gone": "no such file", "s": "is damaged", "n": "a newer one"} {
-		_, err := Collect([]string{path}, nil)
+		_, err := collect([]string{path}, nil)
 		wantError(t, err, want)
 	}
 }
@@ -70,7 +80,7 @@ func TestASpoolGivesBackBytesAndMetadataHoweverItIsNamed(t *testing.T) {
 	path, err := spool.Write(".", []byte("raw\xff"), stated)
 	must(t, err)
 	for _, paths := range [][]string{{"."}, {path}, {path, path + spool.Suffix}} {
-		files, err := Collect(paths, nil)
+		files, err := collect(paths, nil)
 		must(t, err)
 		if raw, _ := files[0].Bytes(); len(files) != 1 || string(raw) != "raw\xff" || !files[0].Spooled || !cmp.Equal(files[0].Stated, stated) {
 			t.Errorf("%v gives %+v", paths, files)
@@ -88,7 +98,7 @@ func TestGzipIsUnpackedAndItsDamageNoticed(t *testing.T) {
 	_, _ = packer.Write([]byte("8 0.42\n"))
 	must(t, packer.Close())
 	inFolder(t, map[string]string{"cut.gz": packed.String()[:packed.Len()-4]})
-	files, err := Collect([]string{"-", "cut.gz"}, &packed)
+	files, err := collect([]string{"-", "cut.gz"}, &packed)
 	must(t, err)
 	if raw, err := files[0].Bytes(); string(raw) != "8 0.42\n" {
 		t.Errorf("got %q, %v", raw, err)

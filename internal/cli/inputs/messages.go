@@ -13,11 +13,6 @@ import (
 	"benchline/internal/words"
 )
 
-// DescribeSkipped tells a user what Scan left out.
-func DescribeSkipped(skipped []string) string {
-	return describe("skipped, as not benchmark output", skipped)
-}
-
 // Tell says what was left out, and which files lack what a text template should have given their run.
 func (l *Listing) Tell(out io.Writer) {
 	say := func(what string, names []string) {
