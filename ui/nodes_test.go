@@ -40,7 +40,7 @@ func TestTheNodesPageMapsASweepByGroupAndOpensItsRuns(t *testing.T) {
 	if cells := shown.find("href", "/runs/"+runs["b2a1"]); len(cells) != 2 || !strings.HasPrefix(attribute(cells[0], "title"), "a1 ↔ b2") {
 		t.Errorf("%d cells open the run of a1 and b2", len(cells))
 	}
-	finding := admin.get("/findings/" + f.onlyFinding().ID).wantStatus(http.StatusOK).says("Node a<i>4 is slow", "See the sweep")
+	finding := admin.get("/findings/"+f.onlyFinding().ID).wantStatus(http.StatusOK).says("Node a<i>4 is slow", "See the sweep")
 	admin.get(attribute(finding.first("id", "sweep"), "href")).says("a<i>4 is slow")
 	admin.get("/nodes?threshold=x").wantStatus(http.StatusBadRequest).says("give a percentage", "Apply")
 }

@@ -6,7 +6,7 @@ import (
 	"benchline/internal/model"
 )
 
-// MedianGap explains a band whose figure is not what the medians of its sizes come to. It is empty where they agree.
+// MedianGap explains a band whose figure is not what the medians of its sizes come to. It is empty where they agree, or the band is only provisional.
 func MedianGap(s *model.SeriesComparison, band model.Band) string {
 	var sum, count float64
 	for _, point := range s.Points {
@@ -18,9 +18,9 @@ func MedianGap(s *model.SeriesComparison, band model.Band) string {
 	medians.ChangePct = 100 * math.Expm1(sum/count)
 	// The gap must be a visible share of the change, and no matter of rounding.
 	own := math.Log1p(band.ChangePct / 100)
-	if count == 0 || !(math.Abs(sum/count-own) > max(0.1*math.Abs(own), 0.02)) {
+	if count == 0 || band.Provisional || !(math.Abs(sum/count-own) > max(0.1*math.Abs(own), 0.02)) {
 		return ""
 	}
 	return "The medians alone are " + Band(&s.Series, medians) + ", not " + Change(&s.Series, band) +
-		". The launches scatter widely, which moves medians by luck, so the band gives the test's estimate from all of them."
+		". The launches scatter widely, so the band gives the test's estimate, which weighs them all."
 }

@@ -88,7 +88,7 @@ function axis(title: string): uPlot.Axis {
 function xAxis(plot: Plot): uPlot.Axis {
   const common = { ...axis(plot.x.title), size: 28 };
   if (plot.x.time) {
-    return { ...common, space: 80, values: (_chart, ticks, _axis, _space, gap) => ticks.map((tick) => formatTime(tick, gap)) };
+    return { ...common, space: 62, values: (_chart, ticks, _axis, _space, gap) => ticks.map((tick) => formatTime(tick, gap)) };
   }
   const labels = new Map(plot.steps.map((step) => [step.at, shorten(step.tick ?? step.label, tickLength)]));
   const room = 10 + 6.8 * [...labels.values()].reduce((longest, label) => Math.max(longest, label.length), 0);

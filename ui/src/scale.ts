@@ -28,6 +28,8 @@ function formatRatio(ratio: number): string {
 
 /** How many times its own span a linear axis may grow for a stray launch. */
 const strayReach = 2;
+/** More launches than this share are a group of their own, and stay on the scale. */
+const strayShare = 0.03;
 
 /** The y range that holds every value, spread and launch, with a margin. A linear one leaves out strays that would flatten the rest. */
 export function valueRange(plot: Plot): [number, number] {
@@ -35,7 +37,9 @@ export function valueRange(plot: Plot): [number, number] {
   if (plot.y.scale === "linear" && plot.runs) {
     const [low, high] = extent(plot.lines.flatMap(steadyValues));
     const reach = strayReach * Math.max(high - low, Math.abs(high) / 4);
-    if (reach > 0) all = all.filter((value) => value !== null && value >= low - reach && value <= high + reach);
+    const isNear = (value: number | null) => value !== null && value >= low - reach && value <= high + reach;
+    const strays = new Set(plot.lines.flatMap((line) => (line.launches ?? []).filter((launch) => !isNear(launch[1])).map((launch) => launch[2])));
+    if (reach > 0 && strays.size <= Math.max(2, strayShare * plot.runs.length)) all = all.filter(isNear);
   }
   const [min, max] = extent([...all, ...(plot.rules ?? [])]);
   if (min > max) return [1, 10];

@@ -57,7 +57,12 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 // ShowSilence carries a plot by time on from the last launch to now.
 func (p *Plot) ShowSilence(since, now time.Time) {
 	p.X.Max = max(p.X.Max, seconds(now))
-	p.Marks = append(p.Marks, Mark{seconds(since), "silent from here", string(model.Worse)})
+	p.Mark(since, "silent from here")
+}
+
+// Mark points out when something went wrong, on a plot by time.
+func (p *Plot) Mark(since time.Time, label string) {
+	p.Marks = append(p.Marks, Mark{seconds(since), label, string(model.Worse)})
 }
 
 func (h History) byTime() bool { return h.By == query.ByTime }

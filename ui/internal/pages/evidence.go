@@ -22,8 +22,9 @@ type sparkKey struct {
 }
 
 // spark draws a finding's worst series. A finding that cannot be drawn is still worth showing.
+// A slow node has none, since it hardly moves the median of all pairs.
 func (v *visit) spark(finding *model.Finding) *chart.Spark {
-	if len(finding.Series) == 0 || finding.Series[0].ID == "" {
+	if len(finding.Series) == 0 || finding.Series[0].ID == "" || finding.Kind == model.NodeFinding {
 		return nil
 	}
 	series, err := v.view.Series(v.ctx, finding.Series[0].ID)

@@ -132,7 +132,14 @@ func (v *visit) illustrate(page *findingPage) error {
 	if bands := page.Series[0].Bands; len(bands) > 0 && !monitor.IsWithdrawn(page.Finding) {
 		history.Changes = []query.ShownChange{{ChangePoint: model.ChangePoint{Time: page.Since, Versions: page.Versions, Bands: bands}}}
 	}
-	if page.Timeline = history.Plot(false, v.runLink); page.Timeline != nil {
+	if page.Kind == model.NodeFinding {
+		// The line is the median of every pair, which one node hardly moves.
+		history.Changes = nil
+	}
+	if page.Timeline = history.Plot(page.Kind == model.NodeFinding, v.runLink); page.Timeline != nil {
+		if page.Kind == model.NodeFinding {
+			page.Timeline.Mark(page.Since, "all pairs; "+page.Host+" stands out from here")
+		}
 		page.Timeline.Zoom, page.Evidence = nil, nil
 		if page.Kind == model.SilenceFinding && page.State != model.Resolved && !page.Series[0].Recovered {
 			page.Timeline.ShowSilence(page.Since, time.Now())
