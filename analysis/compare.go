@@ -27,6 +27,7 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 	if request.SeriesID == "" {
 		unmatched = request.rules().Unmatched(source.Series)
 	}
+	whole := source
 	source = narrow(source, request)
 	seen, err := survey(ctx, source, request.Base, request.Head)
 	if err != nil {
@@ -41,7 +42,8 @@ func Compare(ctx context.Context, source Source, request Request) (*model.Compar
 		return nil, err
 	}
 	result.Notes = append(result.Notes, unmatched...)
-	if result.Verdict == model.Pass && q.distant != nil {
+	err = addBusBandwidth(result, request, func(bus Request) (*model.Comparison, error) { return Compare(ctx, whole, bus) })
+	if err == nil && result.Verdict == model.Pass && q.distant != nil {
 		err = q.noteCreep(ctx, source, result)
 	}
 	return result, err
@@ -93,6 +95,7 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	result, err := q.answer(ctx, narrow(source, request))
 	if err == nil {
 		result.Notes = append(result.Notes, request.rules().Unmatched(source.Series)...)
+		err = addBusBandwidth(result, request, func(bus Request) (*model.Comparison, error) { return CompareRuns(ctx, base, head, bus) })
 	}
 	return result, err
 }
@@ -210,6 +213,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 			return nil, err
 		}
 		answers[i] = q.conclude(outcomes[i])
+		q.explainUnreadable(answers[i], source.Unreadable)
 	}
 	return answers, nil
 }

@@ -33,7 +33,7 @@ func (d *draft) findFailures() {
 		case failure.Unreadable && d.isRepeatedHeading(i):
 			d.warn(d.text.OriginalLine(result.line), "a heading is passed over, as it comes again before its table: "+failure.Reason)
 		default:
-			failure.Benchmark = cmp.Or(failure.Benchmark, run.Benchmark)
+			failure.Benchmark, failure.Line = cmp.Or(failure.Benchmark, run.Benchmark), d.text.OriginalLine(result.line)
 			if failure.Unreadable && !strings.Contains(failure.Reason, "; ") {
 				failure.Reason += "; send the whole output, with its standard error and exit status"
 			}
@@ -50,9 +50,13 @@ func (d *draft) placeCrashes() []model.Failure {
 	for i, result := range d.results {
 		lines[i] = result.line
 	}
+	var commands []int
+	for _, command := range d.log.Commands() {
+		commands = append(commands, command.Line)
+	}
 	quoted := map[int]bool{}
 	// Backwards, so that a table's own message comes before a notice at the top.
-	for _, crash := range slices.Backward(crashes.Find(d.sieved, lines)) {
+	for _, crash := range slices.Backward(crashes.Find(d.sieved, lines, commands)) {
 		reason := fmt.Sprintf("line %d: %s", d.text.OriginalLine(crash.Line), crash.Text)
 		at := crash.Stretch
 		if at < 0 && crash.Kind == crashes.Notice {
@@ -75,6 +79,9 @@ func (d *draft) placeCrashes() []model.Failure {
 		quoted[at] = true
 	}
 	slices.Reverse(unplaced)
+	for _, r := range unplaced {
+		r.failure.Line = d.text.OriginalLine(r.line)
+	}
 	return d.withCommands(unplaced)
 }
 

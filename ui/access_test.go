@@ -16,7 +16,7 @@ import (
 var needs = map[auth.Scope][]string{
 	pages.Anyone: {"GET /assets/:name", "GET /signin", "POST /signin", "GET /signin/oidc", "GET /signin/callback", "POST /signout"},
 	auth.Read: {
-		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "GET /matrix", "GET /nodes",
+		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "POST /compare/paste", "GET /matrix", "GET /nodes",
 		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw", "GET /points.csv",
 	},
 	auth.Upload: {"GET /upload", "POST /upload", "POST /upload/preview"},

@@ -58,7 +58,7 @@ func peak(s *model.SeriesComparison, b model.Band) string {
 	if best == nil {
 		return ""
 	}
-	text := words.Value(*best.Base, "") + " → " + words.Value(*best.Head, s.Unit)
+	text := words.Medians(&s.Series, *best)
 	if b.From != b.To {
 		text = words.Join(" ", text, words.Sizes(s.Axis, best.Size, best.Size))
 	}

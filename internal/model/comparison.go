@@ -100,6 +100,9 @@ type ComparedPoint struct {
 	ChangePct  *float64    `json:"change_pct,omitempty"`
 	LowPct     *float64    `json:"low_pct,omitempty"`
 	HighPct    *float64    `json:"high_pct,omitempty"`
+	// BaseBusBandwidth and HeadBusBandwidth are the medians, in MB/s, that go with a time of NCCL's.
+	BaseBusBandwidth *float64 `json:"base_bus_bandwidth,omitempty"`
+	HeadBusBandwidth *float64 `json:"head_bus_bandwidth,omitempty"`
 }
 
 // ChangePoint is a lasting step in a series' history.

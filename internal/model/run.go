@@ -105,6 +105,8 @@ type Failure struct {
 	Hosts  []string          `json:"hosts,omitempty"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Reason string            `json:"reason"`
+	// Line is that of the table that it ended, or else of its message, or 0.
+	Line int `json:"line,omitempty"`
 	// Unreadable is set where the text only stops, or cannot be read. That is no
 	// evidence that the benchmark failed, so verdicts and findings do not count it.
 	Unreadable bool `json:"unreadable,omitempty"`

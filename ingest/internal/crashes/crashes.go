@@ -4,7 +4,7 @@ package crashes
 
 import (
 	"bytes"
-	"slices"
+	"math"
 	"strings"
 
 	"benchline/ingest/internal/sieve"
@@ -36,9 +36,9 @@ type Crash struct {
 	Text    string
 }
 
-// Find returns at most one crash for each launch. The boundaries are the lines at
-// which tables start, counted from 1 and ascending. Echoed commands start launches too.
-func Find(sieved *sieve.Text, boundaries []int) []Crash {
+// Find returns at most one crash for each launch. tables and commands are the
+// lines at which tables start and launches are echoed, counted from 1 and ascending.
+func Find(sieved *sieve.Text, tables, commands []int) []Crash {
 	text := sieved.Bytes
 	var present []*sign
 	for i := range signs {
@@ -50,53 +50,34 @@ func Find(sieved *sieve.Text, boundaries []int) []Crash {
 		return nil
 	}
 	var found []Crash
-	line := 1
-	for stretch := -1; stretch < len(boundaries) && len(text) > 0; stretch++ {
-		first, length := line, len(text)
-		if stretch+1 < len(boundaries) {
-			for length = 0; line < boundaries[stretch+1] && length < len(text); line++ {
-				length += len(firstLine(text[length:]))
-			}
+	for line, stretch, echoed := 1, -1, false; len(text) > 0; {
+		nextTable, nextCommand := math.MaxInt, math.MaxInt
+		if stretch+1 < len(tables) {
+			nextTable = tables[stretch+1]
 		}
-		for _, crash := range inStretch(text[:length], present, stretch+1 < len(boundaries)) {
+		if len(commands) > 0 {
+			nextCommand = commands[0]
+		}
+		first, length := line, 0
+		for ; line < min(nextTable, nextCommand) && length < len(text); line++ {
+			length += len(firstLine(text[length:]))
+		}
+		tableFollows := nextTable < nextCommand
+		if crash, ok := mostTelling(text[:length], present); ok {
+			// After a command, a message is about its launch, which may have survived a complaint if it printed a table.
+			if echoed && (!tableFollows || crash.Kind != Complaint && crash.Kind != Notice) {
+				crash.Kind = NeverStarted
+			}
 			crash.Stretch, crash.Line = stretch, first+crash.Line
 			found = append(found, crash)
 		}
-		text = text[length:]
+		if text, echoed = text[length:], !tableFollows; tableFollows {
+			stretch++
+		} else if len(commands) > 0 {
+			commands = commands[1:]
+		}
 	}
 	return found
-}
-
-// inStretch looks at each launch from the start of one table to that of the next.
-// The first printed the table. Those that were echoed after it printed none, but
-// for the last, whose table may follow.
-func inStretch(text []byte, present []*sign, tableFollows bool) (found []Crash) {
-	if _, ok := mostTelling(text, present); !ok {
-		return nil
-	}
-	for line, echoed := 0, false; len(text) > 0; echoed = true {
-		length := untilCommand(text, echoed)
-		if crash, ok := mostTelling(text[:length], present); ok {
-			crash.Line += line
-			if tableless := length < len(text) || !tableFollows; echoed && (tableless || crash.Kind != Complaint && crash.Kind != Notice) {
-				crash.Kind = NeverStarted
-			}
-			found = append(found, crash)
-		}
-		line, text = line+bytes.Count(text[:length], []byte{'\n'}), text[length:]
-	}
-	return found
-}
-
-// untilCommand measures text up to its next echoed command.
-func untilCommand(text []byte, skipFirst bool) (length int) {
-	for line := range bytes.Lines(text) {
-		if (length > 0 || !skipFirst) && isCommand(line) {
-			break
-		}
-		length += len(line)
-	}
-	return length
 }
 
 func firstLine(text []byte) []byte {
@@ -127,26 +108,6 @@ func mostTelling(text []byte, present []*sign) (Crash, bool) {
 		}
 	}
 	return Crash{}, false
-}
-
-var (
-	launchers = holds("mpirun -", "mpiexec -", "mpiexec.hydra -", "srun -", "jsrun -", "aprun -", "flux run ")
-	programs  = holds("osu_", "IMB-", "_perftest", "_pingpong", "_perf ", "ib_send_", "ib_write_", "ib_read_", "ib_atomic_", "fi_rdm_", "fi_msg_", "fi_rma_")
-)
-
-// isCommand reports whether a line echoes a launcher, or a benchmark after a prompt.
-// Messages about a dead launch quote its command too, and are none.
-func isCommand(line []byte) bool {
-	line = bytes.TrimSpace(line[:min(len(line), 1<<10)])
-	if bytes.Contains(line, []byte(": line ")) || bytes.Contains(line, []byte("(core dumped)")) {
-		return false
-	}
-	_, command, prompted := bytes.Cut(line, []byte("$ "))
-	if !prompted {
-		command, prompted = bytes.CutPrefix(line, []byte("+ "))
-	}
-	program, _, _ := bytes.Cut(command, []byte(" -"))
-	return launchers(line) || prompted && programs(append(slices.Clip(program), ' ')) && !holds("cat ", "grep ", "tail ", "ls ", "echo ")(program)
 }
 
 func quote(line []byte) string {

@@ -18,7 +18,7 @@ func TestDeathsAreToldFromTalkOfThem(t *testing.T) {
 		"Killed the old mpirun first":                                 false,
 		"Aborted transfers: 0":                                        false,
 	} {
-		found := Find(sieve.New([]byte("a table\n"+line+"\n")), []int{1})
+		found := Find(sieve.New([]byte("a table\n"+line+"\n")), []int{1}, nil)
 		if got := len(found) == 1 && found[0].Kind == Died && found[0].Line == 2; got != died {
 			t.Errorf("%q: got %v, want a death: %v", line, found, died)
 		}

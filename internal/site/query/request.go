@@ -32,6 +32,11 @@ func ParseMatrix(values url.Values) (analysis.MatrixRequest, error) {
 	return matrix, p.err
 }
 
+// ParseOptions reads a request that names no sides, as that of a pasted text.
+func ParseOptions(values url.Values) (analysis.Request, error) {
+	return parseRequest(url.Values{"threshold": values["threshold"], "alpha": values["alpha"]})
+}
+
 func parseRequest(values url.Values) (analysis.Request, error) {
 	p := parameters{values: values}
 	request := analysis.Request{

@@ -22,6 +22,7 @@ var layers = map[string]string{
 	"internal/tuning":  "internal/model",
 	"internal/words":   "internal/model",
 	"analysis":         core,
+	"internal/paste":   core + " analysis",
 	"storage":          core,
 	"plugins":          core,
 	"plugins/sdk":      "",
@@ -33,14 +34,14 @@ var layers = map[string]string{
 	"api/client":       "internal/model",
 	"ui":               engine + " internal/site",
 	"internal/server":  engine + " internal/site api ui",
-	"internal/cli":     core + " analysis plugins ingest api/client",
+	"internal/cli":     core + " analysis internal/paste plugins ingest api/client",
 	"cmd":              engine + " internal/site internal/server internal/cli api/client",
 	"internal/test":    core + " storage",
 }
 
 const (
 	core   = "internal/model internal/lineage internal/launch internal/tuning internal/words"
-	engine = core + " analysis storage plugins ingest"
+	engine = core + " analysis internal/paste storage plugins ingest"
 )
 
 func layerOf(path string) (layer string) {

@@ -39,6 +39,10 @@ type comparePage struct {
 	Pager        pager
 	ReleaseNotes []model.ReleaseNote
 	Findings     []findingCard
+	// Pasted is set for a pasted text, whose runs and series are not stored.
+	Pasted      bool
+	Warnings    []model.Warning
+	MoreResults int
 }
 
 // gap lists benchmarks that only one side measured.
@@ -60,10 +64,11 @@ type result struct {
 	Rows                      []pointRow
 	MoreRows                  int
 	BaseRuns, HeadRuns, Trend string
+	Pasted, HasBusBandwidth   bool
 }
 
 type pointRow struct {
-	Size, Base, BaseSpread, Head, HeadSpread, Change, Interval string
+	Size, Base, BaseSpread, Head, HeadSpread, Change, Interval, BusBandwidth string
 	// Class and Band are set within a band.
 	Class, Band string
 }
@@ -83,7 +88,7 @@ func (v *visit) compare() error {
 	case err != nil:
 		v.refuse(err)
 	case page.Comparison != nil && v.query.Has("format"):
-		return v.export(page.Comparison)
+		return v.export(page.Comparison, v.query.Get("format"), v.absolute(v.with("format", "", "page", "")))
 	}
 	if page.Picker, err = v.picker(); err != nil {
 		return err
@@ -108,10 +113,9 @@ func (v *visit) comparison() (*model.Comparison, error) {
 	return v.view.Compare(v.ctx, request)
 }
 
-func (v *visit) export(comparison *model.Comparison) error {
+func (v *visit) export(comparison *model.Comparison, format, link string) error {
 	var text bytes.Buffer
-	format := v.query.Get("format")
-	if err := report.Write(&text, comparison, report.Options{Format: format, Link: v.absolute(v.with("format", "", "page", ""))}); err != nil {
+	if err := report.Write(&text, comparison, report.Options{Format: format, Link: link}); err != nil {
 		return err
 	}
 	switch format {
@@ -124,10 +128,10 @@ func (v *visit) export(comparison *model.Comparison) error {
 	return v.c.Blob(http.StatusOK, "text/plain; charset=utf-8", text.Bytes())
 }
 
-func (v *visit) describeComparison(page *comparePage) (err error) {
+// describeVerdict returns the series, worst first.
+func describeVerdict(page *comparePage) []*model.SeriesComparison {
 	summary := report.Summarize(page.Comparison)
-	page.Headline, page.Narrowed = summary.Headline, v.narrowing()
-	page.BaseTitle, page.HeadTitle = cmp.Or(selectorTitle(page.Base), "what ran before"), selectorTitle(page.Head)
+	page.Headline = summary.Headline
 	for _, g := range []gap{
 		{Title: "Failing in head", Class: "failed", Cells: page.Failed},
 		{Title: "Missing from head", Class: "inconclusive", Cells: page.Missing},
@@ -137,13 +141,23 @@ func (v *visit) describeComparison(page *comparePage) (err error) {
 			page.Gaps = append(page.Gaps, g)
 		}
 	}
-	var shown []*model.SeriesComparison
-	shown, page.Pager = numberedPage(v, "page", summary.Series, resultsPerPage)
+	return summary.Series
+}
+
+func (v *visit) addResults(page *comparePage, shown []*model.SeriesComparison) {
 	for i, series := range shown {
 		one := v.result(series, page.Comparison)
 		one.Open = i == 0 || i < openResults && (series.Verdict != model.Pass || len(series.Bands) > 0)
 		page.Results = append(page.Results, one)
 	}
+}
+
+func (v *visit) describeComparison(page *comparePage) (err error) {
+	page.Narrowed = v.narrowing()
+	page.BaseTitle, page.HeadTitle = cmp.Or(selectorTitle(page.Base), "what ran before"), selectorTitle(page.Head)
+	var shown []*model.SeriesComparison
+	shown, page.Pager = numberedPage(v, "page", describeVerdict(page), resultsPerPage)
+	v.addResults(page, shown)
 	changes := versionChanges(page.Series)
 	if page.ReleaseNotes, err = v.view.NotesBetween(v.ctx, changes); err != nil {
 		return err
@@ -202,7 +216,8 @@ func (v *visit) result(series *model.SeriesComparison, comparison *model.Compari
 	var points []model.ComparedPoint
 	points, r.MoreRows = firstOf(series.Points, maxPoints)
 	for _, point := range points {
-		r.Rows = append(r.Rows, rowOf(series, point))
+		row := rowOf(series, point)
+		r.Rows, r.HasBusBandwidth = append(r.Rows, row), r.HasBusBandwidth || row.BusBandwidth != ""
 	}
 	return r
 }
@@ -245,7 +260,7 @@ func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {
 		return aligned(quartiles[0]) + " to " + aligned(quartiles[1])
 	}
 	row := pointRow{
-		Size: series.Axis.Format(point.Size),
+		Size: series.Axis.Format(point.Size), BusBandwidth: words.BusBandwidth(point),
 		Base: value(point.Base), BaseSpread: spread(point.BaseSpread), Head: value(point.Head), HeadSpread: spread(point.HeadSpread),
 	}
 	if point.ChangePct != nil {

@@ -57,6 +57,7 @@ func Routes() []Route {
 		{get, "/series", auth.Read, (*visit).seriesList},
 		{get, "/series/:id", auth.Read, (*visit).trend},
 		{get, "/compare", auth.Read, (*visit).compare},
+		{post, "/compare/paste", auth.Read, (*visit).comparePaste},
 		{get, "/matrix", auth.Read, (*visit).matrix},
 		{get, "/nodes", auth.Read, (*visit).nodes},
 

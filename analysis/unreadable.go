@@ -1,0 +1,40 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"benchline/internal/lineage"
+	"benchline/internal/model"
+)
+
+const mostUnreadableNotes = 3
+
+// explainUnreadable says which of head's output could not be read, and what to do.
+// It changes no verdict: what head lacks because of it is missing like anything else.
+func (q *question) explainUnreadable(result *model.Comparison, unreadable []model.RunFailure) {
+	if q.brief {
+		return
+	}
+	var notes []string
+	for _, failure := range slices.Backward(unreadable) {
+		if failure.Context == nil {
+			failure.Context = &model.Context{}
+		}
+		if !q.head.Picks(lineage.SightingOfFailure(failure)) {
+			continue
+		}
+		for i := range result.Missing {
+			cell := &result.Missing[i]
+			if cell.Run == "" && failure.Benchmark != "" && q.ignored.concerns(failure, &model.Series{System: cell.System, Benchmark: cell.Benchmark, Params: cell.Params, Labels: cell.Labels}) {
+				cell.Run, cell.Reason = q.runID(failure.Run), cmp.Or(cell.Reason, failure.Reason)
+			}
+		}
+		note := fmt.Sprintf("Some of head's output of %s cannot be read, which is no failure: %s.", cmp.Or(failure.Benchmark, "a launch"), failure.Reason)
+		if len(notes) < mostUnreadableNotes && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	result.Notes = append(result.Notes, notes...)
+}
