@@ -99,20 +99,29 @@ func (t *tester) digest(launch model.Curve) uint64 {
 
 // compare returns the bands of a kind that the gate would call firm or, failing any, suspect. The leading one is first.
 func (t *tester) compare(base, head []model.Curve, kind model.BandKind) []model.Band {
+	return t.compareIn(false, base, head, kind)
+}
+
+func (t *tester) compareIn(sequence bool, base, head []model.Curve, kind model.BandKind) []model.Band {
 	if !isEnough(base) || !isEnough(head) {
 		return nil
 	}
 	others := t.neighbours(t.launches, base, head)
+	input := [][]model.Curve{base, head, others}
+	if sequence {
+		// An empty group gives this test a key of its own.
+		input = append(input, nil)
+	}
 	found := t.remembered(func() []changePoint {
 		var bands []model.Band
-		s := t.twoSample(t.series, base, head, func() []model.Curve { return others })
+		s := t.twoSampleIn(sequence, t.series, base, head, func() []model.Curve { return others })
 		for _, band := range s.Bands {
 			if band.Tested && band.P <= t.suspectLevel() {
 				bands = append(bands, bandOf(s.grid, band, band.P))
 			}
 		}
 		return []changePoint{{bands: bands}}
-	}, base, head, others)
+	}, input...)
 	if len(found) == 0 {
 		return nil
 	}
