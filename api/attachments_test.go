@@ -56,3 +56,15 @@ func TestChoicesAndAttachedSettingsReachComparisonsAndFindings(t *testing.T) {
 		}
 	})
 }
+
+func checkDiagnosis(t *testing.T, s *site, finding string) {
+	result := model.Comparison{Diagnosis: &model.Diagnosis{Outcome: model.Explained, Summary: "The cause is X."}, Causes: []model.Cause{{Setting: "X", Confirmed: true}}}
+	markdown := "### Regression\n\n" + result.DiagnosisComment() + "\n"
+	s.want(404, "GET "+finding+"/diagnosis", "")
+	s.wantRefusal(400, "not a whole report", "PUT "+finding+"/diagnosis", markdown[:len(markdown)-20])
+	s.want(200, "PUT "+finding+"/diagnosis", markdown)
+	got := testenv.JSON[model.Finding](t, s.want(200, "GET "+finding, "")).Diagnosis
+	if got == nil || got.Summary != "The cause is X." || got.By != "admin" || !got.Causes[0].Confirmed || string(s.want(200, "GET "+finding+"/diagnosis", "").Body) != markdown {
+		t.Errorf("the diagnosis is %+v", got)
+	}
+}

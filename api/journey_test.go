@@ -103,6 +103,7 @@ func checkFindings(t *testing.T, s *site) {
 		t.Fatalf("the findings are %v", findings)
 	}
 	finding := "/findings/" + findings[0]["id"].(string)
+	checkDiagnosis(t, s, finding)
 	s.want(200, "PATCH "+finding, `{"state": "expected", "note": "new protocol"}`)
 	s.want(200, "PUT /notes?component=openucx&version=1.10.0", "Faster start-up")
 	if reply := string(s.want(200, "GET "+finding, "").Body); !strings.Contains(reply, "Faster start-up") || !strings.Contains(reply, `"by":"admin","state":"expected"`) {

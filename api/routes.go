@@ -104,6 +104,8 @@ func routes() []route {
 		{get, root + "/findings", auth.Read, listFindings, "List findings, worst first", paged("system", "kind", "state"), nil, ok(list{"findings", model.Finding{}})},
 		{get, root + "/findings/{id}", auth.Read, showFinding, "Show a finding with its release notes", nil, nil, ok(findingReply{})},
 		{patch, root + "/findings/{id}", auth.Triage, triageFinding, "Change a finding's state, add a note or set its link", nil, triageRequest{}, ok(model.Finding{})},
+		{put, root + "/findings/{id}/diagnosis", auth.Triage, putDiagnosis, "Attach the Markdown report of benchline explain, so that the finding leads with its cause", nil, plainText, ok(model.Finding{})},
+		{get, root + "/findings/{id}/diagnosis", auth.Read, showDiagnosis, "Return the attached report", nil, nil, ok(plainText)},
 		{get, root + "/notes", auth.Read, listNotes, "List release notes", paged("component"), nil, ok(list{"notes", model.ReleaseNote{}})},
 		{put, root + "/notes", auth.Triage, putNote, "Attach notes to a version", version, plainText, ok(model.ReleaseNote{})},
 		{remove, root + "/notes", auth.Triage, deleteNote, "Remove a version's notes", version, nil, nothing},

@@ -29,9 +29,11 @@ func (d *digest) settings() section {
 	s := section{Title: "Settings that differ, untested", Tone: neutral, Columns: []string{"Setting", "Kind", "Base → head"}}
 	if d.Verdict == model.Pass {
 		return s
+	} else if d.Diagnosis != nil {
+		s.Title = "Settings that differ"
 	}
 	for _, c := range d.Settings {
-		s.Rows = append(s.Rows, row{cells: []string{c.Setting, words.Origin(c), words.Setting(c.Base) + " → " + words.Setting(c.Head)}})
+		s.Rows = append(s.Rows, row{cells: []string{c.Setting, words.Origin(c), words.Clip(words.Setting(c.Base), 48) + " → " + words.Clip(words.Setting(c.Head), 48)}})
 	}
 	near := slices.IndexFunc(d.Settings, func(c model.SettingChange) bool { return c.Scope == model.Unused })
 	if s.brief = 6; near >= 0 {

@@ -22,6 +22,7 @@ var pageTemplate string
 type page struct {
 	Verdict, Headline, Sides, Link string
 	Tone                           tone
+	Diagnosis                      *model.Diagnosis
 	Sections                       []pageSection
 	Facts                          []fact
 	Notes                          []string
@@ -57,7 +58,7 @@ func writeHTML(out io.Writer, d *digest, options Options) error {
 	if err != nil {
 		return err
 	}
-	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Sides: words.Join(" against ", d.Head, d.Base), Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts}
+	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Sides: words.Join(" against ", d.Head, d.Base), Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts, Diagnosis: d.Diagnosis}
 	p.Notes, p.MoreNotes = first(d.notes, 2*briefNotes, options.All)
 	var charted []*model.SeriesComparison
 	charted, p.Uncharted = first(d.ranked, briefCharts, options.All)

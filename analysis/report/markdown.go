@@ -27,6 +27,9 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 			break
 		}
 	}
+	var bugReport bytes.Buffer
+	writeBugReport(&bugReport, d.Comparison)
+	defer func() { out.Write(bugReport.Bytes()) }()
 	var changed []*model.SeriesComparison
 	for _, s := range d.ranked {
 		if urgency(s) > 0 {
@@ -35,7 +38,7 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 	}
 	for i, s := range changed {
 		curve := markdownCurve(d, s, options.All)
-		if !options.All && (i == briefCurves || out.Len()+len(curve) > commentBytes) {
+		if !options.All && (i == briefCurves || out.Len()+len(curve)+bugReport.Len() > commentBytes) {
 			fmt.Fprintf(out, "\nThe curves of %s more series are left out, to fit a comment.\n", words.Number(len(changed)-i))
 			return
 		}
@@ -46,6 +49,7 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 // writeOverview shows half as many rows for each halving.
 func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) {
 	fmt.Fprintf(out, "### %s: %s\n", cmp.Or(d.title, verdictTitle(d.Verdict)), prose(d.headline))
+	writeDiagnosisMarkdown(out, d.Diagnosis)
 	for _, s := range d.sections {
 		fmt.Fprintf(out, "\n**%s**\n\n| %s |\n|%s\n", s.Title, strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
 		rows, rest := first(s.Rows, 2*s.brief>>halvings, options.All)

@@ -35,6 +35,7 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 		return words.Clip(text, most)
 	}
 	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), cmp.Or(d.title, verdictTitle(d.Verdict))), d.headline)
+	writeDiagnosisText(out, d.Diagnosis, paint)
 	for _, s := range d.sections {
 		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, s.Title))
 		rows, rest := first(s.Rows, s.brief, options.All)

@@ -30,7 +30,7 @@ func findingCommand() *cobra.Command {
 		Example: "  benchline finding list",
 	}
 	server.addFlags(cmd)
-	cmd.AddCommand(findingListCommand(&server), findingShowCommand(&server), findingTriageCommand(&server))
+	cmd.AddCommand(findingListCommand(&server), findingShowCommand(&server), findingTriageCommand(&server), findingAttachCommand(&server))
 	return cmd
 }
 
@@ -109,6 +109,9 @@ func findingShowCommand(server *remote) *cobra.Command {
 func (f shownFinding) write(w io.Writer, serverURL string) error {
 	var text strings.Builder
 	text.WriteString(words.Printable(f.Title) + "\n\n")
+	if d := f.Diagnosis; d != nil {
+		text.WriteString(words.Printable(words.Join(" Workaround: ", d.Summary, d.Workaround)) + "\n\n")
+	}
 	for _, fact := range [][2]string{
 		{"Kind", string(f.Kind)}, {"State", string(f.State)}, {"System", f.System}, {"Since", f.Since.Format(time.RFC3339)},
 		{"Base", f.Base}, {"Head", f.Head}, {"Fixed in", f.FixedIn}, {"Bug", f.Link}, {"Page", serverURL + "/findings/" + f.ID},

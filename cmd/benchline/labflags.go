@@ -40,6 +40,7 @@ func (f *labFlags) addFlags(cmd *cobra.Command) {
 	flags.SetInterspersed(false)
 	flags.DurationVar(&f.lab.Options.Timeout, "timeout", time.Hour, "stop a launch, and all that it started, after this long; 0 for no limit")
 	flags.DurationVar(&f.lab.Campaign.Pause, "pause", 0, "wait this long between launches")
+	flags.BoolVar(&f.lab.Options.Protocols, "protocols", false, "add one launch of each command, not counted, in which the libraries print their choices by size")
 	flags.BoolVar(&f.lab.Campaign.Echo, "show-output", false, "print each launch's output")
 	flags.StringVar(&f.lab.Spool, "spool", "", "keep the runs in this `folder`, and upload nothing")
 	flags.IntVar(&f.most, "max-launches", gate.DefaultMostRounds, "leave a comparison open after this many launches a side")

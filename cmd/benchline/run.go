@@ -138,6 +138,7 @@ func (f *collectorFlags) collect(ctx context.Context, argv []string) error {
 	if err != nil {
 		return err
 	}
+	sink.Attach(benchmark.Attachments)
 	previewed := uploads
 	keep := func(label string, run *collector.Run) error {
 		if err := run.CheckOutput(label); err != nil {

@@ -42,7 +42,10 @@ func (f *collectorFlags) sweep(cmd *cobra.Command, argv []string) error {
 		if err != nil {
 			return err
 		}
-		lab.Deliver = func(label string, run *collector.Run) error { return sink.Deliver(ctx, label, run.Raw, run.Stated) }
+		lab.Deliver = func(label string, run *collector.Run) error {
+			sink.Attach(run.Attachments)
+			return sink.Deliver(ctx, label, run.Raw, run.Stated)
+		}
 		swept, err := lab.Each(ctx, sweep)
 		delivery := sink.Finish()
 		if err != nil {

@@ -34,6 +34,9 @@ type Comparison struct {
 	Settings []SettingChange `json:"settings,omitempty"`
 	// SlowHosts are those of all series.
 	SlowHosts []string `json:"slow_hosts,omitempty"`
+	// Causes and Diagnosis are set only by experiments.
+	Causes    []Cause    `json:"causes,omitzero"`
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 }
 
 // Cell is a benchmark, in one setting, that only one side measured.

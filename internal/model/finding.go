@@ -62,6 +62,8 @@ type Finding struct {
 	SeriesCount int              `json:"series_count"`
 	Link        string           `json:"link,omitempty"`
 	History     []FindingEvent   `json:"history"`
+	// Diagnosis is from the report of explain that someone attached.
+	Diagnosis *AttachedDiagnosis `json:"diagnosis,omitempty"`
 	// Revision counts the stored versions of the finding, so that edits cannot cross.
 	Revision int64 `json:"-"`
 }

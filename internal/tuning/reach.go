@@ -80,3 +80,11 @@ func members(name, list string) (items []string, excludes bool) {
 	}
 	return items, excludes
 }
+
+// IsLaunchers reports whether an MCA parameter has had its effect before a rank starts.
+func IsLaunchers(name string) bool {
+	return slices.ContainsFunc([]string{"PRTE_MCA_", MCAPrefix + "rmaps", MCAPrefix + "hwloc", MCAPrefix + "rtc"}, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// Transports lists those of UCX's that a side allows.
+func (s Side) Transports() []string { return slices.Clone(allowed(s.value("UCX_TLS"))) }

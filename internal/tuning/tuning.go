@@ -34,6 +34,9 @@ func Changes(base, head Side) []model.SettingChange {
 	for _, name := range slices.Compact(names) {
 		was, had := base.Effective[name]
 		is, has := head.Effective[name]
+		if IsBuildOption(name) {
+			was, is = wordsOnlyIn(was, is), wordsOnlyIn(is, was)
+		}
 		if had == has && was == is || !inBase[library(name)] || !inHead[library(name)] || IsIncidental(name) {
 			continue
 		}
@@ -66,6 +69,18 @@ func Sort(changes []model.SettingChange) {
 
 // IsBuildOption reports whether a name, such as ucx.configure, is of something that no variable sets.
 func IsBuildOption(name string) bool { return strings.Contains(name, ".") }
+
+// wordsOnlyIn keeps the options of one build that another lacks. One that only names another folder is the same.
+func wordsOnlyIn(own, other string) string {
+	name := func(word string) string {
+		before, _, _ := strings.Cut(word, "/")
+		return before
+	}
+	others := strings.Fields(other)
+	return strings.Join(slices.DeleteFunc(strings.Fields(own), func(word string) bool {
+		return slices.ContainsFunc(others, func(one string) bool { return name(one) == name(word) })
+	}), " ")
+}
 
 // library is the start of a name, as UCX_ or ucx., which tells the tool that reported it.
 func library(name string) string { return name[:strings.IndexAny(name, "_.")+1] }

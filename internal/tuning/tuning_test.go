@@ -26,6 +26,7 @@ func TestTheTransportsInUseComeFirst(t *testing.T) {
 	base, head := configuration(t, "1.15.0"), configuration(t, "1.16.0")
 	head.Effective["OMPI_MCA_pml"] = "ucx"
 	head.Choices = []model.LibraryChoice{{Via: "50% on sysv/memory and 50% on cma/memory"}}
+	base.Effective["ucx.configure"], head.Effective["ucx.configure"] = "--prefix=/a --enable-mt", "--enable-mt --prefix=/b"
 	base.Choices = head.Choices
 	scopes := map[string]model.Scope{}
 	changes := Changes(base, head)
@@ -37,7 +38,7 @@ func TestTheTransportsInUseComeFirst(t *testing.T) {
 	}
 	for name, want := range map[string]model.Scope{
 		"UCX_PROTO_ENABLE": model.General, "UCX_RCACHE_MEM_PRIO": model.General, "UCX_POSIX_FIFO_SIZE": model.Unused, "UCX_RC_MLX5_ALLOC": model.Unused,
-		"UCX_MODULE_DIR": "", "OMPI_MCA_pml": "",
+		"UCX_MODULE_DIR": "", "ucx.configure": "", "OMPI_MCA_pml": "",
 	} {
 		if scopes[name] != want {
 			t.Errorf("%s is %q, want %q", name, scopes[name], want)

@@ -26,6 +26,8 @@ type Side struct {
 	// Name is empty where there is only one side.
 	Name      string
 	Benchmark *Benchmark
+	// Unannounced leaves out the lines that say what is recorded.
+	Unannounced bool
 	// Keep takes each record, and ends the campaign if it fails.
 	Keep func(label string, run *Run) error
 
@@ -77,7 +79,7 @@ func (c *Campaign) Run(ctx context.Context, sides ...*Side) (failures int, err e
 // Round launches each side once, unless it has given up.
 func (c *Campaign) Round(ctx context.Context, sides ...*Side) error {
 	for _, side := range sides {
-		if !side.introduced {
+		if !side.introduced && !side.Unannounced {
 			c.introduce(side)
 		}
 	}
@@ -181,6 +183,9 @@ func (c *Campaign) introduce(side *Side) {
 	}
 	if settings := model.DescribeSettings(m.Params, m.Labels); settings != "" {
 		c.say("  settings: %s", settings)
+	}
+	if side.Benchmark.silent {
+		c.say("  no library printed its choices, so --protocols recorded nothing")
 	}
 	if m.Branch != "" {
 		c.say("  %s", model.Selector{}.With("branch", m.Branch).With("commit", m.Commit))

@@ -33,6 +33,8 @@ type Options struct {
 	Stated map[string]string
 	// Timeout bounds each launch. Zero means no limit.
 	Timeout time.Duration
+	// Protocols adds a launch, which is no measurement, in which the libraries print their choices.
+	Protocols bool
 }
 
 // Benchmark is a command that has been examined, and can be launched.
@@ -44,6 +46,13 @@ type Benchmark struct {
 	// Detected is the stack as its tools report it, whatever was stated.
 	Detected map[string]string
 
+	// Attachments are the texts that Metadata names: the effective configuration, and the protocol tables.
+	Attachments [][]byte
+
+	seen *resolved
+	call *launch.Call
+	// silent says that the launch for the protocols printed none.
+	silent        bool
 	argv, environ []string
 	// hint names the benchmark of a launch that dies before it prints its title.
 	hint    string
@@ -58,6 +67,8 @@ type Run struct {
 	Took   time.Duration
 	// Failure is empty if the launch succeeded.
 	Failure string
+	// Attachments are the benchmark's.
+	Attachments [][]byte `json:"-"`
 }
 
 // NewJob names a job for launches that no scheduler or CI system names.
@@ -95,7 +106,8 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 			return nil, err
 		}
 	}
-	return b, ctx.Err()
+	b.seen, b.call = seen, call
+	return b, cmp.Or(b.describeLibraries(ctx, options), ctx.Err())
 }
 
 // Launch runs the benchmark once; number counts from 1. If ctx ends there is no
@@ -106,7 +118,7 @@ func (b *Benchmark) Launch(ctx context.Context, number int) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Raw: []byte(b.secrets.scrubOutput(string(ended.output))), Stated: b.Metadata.Clone(), Took: time.Since(start)}
+	run := &Run{Raw: []byte(b.secrets.scrubOutput(string(ended.output))), Stated: b.Metadata.Clone(), Took: time.Since(start), Attachments: b.Attachments}
 	run.Stated.Time, run.Stated.ExitCode = start.UTC().Truncate(time.Microsecond), ended.status
 	// A stated name is numbered, so that the nth launches of a server and its client meet.
 	if run.Stated.Launch == "" {

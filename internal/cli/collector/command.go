@@ -81,6 +81,9 @@ type resolved struct {
 	// words are those of the one call that starts the benchmark, in the environment shell.
 	words []string
 	shell environment
+	// benchmark is that call in a script, and variables are what it was expanded with.
+	benchmark *syntax.CallExpr
+	variables environment
 }
 
 func (c Command) resolve(ctx context.Context, env environment, hidden *secrets) (*resolved, error) {
@@ -155,7 +158,7 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 		words := expandCall(call, variables)
 		hidden.redact(words)
 		if likelihood(words) > likelihood(r.words) && call.Pos().Offset() >= statements[0].Pos().Offset() {
-			r.words = words
+			r.words, r.benchmark, r.variables = words, call, variables
 		}
 	}
 	if len(r.words) == 0 {

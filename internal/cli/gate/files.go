@@ -17,6 +17,7 @@ import (
 	"benchline/analysis"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
+	"benchline/internal/cli/spool"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -139,7 +140,7 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 			if all[i], err = parse(running, reader, raw, file.Stated.Overlay(f.Hints)); err != nil {
 				return fmt.Errorf("%s: %w", file.Name, err)
 			}
-			return nil
+			return reader.Attach(running, all[i], func(id string) []byte { return spool.Attachment(file.Name, id) })
 		})
 	}
 	if err := group.Wait(); err != nil {

@@ -24,8 +24,8 @@ func Slowdowns(c *model.Comparison) (all []Focus) {
 	return all
 }
 
-// narrow copies a run with only the points in focus.
-func (f *Focus) narrow(run *model.Run) *model.Run {
+// Narrow copies a run with only the points in focus.
+func (f *Focus) Narrow(run *model.Run) *model.Run {
 	narrowed := *run
 	narrowed.Tables = nil
 	for _, table := range run.Tables {
@@ -59,7 +59,7 @@ func (f *Focus) Change(base, head *model.Run) float64 {
 
 func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
 	sums, counts := map[model.Size]float64{}, map[model.Size]float64{}
-	for _, table := range f.narrow(run).Tables {
+	for _, table := range f.Narrow(run).Tables {
 		for _, point := range table.Metrics[0].Points {
 			sums[point.Size] += point.Value
 			counts[point.Size]++

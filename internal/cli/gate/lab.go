@@ -53,6 +53,10 @@ type Setup struct {
 	Environ []string
 	// Stated holds flat metadata keys that join or replace the lab's.
 	Stated map[string]string
+	// Timeout, unless it is zero, bounds a launch where the lab allows longer.
+	Timeout time.Duration
+	// Unannounced keeps the arm's versions and settings out of the progress messages.
+	Unannounced bool
 }
 
 // Arm is a prepared command, and what it has measured.
@@ -69,6 +73,9 @@ type Arm struct {
 
 // Metadata is what the arm's launches have in common. Changes to it apply to later launches.
 func (a *Arm) Metadata() *model.Metadata { return &a.side.Benchmark.Metadata }
+
+// Benchmark is the arm's examined command.
+func (a *Arm) Benchmark() *collector.Benchmark { return a.side.Benchmark }
 
 // GaveUp reports whether the arm will not be launched again.
 func (a *Arm) GaveUp() bool { return a.Broken != nil || a.side.GaveUp() }
@@ -94,11 +101,14 @@ func (l *Lab) Prepare(ctx context.Context, setup Setup) (*Arm, error) {
 	options.Environ, options.Stated = slices.Concat(options.Environ, setup.Environ), map[string]string{}
 	maps.Copy(options.Stated, l.Options.Stated)
 	maps.Copy(options.Stated, setup.Stated)
+	if setup.Timeout > 0 && (options.Timeout == 0 || setup.Timeout < options.Timeout) {
+		options.Timeout = setup.Timeout
+	}
 	benchmark, err := collector.Prepare(ctx, setup.Command, options)
 	if err != nil {
 		return nil, err
 	}
-	arm := &Arm{Name: setup.Name, side: collector.Side{Name: setup.Name, Benchmark: benchmark}}
+	arm := &Arm{Name: setup.Name, side: collector.Side{Name: setup.Name, Benchmark: benchmark, Unannounced: setup.Unannounced}}
 	l.checkVersions(benchmark, setup)
 	l.arms = append(l.arms, arm)
 	if l.Spool != "" {
@@ -169,7 +179,7 @@ func (l *Lab) keep(arm *Arm, label string, record *collector.Run) (err error) {
 		return nil
 	}
 	if l.Spool != "" {
-		_, err = spool.Write(arm.folder(l.Spool), record.Raw, record.Stated)
+		err = writeToSpool(arm.folder(l.Spool), record)
 	} else {
 		arm.records = append(arm.records, record)
 	}
@@ -188,6 +198,9 @@ func (l *Lab) read(ctx context.Context, arm *Arm, label string, record *collecto
 	} else if err != nil {
 		return nil, err
 	}
+	if err := l.reader.Attach(ctx, run, arm.attachment); err != nil {
+		return nil, err
+	}
 	arm.Runs = append(arm.Runs, run)
 	l.warnings.Write(l.status, label, run.Warnings)
 	return run, nil
@@ -198,7 +211,7 @@ func (l *Lab) Rescue(folder string) (kept int, err error) {
 	for _, arm := range l.arms {
 		for _, record := range arm.records {
 			if err = spool.Prepare(arm.folder(folder)); err == nil {
-				_, err = spool.Write(arm.folder(folder), record.Raw, record.Stated)
+				err = writeToSpool(arm.folder(folder), record)
 			}
 			if err != nil {
 				return kept, err

@@ -26,6 +26,8 @@ type Question struct {
 	SpeedOnly bool
 	// MostRounds bounds the launches a side. Zero means DefaultMostRounds.
 	MostRounds int
+	// Quiet is for one question of many: it gives no advice, and shows its progress only on a terminal.
+	Quiet bool
 }
 
 // Answer is what the rounds showed.
@@ -70,7 +72,7 @@ func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answ
 				answer.BaseRuns, answer.HeadRuns = append(answer.BaseRuns, runs[0]), append(answer.HeadRuns, runs[1])
 				for side, run := range runs {
 					if q.Focus != nil {
-						run = q.Focus.narrow(run)
+						run = q.Focus.Narrow(run)
 					}
 					judged[side] = append(judged[side], run)
 				}
@@ -87,8 +89,9 @@ func (l *Lab) UntilSure(ctx context.Context, base, head *Arm, q Question) (*Answ
 		case firm || l.Journal.Rounds() > 0:
 		case look.Last:
 			answer.Notes = append([]string{p.whyOpen(ctx.Err() != nil, answer.CutShort)}, answer.Notes...)
+		case q.Quiet && l.status.width < 20:
 		default:
-			if !warned && p.fallsShort() {
+			if !warned && !q.Quiet && p.fallsShort() {
 				warned = true
 				l.Say("The budget is probably too small for a pass, though a larger slowdown can still show. %s", p.advice())
 			}

@@ -15,7 +15,8 @@ import (
 // Reader is an ingest.Reader that owns its plugins.
 type Reader struct {
 	*ingest.Reader
-	host *plugins.Host
+	host     *plugins.Host
+	attached attached
 }
 
 // Open loads the built-in parsers and the plugins in the named files. Later plugins win.
@@ -28,7 +29,7 @@ func Open(ctx context.Context, pluginFiles []string) (*Reader, error) {
 	if err != nil {
 		return nil, errors.Join(limitError{err}, host.Close())
 	}
-	return &Reader{ingest.NewReader(options), host}, nil
+	return &Reader{Reader: ingest.NewReader(options), host: host}, nil
 }
 
 func load(ctx context.Context, host *plugins.Host, pluginFiles []string) (options ingest.ReaderOptions, err error) {

@@ -1,6 +1,7 @@
 package uploader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,10 @@ import (
 // cluster is dear, so a record that the server does not take is spooled too.
 type Sink struct {
 	teller
-	server *client.Client
-	folder string
+	server      *client.Client
+	folder      string
+	courier     courier
+	attachments map[string][]byte
 	// lost is why a record that was meant for the server is in the spool.
 	lost                        error
 	uploaded, spooled, unparsed int
@@ -40,6 +43,9 @@ func (s *Sink) Deliver(ctx context.Context, name string, raw []byte, stated mode
 				s.unparsed++
 			}
 			s.relay(name, receipt)
+			for _, id := range model.AttachmentIDs(stated.Info) {
+				s.courier.send(ctx, s.server, &s.teller, id, func() []byte { return s.attachments[id] })
+			}
 			return nil
 		}
 		if s.lost = err; stopsAll(err) {
@@ -47,7 +53,7 @@ func (s *Sink) Deliver(ctx context.Context, name string, raw []byte, stated mode
 		}
 		s.say("cannot upload, so using the spool %s: %v", s.folder, err)
 	}
-	err := spool.Prepare(s.folder)
+	err := cmp.Or(spool.Prepare(s.folder), spool.Attach(s.folder, s.attachmentsOf(stated)))
 	if err == nil {
 		_, err = spool.Write(s.folder, raw, stated)
 	}

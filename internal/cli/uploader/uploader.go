@@ -59,6 +59,7 @@ type session struct {
 	Options
 	Tally
 	teller
+	courier courier
 	// names holds the last file of each run.
 	names map[string]string
 }
@@ -88,6 +89,9 @@ func Upload(ctx context.Context, server *client.Client, files []inputs.File, opt
 		}
 		err := group.Wait()
 		for _, o := range outcomes {
+			if o.receipt != nil {
+				s.sendAttachments(ctx, server, o.file)
+			}
 			err = errors.Join(err, s.report(o))
 		}
 		if err != nil {
@@ -95,6 +99,7 @@ func Upload(ctx context.Context, server *client.Client, files []inputs.File, opt
 		}
 		sent += len(batch)
 	}
+	s.removeAttachments(files)
 	return s.Tally, nil
 }
 

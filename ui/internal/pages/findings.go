@@ -81,6 +81,13 @@ type affectedRow struct {
 }
 
 func (v *visit) finding() error {
+	if v.query.Get("format") == "markdown" {
+		markdown, err := v.view.DiagnosisReport(v.ctx, v.id())
+		if err != nil {
+			return err
+		}
+		return v.download("finding-"+v.id()+".md", "text/markdown; charset=utf-8", []byte(markdown))
+	}
 	finding, err := v.view.Finding(v.ctx, v.id())
 	if err != nil {
 		return err

@@ -1,0 +1,76 @@
+package collector
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"benchline/internal/model"
+)
+
+// fakeStack is a folder with a launcher that takes -x, a benchmark that prints what it sees, and the stack's tools.
+func fakeStack(t *testing.T) Options {
+	t.Helper()
+	dir := t.TempDir()
+	for name, script := range map[string]string{
+		"mpirun": `[ "$1" = --version ] && { echo "mpirun (Open MPI) 5.0.3"; exit; }; while [ "$1" = -x ]; do export "$2"; shift 2; done; exec "$@"`,
+		"bench":  `echo "A=${UCX_A-none} B=${UCX_B-none} args=$*"; [ -z "$UCX_PROTO_INFO" ] || echo "[1.0] [h:1:0]   | 0..inf | eager short | self/memory |"`,
+		"ucx_info": `[ "$1" = -v ] && echo "# Library version: 1.16.0"; [ "$1" = -c ] && printf '%s\n' UCX_LOG_BUFFER=1K "UCX_A=${UCX_A-auto}" "UCX_LOG_FILE=$$" ` +
+			`UCX_AUTH_TOKEN=x UCX_URL=https://me:pw@host/ "UCX_NOTE=$MY_PASSWORD"; exit 0`,
+		"ompi_info": `printf '%s\n' mca:btl:sm:param:btl_sm_eager_limit:value:4096 mca:btl:sm:param:btl_sm_eager_limit:help:long mca:plm:rsh:param:plm_rsh_agent:value:ssh`,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Options{Environ: []string{"PATH=" + dir + ":/usr/bin:/bin", "UCX_B=inherited", "MY_PASSWORD=hunter2hunter2"}}
+}
+
+func TestAVariationOverridesWhereverTheLineSetsAValue(t *testing.T) {
+	options := fakeStack(t)
+	variation := Variation{Settings: map[string]*string{"UCX_A": new("it's $new"), "UCX_B": nil}, Args: []string{"-i", "a b"}}
+	for _, command := range []Command{
+		{Script: "UCX_A=1 mpirun bench 5"},
+		{Script: "export UCX_A=1; mpirun -x UCX_B=2 nice bench 5 6 2>&1 | cat"},
+		{Script: `ALL="mpirun -x UCX_A=1 bench 5"; $ALL`},
+		{Script: `mpirun -x UCX_A=1 "$(command -v bench)" 5`},
+		{Script: "bench"},
+		{Argv: []string{"UCX_A=1", "mpirun", "bench", "5"}},
+	} {
+		original, err := Prepare(t.Context(), command, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		varied, err := Prepare(t.Context(), original.Vary(variation), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run, err := varied.Launch(t.Context(), 1)
+		if want := "A=it's $new B=none args=-i a b\n"; err != nil || string(run.Raw) != want || varied.Stated()["UCX_A"] != "it's $new" {
+			t.Errorf("%v became %s, which gives %q, %v", command, run.Stated.Info["command"], run.Raw, err)
+		}
+	}
+}
+
+func TestTheConfigurationIsOneTextWithoutSecrets(t *testing.T) {
+	options := fakeStack(t)
+	prepare := func(script string) *Benchmark {
+		b, err := Prepare(t.Context(), Command{Script: script}, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return b
+	}
+	first := prepare("mpirun -x UCX_A=7 bench")
+	const want = "UCX_LOG_BUFFER=1K\nUCX_A=7\nUCX_URL=https://[redacted]@host/\nUCX_NOTE=[redacted]\nmca:btl:sm:param:btl_sm_eager_limit:value:4096\n"
+	if len(first.Attachments) != 1 || string(first.Attachments[0]) != want || first.Metadata.Info["configuration"] != model.AttachmentID([]byte(want)) {
+		t.Fatalf("the attachments are %q", first.Attachments)
+	}
+	options.Protocols = true
+	second := prepare("UCX_A=7 mpirun bench")
+	run, err := second.Launch(t.Context(), 1)
+	if err != nil || len(second.Attachments) != 2 || string(second.Attachments[0]) != want || !strings.HasPrefix(string(second.Attachments[1]), "[1.0]") || strings.Contains(string(run.Raw), "eager") {
+		t.Errorf("with the protocols, the attachments are %q and a launch prints %q (%v)", second.Attachments, run.Raw, err)
+	}
+}
