@@ -106,7 +106,6 @@ func (t *tournament) lead(from, to int, eligible func(name string) bool) (leader
 // conclude takes the entrants that were dropped, each at a size.
 func (t *tournament) conclude(dropped map[[2]int]bool) {
 	behind, sizes := make([]float64, len(t.Standings)), make([]float64, len(t.Standings))
-	// usable holds the best at each size or, where nothing was tested, those whose medians are within the threshold.
 	usable := make([][]string, len(t.Points))
 	for at := range t.Points {
 		point, order := &t.Points[at], t.ordered(at, at)
@@ -121,7 +120,7 @@ func (t *tournament) conclude(dropped map[[2]int]bool) {
 			}
 			gap := t.costs[i][at] - t.costs[order[0]][at]
 			behind[i], sizes[i] = behind[i]+gap, sizes[i]+1
-			if t.tested[at] && !dropped[[2]int{i, at}] || !t.tested[at] && gap <= t.threshold[at] {
+			if !dropped[[2]int{i, at}] && gap <= t.tolerance(s, at) {
 				usable[at] = append(usable[at], s.Candidate)
 			}
 		}
@@ -146,6 +145,15 @@ func (t *tournament) conclude(dropped map[[2]int]bool) {
 	})
 }
 
+// tolerance is how far behind a candidate may be and still be chosen.
+// That it was not ruled out says little if it has few launches, or its median is far behind.
+func (t *tournament) tolerance(s *model.Standing, at int) float64 {
+	if !t.tested[at] || s.Launches < shift.Enough {
+		return t.threshold[at]
+	}
+	return max(t.threshold[at], math.Log(1.25))
+}
+
 // longestChoice finds the candidate that stays usable for longest from a size on.
 func (t *tournament) longestChoice(usable [][]string, from, last int) (to int, leader string) {
 	lasting := usable[from]
@@ -167,8 +175,12 @@ func (t *tournament) findBands(usable [][]string) {
 		for to = from; to+1 < len(t.Points) && t.tested[to+1] == t.tested[from] && slices.Equal(t.Points[to+1].Best, band.Best); {
 			to++
 		}
-		to, band.Leader = t.longestChoice(usable, from, to)
-		_, band.BehindPct = t.lead(from, to, func(name string) bool { return name == band.Leader })
+		eligible := band.Best
+		if band.Untested {
+			to, band.Leader = t.longestChoice(usable, from, to)
+			eligible = []string{band.Leader}
+		}
+		band.Leader, band.BehindPct = t.lead(from, to, func(name string) bool { return slices.Contains(eligible, name) })
 		band.To = t.Points[to].Size
 		t.Bands = append(t.Bands, band)
 	}

@@ -2,7 +2,9 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -153,8 +155,18 @@ func orderValues(key string, firstRun map[string]time.Time) []string {
 	return slices.SortedFunc(maps.Keys(firstRun), func(a, b string) int {
 		aClass, aSize := class(a)
 		bClass, bSize := class(b)
-		return cmp.Or(cmp.Compare(aClass, bClass), cmp.Compare(aSize, bSize), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(aClass, bClass), cmp.Compare(aSize, bSize), compareNames(a, b))
 	})
+}
+
+var digitRuns = regexp.MustCompile(`\d+`)
+
+// compareNames is the natural order, in which radix-4 comes before radix-16.
+func compareNames(a, b string) int {
+	padded := func(name string) string {
+		return digitRuns.ReplaceAllStringFunc(name, func(digits string) string { return fmt.Sprintf("%020s", digits) })
+	}
+	return cmp.Or(cmp.Compare(padded(a), padded(b)), cmp.Compare(a, b))
 }
 
 // distinguishingKeys finds what sets of files are meant to differ in: the system, labels and components

@@ -59,6 +59,7 @@ func TestARankingNamesWhatCandidatesLack(t *testing.T) {
 	s := r.Series[0]
 	want(t, "candidates", fmt.Sprint(r.Candidates), "[1.9 1.10 1.11 1.12 1.13 1.14]")
 	want(t, "bands", bestBands(s), "1-8192 [1.9 1.11 1.14], 16384-32768 [1.9 1.11]")
+	want(t, "tuning", fmt.Sprint(s.Tuning), "[{1 B 32 KiB 1.9}]")
 	want(t, "absent", fmt.Sprint(s.Absent), "[1.12 1.13]")
 	want(t, "unranked", r.Unranked[0].Candidate+" "+r.Unranked[0].Benchmark, "1.12 osu_bw")
 	want(t, "failed", r.Failed[0].Candidate, "1.13")
@@ -119,6 +120,17 @@ func TestFilesAreRankedAcrossWhatSetsThemApart(t *testing.T) {
 	bands := r.Series[0].Bands
 	want(t, "bands", bestBands(r.Series[0]), "1-8 [dir0 dir1 dir2], 16-32768 [dir0 dir1 dir2]")
 	want(t, "leaders", fmt.Sprint(bands[0].Leader, bands[0].Untested, bands[1].Leader), "dir0truedir2")
+}
+
+func TestATuningTableDoesNotChooseWhatMerelyEscapedATest(t *testing.T) {
+	l := newLab(t)
+	l.launch(5, "label.algorithm=radix-16", slower(2, 1, 64))
+	l.launch(5, "label.algorithm=radix-4", slower(2, 128, 1<<20))
+	l.launch(1, "label.algorithm=radix-8", everywhere(1.5))
+	s := l.rank("label.algorithm").Series[0]
+	want(t, "bands", bestBands(s), "1-64 [radix-4 radix-8], 128-32768 [radix-8 radix-16]")
+	want(t, "tuning", fmt.Sprint(s.Tuning), "[{1 B 64 B radix-4} {128 B 32 KiB radix-16}]")
+	want(t, "by all labels", fmt.Sprint(l.rank("labels").Candidates), "[algorithm=radix-4 algorithm=radix-8 algorithm=radix-16]")
 }
 
 func TestManyCandidatesAreHeldToTheFirstFew(t *testing.T) {

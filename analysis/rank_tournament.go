@@ -141,9 +141,8 @@ func (c *contest) settle(all []*tournament, share alphaShare) []model.SeriesRank
 		t.conclude(dropped)
 		ranked[i] = t.SeriesRanking
 	}
-	// Titles that differ only in a count then go by that count.
 	slices.SortStableFunc(ranked, func(a, b model.SeriesRanking) int {
-		return cmp.Or(cmp.Compare(a.System, b.System), cmp.Compare(a.Benchmark, b.Benchmark), cmp.Compare(len(a.Title()), len(b.Title())), cmp.Compare(a.Title(), b.Title()))
+		return cmp.Or(cmp.Compare(a.System, b.System), cmp.Compare(a.Benchmark, b.Benchmark), compareNames(a.Title(), b.Title()))
 	})
 	return ranked
 }

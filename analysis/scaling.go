@@ -155,7 +155,8 @@ func (c *contest) layOut(found *entries, request ScalingRequest) *model.SeriesSc
 			all.entrants, launches, s.Counts = append(all.entrants, e), append(launches, e.Launches...), append(s.Counts, l.rungs[i].Count(s.Over))
 		}
 	}
-	s.Series, s.Stack, _ = all.shared()
+	var differing []string
+	s.Series, s.Stack, differing = all.shared()
 	s.Counts, s.Sizes = slices.Compact(slices.Sorted(slices.Values(s.Counts))), grid.AllSizes(launches)
 	if len(request.Sizes) > 0 && slices.ContainsFunc(s.Sizes, func(size model.Size) bool { return size != model.NoSize }) {
 		for _, size := range request.Sizes {
@@ -168,7 +169,9 @@ func (c *contest) layOut(found *entries, request ScalingRequest) *model.SeriesSc
 	s.Sizes = model.Spread(s.Sizes, mostScalingSizes)
 	c.sortLines(lines, all.entrants)
 	for _, l := range lines {
-		s.Lines = append(s.Lines, l.summarize(s, lineName(l, lines)))
+		line := l.summarize(s, lineName(l, lines))
+		line.Selector = l.entrants[0].selector(slices.Concat(differing, c.By)).String()
+		s.Lines = append(s.Lines, line)
 	}
 	return s
 }
@@ -203,6 +206,17 @@ func linesOf(entrants []*entrant, over string) (lines []*scalingLine, uncounted 
 		}
 	}
 	return lines, uncounted
+}
+
+// selector picks an entrant's stack, and its values of some keys, at any count.
+func (e *entrant) selector(keys []string) model.Selector {
+	selector := lineage.Selector(e.Stack)
+	for _, key := range keys {
+		if !isVersion(key) && key != model.ByLabels && !slices.Contains(lineage.CountKeys(), key) {
+			selector = selector.With(key, e.series.Subject(e.Launches[0].Origin).Value(key))
+		}
+	}
+	return selector
 }
 
 // sortLines goes by candidate, system and version.

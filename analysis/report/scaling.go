@@ -29,7 +29,7 @@ func scalingListing(result *model.Scaling) *listing {
 		s := &result.Series[i]
 		one := listedSeries{
 			benchmark: s.Benchmark, name: titled(&model.SeriesComparison{Series: s.Series}, settings[i].without(common)), notes: s.Notes,
-			summary: words.Count(len(s.Lines), "line", "lines") + ", from " + words.Number(s.Counts[0]) + " to " + words.Counted(s.Counts[len(s.Counts)-1], s.Over),
+			summary: words.ScalingSummary(s),
 			draw:    func() ([]figure, []heatMap) { return scalingFigures(s), scalingHeatMaps(s) },
 		}
 		for _, at := range words.ChosenSizes(s) {
@@ -72,10 +72,6 @@ func countSection(s *model.SeriesScaling, at int) section {
 func scalingFigures(s *model.SeriesScaling) (figures []figure) {
 	overCounts := s.Series
 	overCounts.Axis = &model.Axis{Name: s.Over, Scale: "log"}
-	var featured []string
-	for _, line := range s.Lines[max(0, len(s.Lines)-words.MostFeatured):] {
-		featured = append(featured, line.Name)
-	}
 	for _, at := range words.ChosenSizes(s) {
 		points := make([]model.RankedPoint, len(s.Counts))
 		var names []string
@@ -90,7 +86,7 @@ func scalingFigures(s *model.SeriesScaling) (figures []figure) {
 				}
 			}
 		}
-		drawn := overlayOf(overCounts, points, names, featured)
+		drawn := overlayOf(overCounts, points, names, words.FeaturedLines(s))
 		drawn.Title = words.Sizes(s.Axis, s.Sizes[at], s.Sizes[at])
 		figures = append(figures, drawn)
 	}

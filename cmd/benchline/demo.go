@@ -83,6 +83,9 @@ func serveDemo(ctx context.Context, cmd *cobra.Command, listener net.Listener) (
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), `The demo is ready at %[1]s
 
+A ranking of its real settings is at %[1]s/rank?by=labels&system=vm
+and allreduce against the number of nodes at %[1]s/scaling
+
 To triage or upload, sign in once at %[1]s/signin?code=%[2]s
 The admin token, for curl and the command line, is in %[3]s
 Ctrl-C stops the demo and deletes its data.

@@ -67,9 +67,11 @@ type SeriesScaling struct {
 
 // ScalingLine is one version, system or setting, at the counts that it ran.
 type ScalingLine struct {
-	Name   string            `json:"name"`
-	Stack  map[string]string `json:"stack"`
-	Points []ScalingPoint    `json:"points"`
+	Name string `json:"name"`
+	// Selector picks the line's runs from among those of its benchmark.
+	Selector string            `json:"selector"`
+	Stack    map[string]string `json:"stack"`
+	Points   []ScalingPoint    `json:"points"`
 }
 
 // ScalingPoint sums up the launches at one count. Its figures follow the sizes, and are null at one that it lacks.

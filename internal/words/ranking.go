@@ -150,7 +150,7 @@ func Gaps(s *model.SeriesRanking) (gaps []string) {
 	var few, order []string
 	lackers := map[string][]string{}
 	for _, standing := range s.Standings {
-		if standing.Untested {
+		if standing.Untested || standing.Launches < 3 {
 			few = append(few, standing.Candidate+" ("+Number(standing.Launches)+")")
 		}
 		if n := len(standing.Lacks); n > 0 {
@@ -161,10 +161,10 @@ func Gaps(s *model.SeriesRanking) (gaps []string) {
 			lackers[where] = append(lackers[where], standing.Candidate)
 		}
 	}
-	if len(few) == len(s.Standings) {
+	if isUntested(s) {
 		gaps = append(gaps, "The launches are too few for a test, so the order is that of the medians alone. Five of each candidate make a useful one.")
 	} else if len(few) > 0 {
-		gaps = append(gaps, "Too few launches for a test, and so never ruled out: "+Join(", ", few...)+".")
+		gaps = append(gaps, "With so few launches, these are seldom or never ruled out: "+Join(", ", few...)+".")
 	}
 	for _, where := range order {
 		gaps = append(gaps, "No values of "+Join(", ", lackers[where]...)+" for "+where+".")
@@ -203,7 +203,7 @@ func Tuning(r *model.Ranking, s *model.SeriesRanking) (choices []model.Choice) {
 // MostFeatured is how many colours can be told apart.
 const MostFeatured = 6
 
-// Featured picks the few candidates whose curves get a colour and a name: the choices, and then the nearest to the best.
+// Featured picks the few candidates whose curves get a colour and a name: the choices, the leaders, and then the nearest to the best.
 func Featured(s *model.SeriesRanking) (names []string) {
 	add := func(name string) {
 		if len(names) < MostFeatured && !slices.Contains(names, name) {
@@ -212,6 +212,11 @@ func Featured(s *model.SeriesRanking) (names []string) {
 	}
 	for _, choice := range s.Tuning {
 		add(choice.Candidate)
+	}
+	for _, band := range s.Bands {
+		if band.Leader != "" {
+			add(band.Leader)
+		}
 	}
 	for _, standing := range s.Standings {
 		add(standing.Candidate)

@@ -77,19 +77,9 @@ func Sweep(first, last model.Scale) string {
 	return Value(float64(first.Ranks)/float64(first.Nodes), "") + " ranks a node"
 }
 
-// ScalingSummary words how the first and last counts of a line differ, at its smallest and largest size.
-func ScalingSummary(s *model.SeriesScaling, line *model.ScalingLine) string {
-	first, last := line.Points[0], line.Points[len(line.Points)-1]
-	if first.Count == last.Count {
-		return "only at " + Counted(first.Count, s.Over)
-	}
-	var parts []string
-	for at, size := range s.Sizes {
-		if first.Median[at] != nil && last.Median[at] != nil && *first.Median[at] > 0 {
-			parts = append(parts, Band(&s.Series, model.Band{From: size, To: size, ChangePct: (*last.Median[at] / *first.Median[at] - 1) * 100}))
-		}
-	}
-	return Join(": ", "from "+Number(first.Count)+" to "+Counted(last.Count, s.Over), strings.Join(model.Spread(parts, 2), ", "))
+// ScalingSummary says what a benchmark's scaling holds, as in "3 lines, from 4 to 32 nodes".
+func ScalingSummary(s *model.SeriesScaling) string {
+	return Count(len(s.Lines), "line", "lines") + ", from " + Number(s.Counts[0]) + " to " + Counted(s.Counts[len(s.Counts)-1], s.Over)
 }
 
 // Against words one median against another for a heat map, as "+12%" or "2.9×", with how many times slower it is.
@@ -116,4 +106,12 @@ func ChosenSizes(s *model.SeriesScaling) []int {
 		return places
 	}
 	return model.Spread(places, 3)
+}
+
+// FeaturedLines picks the lines that get a colour: the last few, which are the newest versions.
+func FeaturedLines(s *model.SeriesScaling) (names []string) {
+	for _, line := range s.Lines[max(0, len(s.Lines)-MostFeatured):] {
+		names = append(names, line.Name)
+	}
+	return names
 }

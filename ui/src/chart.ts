@@ -59,7 +59,7 @@ function options(plot: Plot): Omit<uPlot.Options, "width" | "height"> {
       ...plot.lines.map((line) => ({
         label: line.name,
         stroke: () => colour(line.tone),
-        width: 1.75,
+        width: line.faint ? 1 : 1.75,
         dash: line.tone === "base" ? [5 * devicePixelRatio, 3 * devicePixelRatio] : [],
         points: { show: false },
       })),

@@ -121,7 +121,7 @@ export class Inspector {
     this.choose(undefined);
     const rows = this.plot.lines.flatMap((line) => {
       const [value, low, high] = [line.values[index], line.low?.[index], line.high?.[index]];
-      if (value == null) return [];
+      if (value == null || line.faint) return [];
       const row = this.row(line, value);
       if (low != null && high != null) {
         row.append(element("small", "", `${formatValue(this.plot, low, false)} to ${formatValue(this.plot, high, false)}`));

@@ -44,7 +44,7 @@ export class Painter {
   }
 
   aboveLines(): void {
-    for (const line of this.plot.lines) this.layer(() => this.medians(line));
+    for (const line of this.plot.lines) if (!line.faint) this.layer(() => this.medians(line));
     for (const line of this.plot.lines) this.layer(() => this.strays(line));
   }
 

@@ -34,6 +34,8 @@ export interface Line {
   values: Values;
   low?: Values;
   high?: Values;
+  /** Thin and unmarked, so that many can stand behind a few. */
+  faint?: boolean;
   launches?: Launch[];
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,7 +39,7 @@ var releases = []release{
 	{118, "simfabric", slowVersion},
 	{97, "simfabric", fixedVersion},
 	{72, "simmpi", "3.2.0"},
-	{48, "simfabric", "2.5.0"},
+	{48, "simfabric", congestedVersion},
 }
 
 type rack struct {
@@ -85,10 +86,10 @@ func Simulated(now time.Time) []measured.Upload {
 			mpi := stated.Clone()
 			mpi.Params, mpi.Time = map[string]string{"ranks": strconv.Itoa(r.ranks)}, stated.Time.Add(40*time.Second)
 			mpi.Info["command"] = fmt.Sprintf("mpirun -np %d osu_allreduce", r.ranks)
-			uploads = append(uploads, measured.Upload{Raw: allreduce(random, r.ranks, stack["simfabric"] == slowVersion), Stated: mpi})
+			uploads = append(uploads, measured.Upload{Raw: allreduce(random, r.ranks, stack["simfabric"] == slowVersion, 1), Stated: mpi})
 		}
 	}
-	return append(uploads, simulatedSweeps(lastNight)...)
+	return slices.Concat(scalingRuns(lastNight), uploads, simulatedSweeps(lastNight))
 }
 
 func stackOn(night int) map[string]string {
@@ -115,7 +116,7 @@ func pingpong(random *rand.Rand, slowdown float64) []byte {
 
 // allreduce prices a launch as log2(ranks) exchanges plus the transfer of the
 // data. The slow version switches to its rendezvous protocol too early.
-func allreduce(random *rand.Rand, ranks int, slow bool) []byte {
+func allreduce(random *rand.Rand, ranks int, slow bool, congestion float64) []byte {
 	text := []byte("\n# OSU MPI Allreduce Latency Test v7.4\n# Datatype: MPI_CHAR.\n# Size       Avg Latency(us)\n")
 	rounds, placement := math.Log2(float64(ranks)), jitter(random, 0.015)
 	for size := 4; size <= 1<<20; size *= 2 {
@@ -123,7 +124,7 @@ func allreduce(random *rand.Rand, ranks int, slow bool) []byte {
 		if size > 16<<10 || slow && size >= 1<<10 {
 			exchange += 1.3
 		}
-		latency := (rounds*exchange + float64(size)*(0.00030+0.00002*rounds)) * placement * jitter(random, 0.012)
+		latency := (rounds*exchange + float64(size)*(0.00030+0.00002*rounds)) * congestion * placement * jitter(random, 0.012)
 		text = fmt.Appendf(text, "%-10d%18.2f\n", size, latency)
 	}
 	return text

@@ -56,6 +56,8 @@ type Line struct {
 	Values []*float64 `json:"values"`
 	Low    []*float64 `json:"low,omitempty"`
 	High   []*float64 `json:"high,omitempty"`
+	// Faint lines are thin and unmarked, so that many can stand behind a few.
+	Faint bool `json:"faint,omitempty"`
 	// Launches are each a place, a value and an index into the plot's Runs.
 	Launches [][3]float64 `json:"launches,omitempty"`
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"bytes"
 	"cmp"
+	"io"
 	"math"
 	"mime"
 	"net/http"
@@ -34,6 +35,7 @@ type comparePage struct {
 	BaseTitle, HeadTitle string
 	// Narrowed says what the comparison is confined to.
 	Narrowed     []string
+	Growth       []growthRow
 	Gaps         []gap
 	Results      []*result
 	Pager        pager
@@ -114,17 +116,26 @@ func (v *visit) comparison() (*model.Comparison, error) {
 }
 
 func (v *visit) export(comparison *model.Comparison, format, link string) error {
+	return v.sendReport(report.FileName(comparison, format), format, link, func(w io.Writer, options report.Options) error { return report.Write(w, comparison, options) })
+}
+
+// exportAs sends a page's own report, in the format that the address names.
+func (v *visit) exportAs(name string, write func(io.Writer, report.Options) error) error {
+	return v.sendReport(name, v.query.Get("format"), v.absolute(v.with("format", "", "page", "")), write)
+}
+
+func (v *visit) sendReport(name, format, link string, write func(io.Writer, report.Options) error) error {
 	var text bytes.Buffer
-	if err := report.Write(&text, comparison, report.Options{Format: format, Link: link}); err != nil {
+	if err := write(&text, report.Options{Format: format, Link: link}); err != nil {
 		return err
 	}
 	switch format {
 	case "csv":
-		return v.download(report.FileName(comparison, format), "text/csv; charset=utf-8", text.Bytes())
+		return v.download(name, "text/csv; charset=utf-8", text.Bytes())
 	case "html":
-		return v.download(report.FileName(comparison, format), "text/html; charset=utf-8", text.Bytes())
+		return v.download(name, "text/html; charset=utf-8", text.Bytes())
 	}
-	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": report.FileName(comparison, format)}))
+	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": name}))
 	return v.c.Blob(http.StatusOK, "text/plain; charset=utf-8", text.Bytes())
 }
 
@@ -145,6 +156,7 @@ func describeVerdict(page *comparePage) []*model.SeriesComparison {
 }
 
 func (v *visit) addResults(page *comparePage, shown []*model.SeriesComparison) {
+	page.Growth = v.growthRows(page.Comparison, page.Pasted)
 	for i, series := range shown {
 		one := v.result(series, page.Comparison)
 		one.Open = i == 0 || i < openResults && (series.Verdict != model.Pass || len(series.Bands) > 0)

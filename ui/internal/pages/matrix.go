@@ -55,7 +55,7 @@ func (v *visit) matrix() error {
 	page := matrixPage{
 		RowKeys: keyChoices(keys, rows), ColumnKeys: keyChoices(keys, columns),
 		Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Lacking: rows == "" || columns == "",
-		Axes: rows + " " + columns, Kept: edited(v.query, []string{"rows", "", "columns", "", "system", "", "benchmark", "", "base", ""}),
+		Axes: rows + " " + columns, Kept: edited(v.query, []string{"rows", "", "columns", "", "system", "", "benchmark", "", "base", "", "ignore", ""}),
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
 		return err

@@ -23,6 +23,8 @@ var sections = []section{
 	{"/compare", "Compare", auth.Read, []tab{
 		{"/compare", "Two versions"},
 		{"/matrix", "Matrix"},
+		{"/rank", "Ranking"},
+		{"/scaling", "Scaling"},
 		{"/nodes", "Nodes"},
 	}},
 	{"/runs", "Runs", auth.Read, nil},

@@ -59,6 +59,8 @@ func Routes() []Route {
 		{get, "/compare", auth.Read, (*visit).compare},
 		{post, "/compare/paste", auth.Read, (*visit).comparePaste},
 		{get, "/matrix", auth.Read, (*visit).matrix},
+		{get, "/rank", auth.Read, (*visit).rank},
+		{get, "/scaling", auth.Read, (*visit).scaling},
 		{get, "/nodes", auth.Read, (*visit).nodes},
 
 		{get, "/runs", auth.Read, (*visit).runs},

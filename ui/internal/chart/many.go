@@ -1,0 +1,159 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"benchline/internal/model"
+	"benchline/internal/words"
+)
+
+// LineFor gives a featured name its colour. The others are faint, so that any number can share a chart.
+func LineFor(name string, featured []string) Line {
+	if place := slices.Index(featured, name); place >= 0 {
+		return Line{Name: name, Tone: "s" + strconv.Itoa(place+1)}
+	}
+	return Line{Name: name, Tone: "edge", Faint: true}
+}
+
+// faintFirst keeps the faint lines behind the others.
+func faintFirst(lines []Line) []Line {
+	faint := slices.DeleteFunc(slices.Clone(lines), func(l Line) bool { return !l.Faint })
+	return append(faint, slices.DeleteFunc(lines, func(l Line) bool { return l.Faint })...)
+}
+
+// Ranked plots every candidate's curve, and each against the best median. Both are nil unless there are several sizes.
+func Ranked(s *model.SeriesRanking, featured []string, thresholdPct float64) (curves, behind *Plot) {
+	if len(s.Points) < 2 {
+		return nil, nil
+	}
+	frame := &model.SeriesComparison{Series: s.Series}
+	for _, point := range s.Points {
+		frame.Points = append(frame.Points, model.ComparedPoint{Size: point.Size})
+	}
+	curves, behind = bySize(frame, "Each candidate in "+s.Title()), bySize(frame, "Each candidate against the best, in "+s.Title())
+	for _, standing := range s.Standings {
+		name := standing.Candidate
+		curve, gap := LineFor(name, featured), LineFor(name, featured)
+		for _, point := range s.Points {
+			curve.Values, gap.Values = append(curve.Values, entry(point.Medians, name)), append(gap.Values, ratio(entry(point.BehindPct, name)))
+		}
+		// More ribbons than this would hide the lines.
+		const mostRibbons = 3
+		if len(s.Standings) <= mostRibbons {
+			curve.Values = nil
+			for _, point := range s.Points {
+				curve.addSpread(entry(point.Medians, name), entry(point.Spreads, name))
+			}
+		}
+		curves.Lines, behind.Lines = append(curves.Lines, curve), append(behind.Lines, gap)
+	}
+	curves.Lines, behind.Lines = faintFirst(curves.Lines), faintFirst(behind.Lines)
+	curves.Y = valueAxis(&s.Series, curves.Lines, isLogarithmic(s.Axis))
+	behind.Y, behind.Rules = YAxis{Title: "against the best", Scale: "ratio"}, []float64{1, 1 + thresholdPct/100}
+	if s.Better == model.Higher {
+		behind.Rules[1] = max(1-thresholdPct/100, leastRatio)
+	}
+	return curves, behind
+}
+
+func entry[T any](entries map[string]T, name string) *T {
+	if value, has := entries[name]; has {
+		return &value
+	}
+	return nil
+}
+
+// RankedCell shows a candidate against the best at one size. It is coloured only if it is shown to be worse.
+func RankedCell(s *model.SeriesRanking, standing model.Standing, point model.RankedPoint) HeatCell {
+	name := standing.Candidate
+	pct, has := point.BehindPct[name]
+	if !has {
+		return HeatCell{Class: "gap", Title: "not measured"}
+	}
+	text, slowdown := words.HeatCell(s, name, point)
+	cell := HeatCell{Text: text, Title: words.Value(point.Medians[name], s.Unit) + ", " + words.Behind(&s.Series, pct)}
+	switch {
+	case name == point.Leader:
+		cell.Class, cell.Title = "better depth2", words.Value(point.Medians[name], s.Unit)+", the best median"
+	case standing.Untested:
+		cell.Class, cell.Title = heatClass(slowdown)+" unsure", cell.Title+"; too few launches for a test"
+	case slices.Contains(point.Best, name):
+		cell.Class, cell.Title = "better depth1", cell.Title+"; cannot be told from the best"
+	default:
+		cell.Class = heatClass(max(slowdown, depthLimits[0]+1e-9))
+	}
+	return cell
+}
+
+// OverCounts plots each line against ranks or nodes, at the size with the given index. It is nil if no line has that size.
+func OverCounts(s *model.SeriesScaling, size int, featured []string) *Plot {
+	plot := &Plot{Title: words.Join(" ", s.Title(), words.Sizes(s.Axis, s.Sizes[size], s.Sizes[size]), "against", s.Over)}
+	for _, count := range s.Counts {
+		plot.Steps = append(plot.Steps, Step{At: math.Log2(float64(count)), Label: words.Counted(count, s.Over), Tick: words.Number(count)})
+	}
+	least, most := math.Inf(1), math.Inf(-1)
+	for i := range s.Lines {
+		line := LineFor(s.Lines[i].Name, featured)
+		for _, count := range s.Counts {
+			point := s.Lines[i].At(count)
+			switch {
+			case point == nil || point.Median[size] == nil:
+				line.add(nil, nil, nil)
+				continue
+			case line.Faint || point.Launches < 2:
+				line.add(point.Median[size], nil, nil)
+			default:
+				line.add(point.Median[size], point.Low[size], point.High[size])
+			}
+			least, most = min(least, *point.Median[size]), max(most, *point.Median[size])
+		}
+		plot.Lines = append(plot.Lines, line)
+	}
+	if least > most {
+		return nil
+	}
+	plot.Lines, plot.X = faintFirst(plot.Lines), stepAxis(s.Over, plot.Steps)
+	plot.Y = valueAxis(&s.Series, plot.Lines, most > 10*least)
+	return plot
+}
+
+// CountHeat sets a line against another at each size and count or, if there is no other, against its own smallest count.
+func CountHeat(s *model.SeriesScaling, line, other *model.ScalingLine) *Heat {
+	heat := &Heat{}
+	for _, point := range line.Points {
+		heat.Columns = append(heat.Columns, HeatColumn{Label: words.Counted(point.Count, s.Over)})
+	}
+	for at, size := range s.Sizes {
+		row := HeatRow{Size: size, Label: s.Axis.Format(size)}
+		if size == model.NoSize {
+			row.Label = s.Metric
+		}
+		for i := range line.Points {
+			point, reference := &line.Points[i], &line.Points[0]
+			if other != nil {
+				reference = other.At(point.Count)
+			}
+			row.Cells = append(row.Cells, countCell(s, at, point, reference))
+		}
+		heat.Rows = append(heat.Rows, row)
+	}
+	return heat
+}
+
+func countCell(s *model.SeriesScaling, at int, point, reference *model.ScalingPoint) HeatCell {
+	if point.Median[at] == nil {
+		return HeatCell{Class: "gap", Title: "not measured"}
+	}
+	value := words.Value(*point.Median[at], s.Unit)
+	if reference == nil || reference == point || reference.Median[at] == nil || *reference.Median[at] <= 0 {
+		return HeatCell{Text: value, Title: value}
+	}
+	text, slowdown := words.Against(&s.Series, point.Median[at], reference.Median[at])
+	cell := HeatCell{Class: heatClass(slowdown), Text: text, Title: value + ", against " + words.Value(*reference.Median[at], s.Unit)}
+	if cell.Class != "" && *point.Low[at] <= *reference.High[at] && *point.High[at] >= *reference.Low[at] {
+		cell.Class, cell.Title = cell.Class+" unsure", cell.Title+"; within the spread"
+	}
+	return cell
+}

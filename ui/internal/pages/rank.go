@@ -1,0 +1,256 @@
+package pages
+
+import (
+	"cmp"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"benchline/analysis/report"
+	"benchline/internal/model"
+	"benchline/internal/site/query"
+	"benchline/internal/words"
+	"benchline/ui/internal/chart"
+)
+
+const (
+	// mostHeatSizes and mostHeatRows bound a ranking's heat map. The CSV has every value.
+	mostHeatSizes, mostHeatRows = 32, 100
+	// openListings is how many of a ranking's or a scaling's series start unfolded.
+	openListings = 3
+)
+
+// candidateForm narrows the runs of the Ranking and Scaling pages.
+type candidateForm struct {
+	Keys, Systems, Benchmarks []choice
+	// Kept are the parameters that the form has no control for.
+	Kept url.Values
+}
+
+type rankPage struct {
+	candidateForm
+	*model.Ranking
+	Headline string
+	Results  []rankedResult
+	Gaps     []candidateGap
+	Pager    pager
+}
+
+type candidateGap struct {
+	Title, Class string
+	Cells        []model.CandidateCell
+	More         int
+}
+
+type rankedResult struct {
+	*model.SeriesRanking
+	Anchor, Summary string
+	Open            bool
+	Legend          legend
+	Curves, Behind  *chart.Plot
+	BandRows        []bandRow
+	Choices         []choiceRow
+	Sizes           []string
+	Rows            []standingRow
+	MoreRows        int
+	Remarks         []string
+}
+
+// legend names the lines that have a colour, and counts the rest.
+type legend struct {
+	Keys   []chart.Line
+	Others int
+}
+
+type bandRow struct {
+	Sizes, Leader, Ties, Next string
+	Untested                  bool
+}
+
+type choiceRow struct{ Sizes, Setting string }
+
+type standingRow struct {
+	model.Standing
+	// Tone is that of the candidate's line, if it has a colour, and Draw gives it one.
+	Tone, Draw              string
+	Best, Average, Furthest string
+	Cells                   []chart.HeatCell
+}
+
+func (v *visit) candidateForm() (candidateForm, *catalogue, error) {
+	c, err := v.catalogue()
+	if err != nil {
+		return candidateForm{}, nil, err
+	}
+	c.addSettings("param.", func(s *model.SeriesSummary) map[string]string { return s.Params })
+	form := candidateForm{Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Kept: url.Values{}}
+	for key, values := range v.query {
+		if strings.HasPrefix(key, "label.") || slices.Contains([]string{"series", "metric", "only", "alpha"}, key) {
+			form.Kept[key] = values
+		}
+	}
+	form.Systems, err = v.systemChoices()
+	return form, c, err
+}
+
+// rankable lists the keys that have several values, the component with the most versions first.
+func (c *catalogue) rankable() []string {
+	keys := slices.DeleteFunc(slices.Clone(c.keys), func(key string) bool { return len(c.values[key]) < 2 && key != "branch" })
+	versions := func(key string) int {
+		if strings.HasPrefix(key, "stack.") {
+			return len(c.values[key])
+		}
+		return 0
+	}
+	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(versions(b), versions(a)) })
+	count := func(has func(string) bool) int {
+		return len(slices.DeleteFunc(slices.Clone(c.keys), func(key string) bool { return !has(key) }))
+	}
+	if count(func(key string) bool { return model.IsMPI(strings.TrimPrefix(key, "stack.")) }) > 1 {
+		keys = append(keys, model.ByMPI)
+	}
+	if count(func(key string) bool { return versions(key) > 1 }) > 1 {
+		keys = append(keys, model.ByStack)
+	}
+	if count(func(key string) bool { return strings.HasPrefix(key, "label.") }) > 1 {
+		keys = append(keys, model.ByLabels)
+	}
+	if slices.ContainsFunc(c.series, func(s *model.SeriesSummary) bool { return s.System != c.series[0].System }) {
+		keys = append(keys, "system")
+	}
+	return keys
+}
+
+var rankedKeyTitles = map[string]string{model.ByMPI: "MPI implementation", model.ByStack: "whole stack", model.ByLabels: "all settings"}
+
+func rankedKeyChoices(keys []string, chosen string) (offered []choice) {
+	for _, key := range keys {
+		offered = append(offered, choice{cmp.Or(shortKey(key), key), cmp.Or(rankedKeyTitles[key], words.Key(key)), key == chosen || sameKey(key, chosen)})
+	}
+	if chosen != "" && !slices.ContainsFunc(offered, func(c choice) bool { return c.Chosen }) {
+		offered = append(offered, choice{chosen, chosen, true})
+	}
+	return offered
+}
+
+func (v *visit) rank() error {
+	form, c, err := v.candidateForm()
+	if err != nil {
+		return err
+	}
+	keys, by := c.rankable(), strings.Join(v.query["by"], ",")
+	if by == "" && len(keys) > 0 {
+		by = shortKey(keys[0])
+	}
+	page := rankPage{candidateForm: form}
+	if page.Keys = rankedKeyChoices(keys, by); by == "" {
+		return v.render("rank", "Ranking", page)
+	}
+	request, err := query.ParseRanking(withPrintedTimes(edited(v.query, []string{"by", by})))
+	if err == nil {
+		page.Ranking, err = v.view.Rank(v.ctx, request)
+	}
+	switch {
+	case err != nil && v.query.Has("format"):
+		return err
+	case err != nil:
+		v.refuse(err)
+		return v.render("rank", "Ranking", page)
+	case v.query.Has("format"):
+		return v.exportAs(v.exportName("ranking"), func(w io.Writer, options report.Options) error { return report.WriteRanking(w, page.Ranking, options) })
+	}
+	// A candidate's name keeps its case.
+	page.Headline = words.Ranking(page.Ranking)
+	if !slices.ContainsFunc(page.Candidates, func(name string) bool { return strings.HasPrefix(page.Headline, words.Names([]string{name}, 1)) }) {
+		page.Headline = capital(page.Headline)
+	}
+	var shown []model.SeriesRanking
+	shown, page.Pager = numberedPage(v, "page", page.Series, resultsPerPage)
+	for i := range shown {
+		page.Results = append(page.Results, v.rankedResult(page.Ranking, &shown[i], i))
+	}
+	for _, g := range []candidateGap{{Title: "Failing", Class: "failed", Cells: page.Failed}, {Title: "Not ranked", Class: "expected", Cells: page.Unranked}} {
+		if g.Cells, g.More = firstOf(g.Cells, maxCells); len(g.Cells) > 0 {
+			page.Gaps = append(page.Gaps, g)
+		}
+	}
+	var titles []string
+	for _, key := range page.By {
+		titles = append(titles, cmp.Or(rankedKeyTitles[key], words.Key(key)))
+	}
+	return v.render("rank", "Ranking by "+strings.Join(titles, " and "), page)
+}
+
+// exportName names a download by what the page is narrowed to.
+func (v *visit) exportName(kind string) string {
+	return words.FileName(v.query.Get("format"), v.query.Get("system"), v.query.Get("benchmark"), kind, v.query.Get("by"))
+}
+
+// isOpen unfolds the first few results, and the one that a link came from.
+func (v *visit) isOpen(place int) bool {
+	return place < openListings || v.query.Get("open") == strconv.Itoa(place)
+}
+
+// featuring puts the line that the address asks for among those with a colour.
+func (v *visit) featuring(featured []string, exists func(string) bool) []string {
+	if asked := v.query.Get("line"); exists(asked) && !slices.Contains(featured, asked) {
+		return append(featured[:min(len(featured), words.MostFeatured-1)], asked)
+	}
+	return featured
+}
+
+func legendOf(featured []string, lines int) legend {
+	l := legend{Others: lines - len(featured)}
+	for _, name := range featured {
+		l.Keys = append(l.Keys, chart.LineFor(name, featured))
+	}
+	return l
+}
+
+func (v *visit) rankedResult(ranking *model.Ranking, s *model.SeriesRanking, place int) rankedResult {
+	r := rankedResult{
+		SeriesRanking: s, Anchor: "result-" + strconv.Itoa(place), Open: v.isOpen(place),
+		Summary: words.SeriesRanking(s), Remarks: slices.Concat(words.Gaps(s), s.Notes),
+	}
+	featured := v.featuring(words.Featured(s), func(name string) bool {
+		return slices.ContainsFunc(s.Standings, func(standing model.Standing) bool { return standing.Candidate == name })
+	})
+	r.Legend = legendOf(featured, len(s.Standings))
+	r.Curves, r.Behind = chart.Ranked(s, featured, ranking.ThresholdPct)
+	sizes := func(from, to model.Size) string { return cmp.Or(words.Sizes(s.Axis, from, to), s.Metric) }
+	bands, _ := firstOf(s.Bands, maxCells)
+	for _, band := range bands {
+		row := bandRow{sizes(band.From, band.To), band.Leader, words.Names(words.Ties(band), 5), words.RunnerUp(s, band), band.Untested}
+		if len(band.Best) > 3 && len(band.Best) == len(s.Standings) {
+			row.Ties = "all the others"
+		}
+		r.BandRows = append(r.BandRows, row)
+	}
+	for _, line := range words.Tuning(ranking, s) {
+		r.Choices = append(r.Choices, choiceRow{sizes(line.From, line.To), line.Candidate})
+	}
+	points := model.Spread(s.Points, mostHeatSizes)
+	for _, point := range points {
+		r.Sizes = append(r.Sizes, cmp.Or(strings.TrimPrefix(words.Sizes(s.Axis, point.Size, point.Size), "at "), s.Metric))
+	}
+	var standings []model.Standing
+	standings, r.MoreRows = firstOf(s.Standings, mostHeatRows)
+	for _, standing := range standings {
+		row := standingRow{Standing: standing, Best: words.BestAt(s, standing), Furthest: words.Furthest(s, standing.Candidate)}
+		if line := chart.LineFor(standing.Candidate, featured); !line.Faint {
+			row.Tone = line.Tone
+		} else if r.Curves != nil {
+			row.Draw = v.with("line", standing.Candidate, "open", strconv.Itoa(place)) + "#" + r.Anchor
+		}
+		if standing.BehindPct != 0 {
+			row.Average = words.Behind(&s.Series, standing.BehindPct)
+		}
+		for _, point := range points {
+			row.Cells = append(row.Cells, chart.RankedCell(s, standing, point))
+		}
+		r.Rows = append(r.Rows, row)
+	}
+	return r
+}

@@ -1,0 +1,180 @@
+package pages
+
+import (
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"benchline/analysis/report"
+	"benchline/internal/lineage"
+	"benchline/internal/model"
+	"benchline/internal/site/query"
+	"benchline/internal/words"
+	"benchline/ui/internal/chart"
+)
+
+// mostCharts bounds the sizes that one series is drawn at.
+const mostCharts = 6
+
+type scalingPage struct {
+	candidateForm
+	Counts []choice
+	*model.Scaling
+	Results []scaledResult
+	Pager   pager
+}
+
+type scaledResult struct {
+	*model.SeriesScaling
+	Anchor, Summary string
+	Open            bool
+	Legend          legend
+	Charts          []sizedChart
+	// Shown and Against choose the heat map's lines, and Kept holds the rest of the address.
+	Shown, Against []choice
+	Kept           url.Values
+	Heat           *chart.Heat
+	// SizeLinks follow the heat map's rows. Each adds its size to the charts, or takes it away.
+	SizeLinks []choice
+	// Comparison tests the heat map's two lines.
+	Comparison string
+}
+
+type sizedChart struct {
+	Caption string
+	*chart.Plot
+}
+
+func (v *visit) scaling() error {
+	form, c, err := v.candidateForm()
+	if err != nil {
+		return err
+	}
+	page := scalingPage{candidateForm: form, Counts: choices("whichever varies", []string{model.OverNodes, model.OverRanks}, v.query.Get("over"))}
+	settings := slices.DeleteFunc(c.rankable(), func(key string) bool {
+		return !strings.HasPrefix(key, "label.") && !strings.HasPrefix(key, "param.") && key != model.ByLabels || slices.Contains(lineage.CountKeys(), key)
+	})
+	page.Keys = append([]choice{{Label: "version and system"}}, rankedKeyChoices(settings, strings.Join(v.query["by"], ","))...)
+	request, err := query.ParseScaling(withPrintedTimes(v.query))
+	chosen := request.Sizes
+	if !v.query.Has("format") {
+		request.Sizes = nil // The heat map has them all.
+	}
+	if err == nil {
+		page.Scaling, err = v.view.Scale(v.ctx, request)
+	}
+	switch {
+	case err != nil && v.query.Has("format"):
+		return err
+	case err != nil:
+		v.refuse(err)
+		return v.render("scaling", "Scaling", page)
+	case v.query.Has("format"):
+		return v.exportAs(v.exportName("scaling"), func(w io.Writer, options report.Options) error { return report.WriteScaling(w, page.Scaling, options) })
+	}
+	var shown []model.SeriesScaling
+	shown, page.Pager = numberedPage(v, "page", page.Series, resultsPerPage)
+	for i := range shown {
+		page.Results = append(page.Results, v.scaledResult(&shown[i], i, chosen))
+	}
+	return v.render("scaling", "Scaling", page)
+}
+
+func (v *visit) scaledResult(s *model.SeriesScaling, place int, chosen []model.Size) scaledResult {
+	r := scaledResult{
+		SeriesScaling: s, Anchor: "result-" + strconv.Itoa(place), Open: v.isOpen(place), Summary: words.ScalingSummary(s),
+		Kept: edited(v.query, []string{"line", "", "against", "", "open", strconv.Itoa(place)}),
+	}
+	named := func(name string) int {
+		return slices.IndexFunc(s.Lines, func(l model.ScalingLine) bool { return l.Name == name })
+	}
+	featured := v.featuring(words.FeaturedLines(s), func(name string) bool { return named(name) >= 0 })
+	r.Legend = legendOf(featured, len(s.Lines))
+
+	var drawn []model.Size
+	for _, size := range chosen {
+		if !slices.Contains(s.Sizes, size) && !slices.Equal(s.Sizes, []model.Size{model.NoSize}) {
+			s.Notes = append(s.Notes, "No launch has a value "+words.Sizes(s.Axis, size, size)+".")
+		}
+	}
+	if drawn = slices.DeleteFunc(slices.Clone(s.Sizes), func(size model.Size) bool { return !slices.Contains(chosen, size) }); len(drawn) == 0 {
+		for _, at := range words.ChosenSizes(s) {
+			drawn = append(drawn, s.Sizes[at])
+		}
+	}
+	drawn = model.Spread(drawn, mostCharts)
+	for at, size := range s.Sizes {
+		var others []string
+		for _, other := range s.Sizes {
+			if slices.Contains(drawn, other) != (other == size) {
+				others = append(others, other.Number())
+			}
+		}
+		link := v.with("sizes", strings.Join(others, ","), "open", strconv.Itoa(place)) + "#" + r.Anchor
+		if r.SizeLinks = append(r.SizeLinks, choice{Value: link, Chosen: slices.Contains(drawn, size)}); !slices.Contains(drawn, size) {
+			continue
+		}
+		if plot := chart.OverCounts(s, at, featured); plot != nil {
+			r.Charts = append(r.Charts, sizedChart{words.Sizes(s.Axis, size, size), plot})
+		}
+	}
+
+	// Unless the address says otherwise, the last line is set against the one before it.
+	line := named(v.query.Get("line"))
+	if line < 0 {
+		line = len(s.Lines) - 1
+	}
+	against := named(v.query.Get("against"))
+	if against < 0 && v.query.Get("against") != ownSmallest {
+		against = line - 1
+	}
+	r.Against = []choice{{ownSmallest, "its own smallest count", against < 0 || against == line}}
+	for i, l := range s.Lines {
+		if r.Shown = append(r.Shown, choice{l.Name, l.Name, i == line}); i != line {
+			r.Against = append(r.Against, choice{l.Name, l.Name, i == against})
+		}
+	}
+	if against < 0 || against == line {
+		r.Heat = chart.CountHeat(s, &s.Lines[line], nil)
+		return r
+	}
+	r.Heat = chart.CountHeat(s, &s.Lines[line], &s.Lines[against])
+	if base, head := s.Lines[against].Selector, s.Lines[line].Selector; base != head && base != "" && head != "" {
+		narrowing := only(v.query, "ignore")
+		for name, value := range s.Labels {
+			narrowing.Set("label."+name, value)
+		}
+		r.Comparison = v.link("/compare") + queryString(edited(narrowing, []string{"base", base, "head", head, "system", s.System, "benchmark", s.Benchmark, "metric", s.Metric}))
+	}
+	return r
+}
+
+// ownSmallest is the heat map's reference that is no line.
+const ownSmallest = "-"
+
+// growthRow is one benchmark's trend over counts, on a comparison's page.
+type growthRow struct {
+	*model.ComparedScaling
+	Class, Growth, Ladder, Where, Link string
+}
+
+func (v *visit) growthRows(comparison *model.Comparison, pasted bool) (rows []growthRow) {
+	shown, _ := firstOf(comparison.Scaling, maxCells)
+	for i := range shown {
+		s := &shown[i]
+		row := growthRow{
+			ComparedScaling: s, Growth: words.Growth(s), Ladder: words.Ladder(&s.Series, s.Scales, s.ChangePct), Where: words.GrowthSizes(s),
+			Link: v.link("/scaling", "benchmark", s.Benchmark, "system", v.query.Get("system"), "metric", v.query.Get("metric"), "ignore", strings.Join(v.query["ignore"], ",")),
+		}
+		if pasted {
+			row.Link = ""
+		}
+		if s.Trend == model.Grows {
+			row.Class = string(model.Worse)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
