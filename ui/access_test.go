@@ -16,7 +16,7 @@ import (
 var needs = map[auth.Scope][]string{
 	pages.Anyone: {"GET /assets/:name", "GET /signin", "POST /signin", "GET /signin/oidc", "GET /signin/callback", "POST /signout"},
 	auth.Read: {
-		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "POST /compare/paste", "GET /matrix", "GET /nodes",
+		"GET /", "GET /findings", "GET /findings/:id", "GET /series", "GET /series/:id", "GET /compare", "POST /compare/paste", "GET /matrix", "GET /rank", "GET /scaling", "GET /nodes",
 		"GET /runs", "GET /runs/:id", "GET /runs/:id/raw", "GET /points.csv",
 	},
 	auth.Upload: {"GET /upload", "POST /upload", "POST /upload/preview"},
@@ -109,11 +109,11 @@ func TestARestrictedTokenSeesAndChangesNothingOfOtherSystems(t *testing.T) {
 		for _, path := range []string{
 			"/compare?base=ucx=1.15.0&head=ucx=1.16.0", "/compare?base=ucx=1.15.0&head=ucx=1.16.0&format=csv", "/compare?head=ucx=0.1",
 			"/compare?head=ucx=1.16.0&benchmark=none", "/compare?head=ucx=1.16.0&series=" + hidden.series,
-			"/matrix?rows=ucx&columns=system", "/findings?state=all", "/runs?q=osu", "/series?metrics=all",
+			"/matrix?rows=ucx&columns=system", "/rank?by=system", "/scaling", "/findings?state=all", "/runs?q=osu", "/series?metrics=all",
 		} {
 			v.get(path).omits("classified", "7.7.7")
 		}
-		for _, path := range []string{"/findings", "/series", "/runs", "/compare", "/matrix"} {
+		for _, path := range []string{"/findings", "/series", "/runs", "/compare", "/matrix", "/rank", "/scaling"} {
 			v.get(path + "?system=classified").wantStatus(http.StatusForbidden)
 		}
 		v.postFiles("/upload", "system", "classified", "text", barrier(1)).wantStatus(http.StatusForbidden)

@@ -30,7 +30,8 @@ func (s *scan) permutationFloor(score, sign float64) float64 {
 	side, head := s.vector(), make([]int, inHead)
 	for all := combin.NewCombinationGenerator(n, inHead); all.Next(); splits++ {
 		all.Combination(head)
-		if isObserved := head[0] == n-inHead; isObserved {
+		// The mirror image is the same split. It would only set a speed-up elsewhere against this change.
+		if isObserved, isMirror := head[0] == n-inHead, n == 2*inHead && head[inHead-1] == inHead-1; isObserved || isMirror {
 			continue
 		}
 		for k, axis := range s.basis {

@@ -43,7 +43,7 @@ func TestTheDemo(t *testing.T) {
 	visitor := testenv.Endpoint{URL: link[1]}
 	findings := testenv.JSON[struct{ Findings []model.Finding }](t, visitor.Want(t, 200, "GET /api/v1/findings", nil)).Findings
 
-	t.Run("it has its five findings and no false one", func(t *testing.T) {
+	t.Run("it has its six findings and no false one", func(t *testing.T) {
 		var got []string
 		for _, f := range findings {
 			// This one is real too, but at the edge of what 20 launches can show.
@@ -60,6 +60,7 @@ func TestTheDemo(t *testing.T) {
 		if want := []string{
 			"simulated-infiniband open drift",
 			"simulated-infiniband open node",
+			"simulated-infiniband open regression simfabric 2.4.1 2.5.0",
 			"simulated-infiniband open silence",
 			"simulated-infiniband resolved regression simfabric 2.3.0 2.4.0",
 			"vm open regression ucx 1.15.0 1.16.0",
@@ -69,10 +70,13 @@ func TestTheDemo(t *testing.T) {
 	})
 
 	cli := commandLine{t, link[1]}
-	ucx := findings[slices.IndexFunc(findings, func(f model.Finding) bool { return f.SeriesCount == 3 })]
+	ucx := findings[slices.IndexFunc(findings, func(f model.Finding) bool { return f.SeriesCount == 3 && f.System == "vm" })]
 	if shown := cli.want("128 B to 4 KiB since UCX 1.16.0", "finding", "show", ucx.ID); strings.Count(shown, "warm-up cost") != 2 {
 		t.Errorf("the caveat is not in both the history and the release notes:\n%s", shown)
 	}
+	cli.want("% at 16 nodes, ", "finding", "list")
+	cli.want("simfabric 2.5.0, simmpi 3.2.0", "scaling")
+	cli.want("then UCX_TLS=self,tcp", "rank", "--by", "labels", "--system", "vm")
 	visitor.Want(t, 401, "PATCH /api/v1/findings/"+ucx.ID, []byte(`{"state":"false"}`))
 	if list := string(visitor.Want(t, 200, "GET /api/v1/nodes?format=slurm", nil).Body); list != demo.SlowNode+"\n" {
 		t.Errorf("the slow nodes are %q", list)

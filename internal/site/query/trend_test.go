@@ -2,7 +2,9 @@ package query
 
 import (
 	"math/rand/v2"
+	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -62,6 +64,20 @@ func TestATrendNeverPoolsImplementationsOfMPI(t *testing.T) {
 		trend, err := layOut(&model.Series{}, launches, TrendRequest{By: by})
 		if err != nil || trend.MPI != want.mpi || *trend.Steps[0].Median[0] != want.median {
 			t.Errorf("by %s, the trend is %+v, %v", by, trend, err)
+		}
+	}
+}
+
+func TestATrendByAnotherSeriesKeyLeadsToARouteThatTakesIt(t *testing.T) {
+	series := &model.Series{System: "lab", Benchmark: "osu_allreduce", Metric: "latency"}
+	for by, want := range map[string]string{
+		"label.nodes":   "/scaling?benchmark=osu_allreduce&metric=latency&over=nodes&system=lab",
+		"ranks":         "/scaling?benchmark=osu_allreduce&metric=latency&over=ranks&system=lab",
+		"label.UCX_TLS": "/ranking?benchmark=osu_allreduce&by=label.UCX_TLS&metric=latency&system=lab",
+	} {
+		request, _ := ParseTrend(url.Values{"by": {by}})
+		if _, err := layOut(series, []model.Curve{launch(1, "1.10", 9)}, request); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("by %s, the error is %v, want one that ends in %s", by, err, want)
 		}
 	}
 }
