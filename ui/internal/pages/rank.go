@@ -185,7 +185,7 @@ func (v *visit) rank() error {
 
 // exportName names a download by what the page is narrowed to.
 func (v *visit) exportName(kind string) string {
-	return words.FileName(v.query.Get("format"), v.query.Get("system"), v.query.Get("benchmark"), kind, v.query.Get("by"))
+	return words.FileName(strings.Replace(v.query.Get("format"), "markdown", "md", 1), v.query.Get("system"), v.query.Get("benchmark"), kind, v.query.Get("by"))
 }
 
 // isOpen unfolds the first few results, and the one that a link came from.
