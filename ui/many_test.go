@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"benchline/internal/server"
-	"benchline/internal/test/testenv"
 	"benchline/ui/internal/chart"
 )
 
@@ -21,7 +20,7 @@ func colouredLines(plot chart.Plot) (names []string) {
 
 func TestTheRankingPageDrawsTwentyCandidatesAndColoursAFew(t *testing.T) {
 	f := newFixture(t, server.Options{})
-	v := f.visitor(testenv.AdminToken)
+	v := f.visitor(adminToken)
 	v.get("/rank").says("Nothing to rank yet")
 	for i := range 20 {
 		f.launch(5, 1+float64(i)/2, fmt.Sprint("label.algorithm=<b>", i))
@@ -42,7 +41,7 @@ func TestTheRankingPageDrawsTwentyCandidatesAndColoursAFew(t *testing.T) {
 
 func TestScalingShowsOnItsPageInAComparisonAndInAFinding(t *testing.T) {
 	f := newFixture(t, server.Options{})
-	v := f.visitor(testenv.AdminToken)
+	v := f.visitor(adminToken)
 	for nodes := 4; nodes <= 16; nodes *= 2 {
 		f.launch(8, 1, fmt.Sprintf("stack.ucx=1.15.0&label.nodes=%d&param.ranks=%d", nodes, 8*nodes))
 		f.launch(8, 1+float64(nodes)/10, fmt.Sprintf("stack.ucx=1.16.0&label.nodes=%d&param.ranks=%d", nodes, 8*nodes))
