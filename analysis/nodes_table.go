@@ -18,6 +18,8 @@ const (
 	mostWindows = 10
 	// fewestSizes is how wide a fault that one launch shows must be, lest it be a hiccup.
 	fewestSizes = 5
+	// largestDelay is the size up to which a time is a delay, and not a rate in disguise.
+	largestDelay = 4096
 )
 
 // pairGraph numbers the hosts and the pairs of some launches, both in order of name.
@@ -117,6 +119,9 @@ func (t *pairTable) judge(o Options, tables int) {
 			Capped:    t.series.Better == model.Higher,
 		})
 		for _, found := range w.Faults {
+			if t.isApart(found.Nodes[0]) {
+				continue
+			}
 			f, key := &tableFault{Fault: found, table: t, window: w}, [2]int{found.Nodes[0], found.Nodes[len(found.Nodes)-1]}
 			if (best[key] == nil || compareFaults(f, best[key]) < 0) && t.measure(f) {
 				best[key] = f
@@ -124,6 +129,12 @@ func (t *pairTable) judge(o Options, tables int) {
 		}
 	}
 	t.faults = slices.SortedFunc(maps.Values(best), compareFaults)
+}
+
+// isApart reports whether the smallest sizes show a node to be one of many that are each alone on a switch.
+func (t *pairTable) isApart(node int) bool {
+	w := t.windows[0]
+	return w.Apart && w.Suspect[node] && t.series.Better == model.Lower && t.grid.Sizes[w.from] <= largestDelay
 }
 
 // compareFaults puts what is settled first, and then the worst.

@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"benchline/analysis"
+	"benchline/analysis/report"
 	"benchline/internal/model"
 )
 
@@ -175,6 +177,43 @@ func TestCrossingASwitchIsNoFault(t *testing.T) {
 				if len(s.Groups) != (shape[0]+shape[1]-1)/shape[1] || len(s.Groups[0]) != shape[1] || s.Crossing == nil {
 					t.Errorf("%s, %v at %v: the groups are %v", benchmark, shape, crossing, s.Groups)
 				}
+			}
+		}
+	}
+}
+
+func TestNodesAloneOnTheirSwitchesDoNotAddUpAsSlowOnesDo(t *testing.T) {
+	c := newCluster(t, "osu_latency", 8)
+	for b := 5; b < 8; b++ {
+		for a := range b {
+			c.links[[2]int{a, b}] = 1.5
+		}
+	}
+	if s := c.allPairs().want("pass"); len(s.Notes) != 1 || !strings.HasPrefix(s.Notes[0], "n5, n6, n7 are far") {
+		t.Errorf("the notes are %q", s.Notes)
+	}
+	c = newCluster(t, "osu_latency", 8)
+	c.slow = map[int]effect{5: everywhere(1.5), 6: everywhere(1.5), 7: everywhere(1.5)}
+	c.allPairs().want("regression slow:n5 slow:n6 slow:n7")
+}
+
+func TestOddValuesNeitherPanicNorBreakTheJSON(t *testing.T) {
+	odd := []float64{0, -1, 1e-300, 1e300, 0.01}
+	for seed := range 150 {
+		c := newCluster(t, pairBenchmarks[seed%2], 4+2*(seed%4)).seeded(seed).switches(3, 1.5)
+		c.sizes = seed % 8
+		for _, run := range c.rounds(1 + seed%6).runs {
+			metric := &run.Tables[0].Metrics[0]
+			for i := range metric.Points {
+				if c.random.IntN(2+seed%5) == 0 {
+					metric.Points[i].Value = odd[c.random.IntN(1+seed%len(odd))]
+				}
+			}
+			metric.Points = metric.Points[:len(metric.Points)-c.random.IntN(len(metric.Points)+1)*(seed/3%2)]
+		}
+		for _, format := range []string{"json", "html", "csv", "text"} {
+			if err := report.WriteSweep(io.Discard, c.sweep(), report.Options{Format: format}); err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}
 	}

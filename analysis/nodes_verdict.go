@@ -51,6 +51,7 @@ func (o Options) concludeSweep(launches []pairLaunch, tables []*pairTable) *mode
 	r.listSlowPairs(faults)
 	r.listFailedPairs()
 	r.group()
+	r.noteApart()
 	r.planNext()
 
 	isJudged := slices.ContainsFunc(tables, func(t *pairTable) bool { return len(t.Pairs) > 2 })
@@ -237,6 +238,21 @@ func (t *pairTable) loneHosts() (hosts []string) {
 		}
 	}
 	return hosts
+}
+
+func (r *sweepReport) noteApart() {
+	for _, t := range r.tables {
+		var hosts []string
+		for node, host := range t.hosts {
+			if len(t.windows) > 0 && t.isApart(node) && !r.named[host] {
+				hosts = append(hosts, host)
+			}
+		}
+		if len(hosts) > 0 {
+			r.note("%s are far from all others, but no slower with each other. Slow nodes would add up, so each is taken to be on another switch.", words.Some(hosts, 5))
+			return
+		}
+	}
 }
 
 func (r *sweepReport) note(format string, args ...any) {

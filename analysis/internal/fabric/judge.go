@@ -58,6 +58,9 @@ type Result struct {
 	// Suspect marks the nodes that are slow or may be. Doubtful adds those near the limit.
 	// Sound marks the others, if they have a result.
 	Suspect, Doubtful, Sound []bool
+	// Apart says that many suspects are no slower with each other than with the rest.
+	// Delays add up, so in a latency that shows other switches, and no slow nodes.
+	Apart bool
 	// Tier is the topology's, but for the pairs of a node that is slower than any crossing.
 	Tier []int
 }
@@ -241,6 +244,22 @@ func (j *judge) judgeSuspects() {
 		}
 		j.Faults = append(j.Faults, f)
 	}
+	j.Apart = areMany && j.suspectsAreApart()
+}
+
+func (j *judge) suspectsAreApart() bool {
+	var mutual, mixed []float64
+	for p, ends := range j.Pairs {
+		switch a, b := j.Suspect[ends[0]], j.Suspect[ends[1]]; {
+		case math.IsNaN(j.excess(p)):
+		case a && b:
+			mutual = append(mutual, j.excess(p))
+		case a || b:
+			mixed = append(mixed, j.excess(p))
+		}
+	}
+	level := grid.Median(mixed)
+	return len(mutual) > 2 && grid.Median(mutual) < 1.2*level && model.Quantile(mixed, 0.9)-model.Quantile(mixed, 0.1) < level/2
 }
 
 // noiseLimit is the excess that the median of some pairs could reach by their noise alone.
