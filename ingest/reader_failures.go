@@ -50,10 +50,11 @@ func (d *draft) placeCrashes() []model.Failure {
 	for i, result := range d.results {
 		lines[i] = result.line
 	}
-	var commands []int
+	commands := d.hostLines()
 	for _, command := range d.log.Commands() {
 		commands = append(commands, command.Line)
 	}
+	slices.Sort(commands)
 	quoted := map[int]bool{}
 	// Backwards, so that a table's own message comes before a notice at the top.
 	for _, crash := range slices.Backward(crashes.Find(d.sieved, lines, commands)) {

@@ -37,6 +37,20 @@ func (d *draft) applyTemplates(results []result) {
 	}
 }
 
+// hostLines are those at which a template names hosts.
+// Each starts a launch, whose death is not that of the table before it.
+func (d *draft) hostLines() (lines []int) {
+	templates, _ := d.run.Stated.TextTemplates()
+	for _, template := range templates {
+		for line, captures := range template.Matches(d.text.Bytes) {
+			if slices.ContainsFunc(captures, func(c model.Capture) bool { return c.Key == model.HostKey }) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
 // capture treats captures as stated: they win over a command's labels, and yield to a printed param.
 func (d *draft) capture(r result, captures []model.Capture, hosts *[]string) {
 	for _, c := range captures {

@@ -123,6 +123,24 @@ func TestALogOfManyPairsIsOneSeriesHoweverItNamesItsHosts(t *testing.T) {
 	j.exits(3, "nodes told.log").says("No launches name exactly two hosts")
 }
 
+func TestALaunchThatDiesWithoutATableCountsAgainstItsOwnHosts(t *testing.T) {
+	j := newJob(t, nil)
+	for _, line := range []string{"Running for nodes n%d n%d\n", "+ mpirun -np 2 --host n%d,n%d ./osu_latency\n"} {
+		var log string
+		for a := 1; a <= 6; a++ {
+			for b := a + 1; b <= 6; b++ {
+				if log += fmt.Sprintf(line, a, b); a == 5 || b == 5 {
+					log += "mpirun noticed that process rank 1 with PID 0 on node n5 exited on signal 11 (Segmentation fault).\n"
+				} else {
+					log += string(testenv.OSULatency(uint64(10*a+b), 1))
+				}
+			}
+		}
+		j.write("log", []byte(log))
+		j.exits(1, "nodes log --from-text", "for nodes {host} {host}").says("Faults found: n5 keeps failing.", "5 of 5 launches failed")
+	}
+}
+
 func TestAComparisonSaysFirstThatTheSlowdownLiesOnOneHost(t *testing.T) {
 	j := newJob(t, nil)
 	logs := map[string]string{}
