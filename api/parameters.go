@@ -24,6 +24,7 @@ var parameterMeanings = map[string]string{
 	"exit_code":           "The benchmark's exit status",
 	"benchmark":           "The benchmark's name, such as osu_latency",
 	"size":                "The message size, for text that does not state it",
+	"from_text":           "Templates, one to a line, that take each table's hosts, labels, params and info from the text",
 	"parser":              "The parser to use, for text that none recognises",
 	"file":                "The name of the file, to find the run by; or give it in Content-Disposition",
 	"status":              "complete, partial, failed or unparsed",

@@ -60,7 +60,7 @@ func paged(parameters ...string) []string {
 func routes() []route {
 	const get, post, put, patch, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
 	var (
-		metadata  = []string{"system", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "launch", "time", "exit_code", "benchmark", "size", "parser"}
+		metadata  = []string{"system", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "launch", "time", "exit_code", "benchmark", "size", "parser", "from_text"}
 		runFilter = []string{"system", "benchmark", "status", "excluded", "search", "where", "label.KEY", "param.KEY", "stack.NAME", "info.KEY", "branch", "commit", "job", "since", "until"}
 		judging   = []string{"base", "system", "benchmark", "metric", "series", "label.KEY", "threshold", "alpha", "require_sensitivity", "ignore"}
 		comparing = slices.Concat([]string{"head"}, judging, []string{"expect", "partial", "format"})
