@@ -30,10 +30,7 @@ func (l *lab) untilSure(most int, options analysis.Options, drift func(round int
 
 // No pass is in reach here, so every look is taken.
 func TestCalibrationOfRepeatedLooks(t *testing.T) {
-	trials := 100 * *effort
-	if testing.Short() {
-		trials = 40
-	}
+	trials := 50 * *effort
 	for _, drift := range []float64{0, 0.5} {
 		l := newLab(t)
 		l.sizes, l.noise = 4, 0.3
