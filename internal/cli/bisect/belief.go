@@ -2,6 +2,7 @@ package bisect
 
 import (
 	"math"
+	"math/bits"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -51,11 +52,22 @@ func (b *belief) observe(between span, changes ...float64) {
 	}
 }
 
+func (b *belief) deviation() float64 { return max(math.Sqrt(b.squares/max(b.freedom, 1)), b.step/20) }
+
+// patience is how many rounds are ample for finding a step in this noise, with at most so many for each halving.
+func (b *belief) patience(most int) int {
+	noise := b.deviation() / b.step
+	return bits.Len(uint(b.places)) * int(min(float64(most), 3+100*noise*noise))
+}
+
 // logOdds is how much likelier a change is if the first slowdown lies between its two places.
 // That may be the whole step or, if there are several, a part of it.
+// Once a step is refuted, parts may be creep, so the search looks for most of the step and leaves the rest for later.
 func (b *belief) logOdds(change float64) float64 {
-	noise := distuv.StudentsT{Sigma: max(math.Sqrt(b.squares/max(b.freedom, 1)), b.step/20), Nu: 4}
-	const whole = 0.8
+	noise, whole := distuv.StudentsT{Sigma: b.deviation(), Nu: 4}, 0.8
+	if len(b.refuted) > 0 {
+		whole = 1
+	}
 	slow := whole * noise.Prob(min(change-b.step, 0))
 	parts := []float64{0.2, 0.35, 0.5, 0.65, 0.8}
 	for _, part := range parts {

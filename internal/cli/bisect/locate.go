@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/bits"
 
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
@@ -21,8 +20,7 @@ const (
 func (s *Search) locate(ctx context.Context, line []string, focus *gate.Focus, ends *gate.Answer) (span, *gate.Answer, error) {
 	whole := span{0, len(line) - 1}
 	b := newBelief(len(line), changes(focus, ends))
-	// In noise that hides a step from single rounds, the search may cost as much as a comparison at each halving.
-	patience := s.Question.MostRounds * bits.Len(uint(len(line)))
+	patience := b.patience(s.Question.MostRounds)
 	for attempt := 1; attempt <= mostAttempts; {
 		slowBy := b.slowBy()
 		step, chance := s.likeliest(line, slowBy)
@@ -54,9 +52,10 @@ func (s *Search) locate(ctx context.Context, line []string, focus *gate.Focus, e
 		b.learnNoise(changes(focus, answer))
 		b.observe(step, changes(focus, answer)...)
 		b.refuted = append(b.refuted, step)
-		attempt++
+		attempt, patience = attempt+1, b.patience(s.Question.MostRounds)
 	}
-	s.note("The ends differ, but none of the %d likeliest steps was confirmed. The loss may have come in small steps, which a lower --threshold would find, or need more than --max-launches.", mostAttempts)
+	s.note("None of the %d likeliest steps from %s to %s was confirmed. The loss may have come in small steps, which a lower --threshold would find, or need more than --max-launches.",
+		mostAttempts, ends.Base, ends.Head)
 	return whole, nil, nil
 }
 

@@ -43,7 +43,13 @@ func (s *Search) others(ctx context.Context, part []string, ends, step *gate.Ans
 		case err != nil:
 			return nil, err
 		case answer != nil && answer.Verdict == model.Regression:
-			return s.slowdowns(ctx, part, answer)
+			found, err := s.slowdowns(ctx, part, answer)
+			// A hint's test may be a false alarm, which must not displace a confirmed step.
+			if err == nil && !found[0].Confirmed && !s.CutShort {
+				s.note("%s also looks slower than %s, but no step between them was confirmed.", answer.Head, answer.Base)
+				return nil, nil
+			}
+			return found, err
 		case answer == nil || answer.Verdict != model.Pass:
 			s.note("There may be another slowdown between %s and %s, which was not settled.", s.arms[first].Name, s.arms[last].Name)
 			return nil, nil

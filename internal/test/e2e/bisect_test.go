@@ -27,6 +27,7 @@ func TestBisectingAList(t *testing.T) {
 		"drift":               {script: `[ $1 -ge 6 ] && exec bench 1.3`, variable: "DRIFT=1.02", suspects: "6"},
 		"two in one band":     {script: `[ $1 -ge 12 ] && exec bench 3; [ $1 -ge 3 ] && exec bench 1.2`, suspects: "3", later: "12"},
 		"two in two bands":    {script: `[ $1 -ge 9 ] && exec bench 1.2 3; [ $1 -ge 2 ] && exec bench 1.2`, suspects: "2", later: "9"},
+		"a step after creep":  {script: `[ $1 -ge 12 ] && exec bench 3; exec bench 1.$((100 + 20 * $1))`, suspects: "12"},
 		"broken before it":    {script: `case $1 in 7) exit 127;; 8) exit 139;; esac; [ $1 -ge 9 ] && exec bench 2`, suspects: "7 8 9"},
 		"broken elsewhere":    {script: `case $1 in 7|8) exit 0;; esac; [ $1 -ge 13 ] && exec bench 2`, suspects: "13"},
 		"a hiccup, at a turn": {script: `[ $1 -ge 13 ] && exec bench 2; case $1 in 7|8) mkdir once 2>/dev/null && exec bench 2;; esac`, suspects: "13"},
@@ -52,8 +53,8 @@ func TestBisectingAList(t *testing.T) {
 func TestCreepGetsNoCulprit(t *testing.T) {
 	j := newExperiment(t, nil)
 	j.write("bin/version", []byte("#!/bin/sh\nexec bench 1.$((100 + 25 * $1))\n"))
-	if found := result[model.Bisection](j, 3, sixteen); found.Confirmed || len(found.Suspects) != 15 {
-		t.Errorf("%+v", found.Slowdown)
+	if found := result[model.Bisection](j, 3, sixteen); found.Confirmed || len(found.Suspects) != 15 || found.Launches > 250 {
+		t.Errorf("%+v after %d launches", found.Slowdown, found.Launches)
 	}
 }
 
