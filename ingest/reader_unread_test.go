@@ -79,6 +79,10 @@ func TestTablesSideBySideAreReadInTurn(t *testing.T) {
 		for i, line := range strings.Split(strings.TrimSpace(right), "\n") {
 			text += fmt.Sprintf(layout, strings.Split(left, "\n")[i], line)
 		}
+		if strings.Contains(layout, "|") {
+			_, rest, _ := strings.Cut(text, "\n")
+			text = "# OSU MPI Latency Test v7.4\n" + rest // one title above both
+		}
 		run := readText(t, reader, text+"It is twice as slow.\n", "")
 		if len(run.Tables) != 2 || fmt.Sprint(run.Tables[0].Metrics, run.Tables[1].Metrics) != fmt.Sprint(want[0].Metrics, want[1].Metrics) || len(run.Warnings) > 0 {
 			t.Errorf("got %+v with %v from\n%s", run.Tables, run.Warnings, text)

@@ -113,6 +113,7 @@ func TestMoreOfTheField(t *testing.T) {
 	keep(t, []promise{
 		{name: "perftest lists every iteration", text: " Send Latency Test\n" + columns + list + " 2 2 1.17 1.20\n" + list + " 4 2 1.17 1.30\n", want: "ib_send_lat: latency 2=1.2 4=1.3"},
 		{name: "its list may be of cycles", text: " Send Latency Test\n" + columns + strings.Replace(list, "usec", "cycles", 1) + " 2 2 3000.00 3100.00\n", want: "ib_send_lat unreadable", says: "cycles"},
+		{name: "a dead launch's command is over", text: "$ fi_msg_bw -p verbs n2\nfi_getinfo(): ret=-61\n$ fi_msg_bw -p tcp n2\n" + fabtests, want: "fi_msg_bw provider=tcp: bandwidth 64=8"},
 		{name: "fabtests need a name", text: fabtests, says: "--benchmark"},
 		{name: "and may name their rows", text: "fi_rma_bw -o read\nname " + strings.Replace(fabtests, "\n", "\n64_bw ", 1), want: "fi_rma_bw operation=read: bandwidth 64=8"},
 		{name: "figures restore a size that was cut", text: "bytes #sent #ack total time MB/sec usec/xfer Mxfers/sec\n11k 1k =1k 22m 0.04s 600.00 20.00 0.05\n", want: "fi_pingpong: latency 12000=20", says: "approximate"},
@@ -138,6 +139,8 @@ func TestMarkedRowsAreRead(t *testing.T) {
 	}
 	keep(t, append(promises,
 		promise{name: "a change is no row", text: osuLatency + osuRows + "8  0.28 -> 0.56\n", want: osuTable, says: "does not fit"},
+		promise{name: "a Markdown table", text: "# OSU MPI Latency Test v7.4\n| Size | Latency (us) |\n|--|--|\n| 1 | 0.25 |\n| 2 | **0.26** |\n| 4 | 0.27 |\n", want: osuTable},
+		promise{name: "bold in UCX's", text: strings.Replace(ucxResult, "2.500", "**2.500**", 1), want: "ucx_perftest: time 1024=2.5"},
 		promise{name: "NaN is named", text: osuLatency + osuRows + "8  NaN\n", want: osuTable, says: "not a number"},
 	))
 }
@@ -149,6 +152,7 @@ func TestSizesUnderAnotherHeadingAreNoLaunches(t *testing.T) {
 		{name: "a unit of size", text: "Message (B),t (us)" + rows, want: curve},
 		{name: "no heading", text: ",t (us)" + rows, want: curve, says: "taken for the message size"},
 		{name: "a count", text: "count,t (us)" + rows, want: "unnamed count=8: t =1.5 | unnamed count=64: t =2.5 | unnamed count=4096: t =3.5", says: "head it size"},
+		{name: "the benchmark's name", text: "osu_latency,t (us)\n10,1.5\n100,2.5\n5000,3.5\n", want: "unnamed: t 10=1.5 100=2.5 5000=3.5", says: "taken for"},
 		{name: "a window is no message", text: "window size,t (us)\n8,1.5\n", want: "unnamed window_size=8: t =1.5"},
 		{name: "variants under a spaced header", text: "size  old (us)  new (us)\n8  1.5  2.5\n", want: "unnamed: new 8=2.5"},
 	})

@@ -145,7 +145,12 @@ func (out *Output) flush() {
 
 func appendField(b []byte, field string) []byte {
 	b = append(b, '\t')
-	for i := 0; i < len(field); i++ {
+	plain := 0
+	for plain < len(field) && field[plain] >= ' ' && field[plain] != '\\' {
+		plain++
+	}
+	b = append(b, field[:plain]...)
+	for i := plain; i < len(field); i++ {
 		switch c := field[i]; c {
 		case '\t':
 			b = append(b, '\\', 't')

@@ -49,6 +49,11 @@ func (t Text) unstack() Text {
 			first--
 		}
 		keep(kept, first)
+		for _, shared := range sharedTitle(lines[kept:first]) {
+			for j := 1; j < len(p.streams); j++ {
+				p.streams[j].add(bytes.TrimSpace(shared), t.OriginalLine(first+1), true)
+			}
+		}
 		for kept = first; kept < len(lines) && p.add(lines[kept], t.OriginalLine(kept+1)); {
 			kept++
 		}
@@ -59,6 +64,16 @@ func (t Text) unstack() Text {
 	}
 	keep(kept, len(lines))
 	return Text{done.text, done.jumps}
+}
+
+// sharedTitle returns the title that stands once above all panels, with the comments under it.
+func sharedTitle(above [][]byte) [][]byte {
+	for i := len(above) - 1; i >= max(len(above)-mostLinesAbove, 0) && above[i][0] == '#'; i-- {
+		if bytes.HasPrefix(above[i], []byte("# OSU ")) || bytes.HasPrefix(above[i], []byte("# Benchmarking")) {
+			return above[i:]
+		}
+	}
+	return nil
 }
 
 func hasPanels(text []byte) bool {

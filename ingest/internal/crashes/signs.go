@@ -58,6 +58,7 @@ var signs = []sign{
 	{text: "Fatal error in ", confirms: holds("in MPI_", "in PMPI_", "in internal_")},
 	{text: "Assertion failed in file ", confirms: holds(" at line ")},
 	{text: "MPICH ERROR [Rank "},
+	{text: "): OFI ", confirms: holds(" failed (")},
 	{text: ") on node ", confirms: holds("Abort(")},
 	{text: "MPI_ABORT was invoked"},
 	{text: "mpi4py.MPI.Exception: "},

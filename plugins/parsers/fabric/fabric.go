@@ -101,8 +101,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 }
 
 func (p *parser) readRole(l *lines.Line) {
-	if command, ok := commandOf(l); ok {
-		p.echo.Note(command)
+	if command, ok := commandOf(l); p.echo.Read(l) && ok {
 		p.roles |= roleOf(command)
 		return
 	}

@@ -97,7 +97,7 @@ func (s *sheet) findSizes() {
 		case namesSize(c.name) || unitText != "" && bytesIn(unitText) > 0:
 			c.role, c.scale = sizes, max(bytesIn(unitText), bytesIn(c.name[strings.LastIndex(c.name, "_")+1:]), 1)
 			return
-		case !s.isSweep(i):
+		case !s.isSweep(i) || c.role == ignored && c.name != "" && c.name != "count":
 		case c.role == measure || c.name == "":
 			s.results.report.WarnOnce(s.line, "the column "+title+" is taken for the message size in bytes; head it size")
 			c.role, c.scale = sizes, 1
@@ -120,15 +120,20 @@ func namesSize(name string) bool {
 		!hasWord(name, "window", "comm", "communicator", "world", "group", "team", "batch", "job", "cluster", "queue", "page", "sample", "problem", "grid", "segment", "chunk", "total")
 }
 
-// isSweep reports whether a column holds three or more powers of two that span the sizes of a usual test.
+// isSweep reports whether a column holds three or more values that grow by factors, as the sizes of a test do.
 func (s *sheet) isSweep(column int) bool {
-	seen, least, most := map[float64]bool{}, math.Inf(1), 0.0
+	var values []float64
 	for _, row := range s.sample {
-		size, _ := readSize(row.cells[column], 1, 0)
-		if fraction, _ := math.Frexp(size); size > 0 && fraction != 0.5 {
+		if size, ok := readSize(row.cells[column], 1, 0); ok {
+			values = append(values, size)
+		}
+	}
+	slices.Sort(values)
+	values = slices.Compact(values)
+	for i := 1; i < len(values); i++ {
+		if values[i] < 1.25*values[i-1] {
 			return false
 		}
-		seen[size], least, most = true, min(least, max(size, 1)), max(most, size)
 	}
-	return len(seen) >= 3 && most >= 64 && most >= 4*least
+	return len(values) >= 3 && values[len(values)-1] >= max(64, 4*values[0])
 }

@@ -62,7 +62,6 @@ func (p *parser) describe(t *table.Table) {
 		if len(t.Hosts) > 0 {
 			t.Infer("ranks", strconv.Itoa(len(t.Hosts)))
 		}
-		t.Infer("ranks", launch.command.Ranks())
 		t.NeedRanks()
 	}
 }

@@ -25,7 +25,9 @@ func (p *parser) readRows(l *lines.Line) {
 		}
 		width := len(p.launch.columns)
 		if len(l.Fields) <= width || len(l.Fields)%width != 0 || !doubles(l.Fields, width) {
-			p.readRow(l, l.Fields)
+			if p.readRow(l, l.Fields) {
+				p.launch.current.ReadSweep(l)
+			}
 			return
 		}
 		for fields := range slices.Chunk(l.Fields, width) {
@@ -47,7 +49,8 @@ func doubles(fields []string, width int) bool {
 	return true
 }
 
-func (p *parser) readRow(l *lines.Line, fields []string) {
+// readRow reports whether it added a row.
+func (p *parser) readRow(l *lines.Line, fields []string) bool {
 	launch := p.launch
 	fresh := launch.current == nil
 	t := p.openTable()
@@ -61,7 +64,7 @@ func (p *parser) readRow(l *lines.Line, fields []string) {
 	case launch.validation > 0 && !slices.Contains(unspoilt, fields[launch.validation]):
 		if l.Truncated && slices.ContainsFunc(unspoilt, func(word string) bool { return strings.HasPrefix(word, fields[launch.validation]) }) {
 			t.Unreadable(table.CutShort)
-			return
+			return false
 		}
 		p.report.Account(l.Number)
 		t.Fail("validation failed: " + lines.Quote(l.Text))
@@ -69,7 +72,9 @@ func (p *parser) readRow(l *lines.Line, fields []string) {
 		// Rows that carry on where the last table stopped may be that launch's.
 		launch.overlaps = launch.overlaps || t.Rows() == 0 && p.lastSize > 0 && row[0] == 2*p.lastSize
 		t.Accept(l, fields, row)
+		return true
 	}
+	return false
 }
 
 // continues reports whether a row belongs to the table so far. Two numbers make

@@ -9,8 +9,7 @@ import (
 
 // wants is false for most lines of a build's log. It must be true for any that the parser reads.
 func wants(text string) bool {
-	text = strings.TrimLeft(text, " \t")
-	if text == "" {
+	if text = text[lines.SkipBlanks(text, 0):]; text == "" {
 		return false
 	}
 	switch c := text[0]; {

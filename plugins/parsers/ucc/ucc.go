@@ -98,7 +98,6 @@ func (p *parser) begin(l *lines.Line) {
 	if collective := command.Option("-c"); !strings.Contains(collective, "$") {
 		t.Infer("collective", lines.Slug(collective))
 	}
-	t.Infer("ranks", command.Ranks())
 	t.InferOptions(command, options)
 	p.views, p.preamble, p.whole = table.NewViews(t), nil, false
 }

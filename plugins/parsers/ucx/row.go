@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
+	"benchline/plugins/parsers/internal/table"
 	"benchline/plugins/sdk"
 )
 
@@ -23,8 +24,9 @@ type row struct {
 	lastRate, rate             float64
 }
 
-// cutMarks removes "[thread N]" and "Final:", wherever they stand.
+// cutMarks removes "[thread N]", "Final:" and Markdown's bold, wherever they stand.
 func (r *row) cutMarks(text string) string {
+	text = strings.ReplaceAll(text, "**", "")
 	if before, after, found := strings.Cut(text, "[thread"); found {
 		_, after, _ = strings.Cut(after, "]")
 		text, r.progress = before+after, true
@@ -55,7 +57,7 @@ func readRow(l *lines.Line) (r row, ok bool) {
 	}
 	for i, want := range decimals {
 		numbers[i] = strings.ReplaceAll(numbers[i], ",", "")
-		if !hasDecimals(numbers[i], want) && numbers[i] != "inf" {
+		if !hasDecimals(numbers[i], want) && !table.IsNotANumber(numbers[i]) {
 			return r, false
 		}
 	}
@@ -106,7 +108,7 @@ func (r *row) fill(numbers []string, l *lines.Line) bool {
 	for i, number := range numbers {
 		if value, ok := sdk.Number(number); ok && value >= 0 {
 			*targets[i] = value
-		} else if number != "inf" {
+		} else if !table.IsNotANumber(number) {
 			return false
 		}
 	}

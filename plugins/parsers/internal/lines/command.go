@@ -11,8 +11,9 @@ import (
 type Command struct {
 	// Program is the benchmark's executable, without its folder.
 	Program string
-	// Launcher is what stands before the program, and Args what follows it.
-	Launcher, Args []string
+	Args    []string
+	// launched is set if a launcher stands before the program.
+	launched bool
 }
 
 // Command finds a command that runs a program whose name has the given start and end.
@@ -30,7 +31,7 @@ func (l *Line) Command(prefix, suffix string) (Command, bool) {
 		if end := slices.IndexFunc(args, endsCommand); end >= 0 {
 			args = args[:end]
 		}
-		return Command{name, slices.Clone(l.Fields[:i]), slices.Clone(args)}, true
+		return Command{name, slices.Clone(args), slices.ContainsFunc(l.Fields[:i], mayLaunch)}, true
 	}
 	return Command{}, false
 }
@@ -61,26 +62,9 @@ func (c Command) Switch(args ...string) string {
 	return ""
 }
 
-// Ranks returns the number of ranks that the launcher was asked for, or "".
-func (c Command) Ranks() string {
-	if c.Has(":") || slices.Contains(c.Launcher, ":") {
-		return "" // several programs, each with its own count
-	}
-	for i, field := range slices.Backward(c.Launcher) {
-		if isLauncher(field) {
-			if ranks := option(c.Launcher[i+1:], []string{"-np", "--np", "-n", "--n", "--ntasks"}); IsWhole(ranks) {
-				return ranks
-			}
-			return ""
-		}
-	}
-	return ""
-}
-
-func isLauncher(field string) bool {
-	name, flavour, _ := strings.Cut(baseName(field), ".")
-	return slices.Contains([]string{"mpirun", "mpiexec", "mpirun_rsh", "orterun", "prterun", "oshrun", "srun", "aprun", "flux"}, name) &&
-		slices.Contains([]string{"", "hydra", "openmpi", "mpich", "exe"}, flavour)
+// mayLaunch reports whether a word may be a launcher or one of its options. The host reads what they mean.
+func mayLaunch(field string) bool {
+	return isOption(field) || strings.HasSuffix(field, "run") || strings.Contains(field, "mpirun") || strings.Contains(field, "mpiexec")
 }
 
 func option(args, names []string) string {
@@ -104,7 +88,7 @@ func option(args, names []string) string {
 
 // IsSpeltOut reports whether the command is more than a mention of its program.
 func (c Command) IsSpeltOut() bool {
-	return slices.ContainsFunc(c.Launcher, isLauncher) || slices.ContainsFunc(c.Args, isOption)
+	return c.launched || slices.ContainsFunc(c.Args, isOption)
 }
 
 func isOption(arg string) bool { return arg[0] == '-' }
@@ -121,9 +105,12 @@ type Echo struct {
 	// launched is the collector's command, which stands for any table that has no echo.
 	launched Command
 
-	last                        Command
-	settings                    string
-	ranksDiffer, settingsDiffer bool
+	last           Command
+	settings       string
+	settingsDiffer bool
+	// line is that of the last command, and printed is set once output has followed it.
+	line    int
+	printed bool
 }
 
 // NewEcho follows the commands that find accepts. sumUp gives all that the
@@ -142,19 +129,24 @@ func NewEcho(in *sdk.Input, find func(*Line) (Command, bool), sumUp func(Command
 // Read notes the line if it is a command, and reports whether it is.
 func (e *Echo) Read(l *Line) bool {
 	c, ok := e.find(l)
-	if ok {
-		e.Note(c)
+	isTraced := l.Text[0] == '+'
+	if !ok {
+		e.printed = e.printed || !isTraced
+		return false
 	}
-	return ok
+	// A command that has run, and printed something other than a table, is over.
+	if c.IsSpeltOut() && (isTraced && e.printed || l.Has("$ ") && l.Number > e.line+1) {
+		e.Take()
+	}
+	e.line, e.printed = l.Number, false
+	e.Note(c)
+	return true
 }
 
 // Note records a command. The bare name of a program does not displace its command.
 func (e *Echo) Note(c Command) {
 	if e.last.Program == c.Program && !c.IsSpeltOut() {
 		return
-	}
-	if before := e.last.Ranks(); before != "" && c.Ranks() != before {
-		e.ranksDiffer = true
 	}
 	if settings := e.sumUp(c); settings != "" && (c.IsSpeltOut() || e.CountsBareNames) {
 		e.settingsDiffer = e.settingsDiffer || e.settings != "" && e.settings != settings
@@ -170,9 +162,7 @@ func (e *Echo) Take() Command {
 		c = e.launched
 	} else if e.settingsDiffer {
 		c = Command{}
-	} else if e.ranksDiffer {
-		c.Launcher = nil
 	}
-	e.last, e.settings, e.ranksDiffer, e.settingsDiffer = Command{}, "", false, false
+	e.last, e.settings, e.settingsDiffer = Command{}, "", false
 	return c
 }

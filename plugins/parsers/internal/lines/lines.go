@@ -73,6 +73,17 @@ func (l *Line) Next() bool {
 	}
 }
 
+// Offer gives take the lines that follow, as they are, until it declines one, which Next then reads.
+// That spares the rows of a tidy table all that Next does for untidy ones.
+func (l *Line) Offer(take func(text string, number int) bool) {
+	for l.rest == "" && l.separator == 0 && l.in.Scan() {
+		if text := l.in.Text(); l.in.Truncated() || len(text) > 2*len(lostLineEnd) || !take(text, l.in.Line()) {
+			l.rest = text
+			return
+		}
+	}
+}
+
 // Set replaces the line's text.
 func (l *Line) Set(text string) {
 	fields := l.Fields[:0]

@@ -43,6 +43,19 @@ func Index(text, part string) int {
 // printing sets the high bit of each byte that is above a space.
 func printing(w uint64) uint64 { return (w&^highs + ones*(0x7f-' ') | w) & highs }
 
+// SkipBlanks returns the index of the first byte from i on that is no space, or the text's length.
+func SkipBlanks(text string, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		if others := word(text, i) ^ ones*' '; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
+	}
+	for i < len(text) && text[i] == ' ' {
+		i++
+	}
+	return i
+}
+
 // skipSpace returns the index of the first byte from i on that is above a space, or the text's length.
 func skipSpace(text string, i int) int {
 	for ; i+8 <= len(text); i += 8 {

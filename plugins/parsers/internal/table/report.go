@@ -35,12 +35,14 @@ func (r *Report) WarnOnce(line int, text string) {
 func (r *Report) NothingToMeasure(line int, why string) { r.WarnOnce(line, "no measurement: "+why) }
 
 // Account says that a line of numbers was read, or is known to be no measurement. The host warns of the others.
-func (r *Report) Account(line int) {
-	if r.first == 0 || line < r.first || line > r.last+1 {
+func (r *Report) Account(line int) { r.accountFor(line, line) }
+
+func (r *Report) accountFor(first, last int) {
+	if r.first == 0 || first < r.first || first > r.last+1 {
 		r.flushAccount()
-		r.first, r.last = line, line
+		r.first, r.last = first, last
 	}
-	r.last = max(r.last, line)
+	r.last = max(r.last, last)
 }
 
 func (r *Report) flushAccount() {
