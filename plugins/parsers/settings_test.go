@@ -118,6 +118,7 @@ func TestMoreOfTheField(t *testing.T) {
 		{name: "and may name their rows", text: "fi_rma_bw -o read\nname " + strings.Replace(fabtests, "\n", "\n64_bw ", 1), want: "fi_rma_bw operation=read: bandwidth 64=8"},
 		{name: "figures restore a size that was cut", text: "bytes #sent #ack total time MB/sec usec/xfer Mxfers/sec\n11k 1k =1k 22m 0.04s 600.00 20.00 0.05\n", want: "fi_pingpong: latency 12000=20", says: "approximate"},
 		{name: "NCCL's JSON stops", text: json + `,{"size":16,"out_of_place":{"time":1`, want: nccl + " | nccl_perf unreadable"},
+		{name: "it may lack its arguments", text: strings.Replace(json, `"./all_reduce_perf"`, "", 1) + "]}\n", want: strings.Replace(nccl, " collective=all_reduce", "", 1)},
 		{name: "or counts wrong values", text: json + "," + strings.Replace(result, `"nwrong":0`, `"nwrong":3`, 1) + "]}\n", want: nccl + " | nccl_perf failed"},
 		{name: "IMB-MT", text: strings.NewReplacer("Uniband", "UniBandMT", "Mbytes", "t_avg[usec] Mbytes", "4.40", "0.91 4.40").Replace(imbUniband) + "# Benchmarking BiBandMT\n# NO SUCCESSFUL EXECUTIONS\n",
 			want: "imb_unibandmt ranks=2: bandwidth 4=4.4 | imb_bibandmt failed"},

@@ -129,7 +129,7 @@ func NewEcho(in *sdk.Input, find func(*Line) (Command, bool), sumUp func(Command
 // Read notes the line if it is a command, and reports whether it is.
 func (e *Echo) Read(l *Line) bool {
 	c, ok := e.find(l)
-	isTraced := l.Text[0] == '+'
+	isTraced := strings.HasPrefix(l.Text, "+")
 	if !ok {
 		e.printed = e.printed || !isTraced
 		return false
