@@ -64,7 +64,7 @@ func Load(ctx context.Context, s *site.Site) error {
 	return addCaveats(ctx, s)
 }
 
-// addCaveats tells visitors how far the measured findings can be trusted.
+// addCaveats tells visitors how far the measured findings can be trusted, and gives the main one its cause.
 func addCaveats(ctx context.Context, s *site.Site) error {
 	findings, _, err := s.Store.Findings(ctx, storage.FindingFilter{System: measured.System}, storage.Page{})
 	if err != nil {
@@ -74,7 +74,10 @@ func addCaveats(ctx context.Context, s *site.Site) error {
 	for _, finding := range findings {
 		note := shortLaunchCaveat
 		if slices.Contains(finding.Versions, model.VersionChange{Component: "ucx", From: "1.15.0", To: "1.16.0"}) {
-			note, missed = warmUpCaveat, nil
+			note, missed = warmUpCaveat+" Its cause was proved later on the same machine, with a small ping-pong in C in the place of OSU.", nil
+			if _, err := s.Monitor.Diagnose(ctx, finding.ID, "demo", measured.Diagnosis); err != nil {
+				return err
+			}
 		}
 		if _, err := s.Monitor.Triage(ctx, finding.ID, monitor.Triage{By: "demo", Note: note}); err != nil {
 			return err

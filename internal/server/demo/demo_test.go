@@ -77,6 +77,9 @@ func TestTheDemo(t *testing.T) {
 	cli.want("% at 16 nodes, ", "finding", "list")
 	cli.want("simfabric 2.5.0, simmpi 3.2.0", "scaling")
 	cli.want("then UCX_TLS=self,tcp", "rank", "--by", "labels", "--system", "vm")
+	if page := string(visitor.Want(t, 200, "GET /findings/"+ucx.ID, nil).Body); !strings.Contains(page, "The cause is the default of UCX_SYSV_FIFO_SIZE") {
+		t.Error("the finding's page does not give its cause")
+	}
 	visitor.Want(t, 401, "PATCH /api/v1/findings/"+ucx.ID, []byte(`{"state":"false"}`))
 	if list := string(visitor.Want(t, 200, "GET /api/v1/nodes?format=slurm", nil).Body); list != demo.SlowNode+"\n" {
 		t.Errorf("the slow nodes are %q", list)

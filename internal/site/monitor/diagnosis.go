@@ -37,22 +37,15 @@ func (m *Monitor) Diagnose(ctx context.Context, id, by, markdown string) (*model
 		return nil, model.Errorf(model.ErrInvalid, "the report found no slowdown, so it explains none; add a note to the finding instead")
 	}
 	diagnosis.By, diagnosis.Time = by, m.now().UTC().Truncate(time.Microsecond)
-	note, err := Triage{By: by, Note: "Attached a report of benchline explain."}.checked()
-	if err != nil {
-		return nil, err
-	}
 	for {
 		finding, err := m.store.Finding(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := note.apply(finding, diagnosis.Time); err != nil {
-			return nil, err
-		}
 		if err := m.reports().Put(ctx, id, markdown); err != nil {
 			return nil, err
 		}
-		finding.Diagnosis = diagnosis
+		finding.Diagnosis, finding.Updated = diagnosis, diagnosis.Time
 		if err := m.store.SaveFinding(ctx, finding); !errors.Is(err, model.ErrConflict) {
 			return finding, err
 		}

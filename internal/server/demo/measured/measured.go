@@ -28,6 +28,12 @@ const System = "vm"
 //go:embed runs.tar.zst
 var packed []byte
 
+// Diagnosis is the report of benchline explain on a C ping-pong between UCX 1.15.0 and 1.16.0,
+// on the same machine. Only its paths were edited.
+//
+//go:embed diagnosis.md
+var Diagnosis string
+
 // Upload is what a collector would send for one run.
 type Upload struct {
 	Raw    []byte
