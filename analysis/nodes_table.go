@@ -116,7 +116,7 @@ func (t *pairTable) judge(o Options, tables int) {
 		w.Result = fabric.Judge(t.Graph, t.topology, w.costs, fabric.Limits{
 			Threshold: grid.Median(slices.Clone(t.threshold[w.from:w.to])),
 			Alpha:     o.alpha() / float64(tables*len(t.windows)),
-			Capped:    t.series.Better == model.Higher,
+			Capped:    t.isRate(),
 		})
 		for _, found := range w.Faults {
 			if t.isApart(found.Nodes[0]) {
@@ -134,7 +134,12 @@ func (t *pairTable) judge(o Options, tables int) {
 // isApart reports whether the smallest sizes show a node to be one of many that are each alone on a switch.
 func (t *pairTable) isApart(node int) bool {
 	w := t.windows[0]
-	return w.Apart && w.Suspect[node] && t.series.Better == model.Lower && t.grid.Sizes[w.from] <= largestDelay
+	return w.Apart && w.Suspect[node] && !t.isRate()
+}
+
+// isRate is true of a bandwidth, and of a time at large sizes alone, such as NCCL's.
+func (t *pairTable) isRate() bool {
+	return t.series.Better == model.Higher || t.grid.Sizes[0] > largestDelay
 }
 
 // compareFaults puts what is settled first, and then the worst.
