@@ -19,7 +19,7 @@ func ranking(c *call) error {
 	if request.Rules, err = c.postedRules(); err != nil {
 		return err
 	}
-	result, err := c.view.Rank(c.ctx, request)
+	result, err := c.view.RankWithNotes(c.ctx, request)
 	if err != nil || reportTypes[format] == "" {
 		return c.answer(result, err)
 	}

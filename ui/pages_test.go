@@ -39,7 +39,7 @@ func TestANoteOnAFindingIsShownWhereverItsChangeIs(t *testing.T) {
 	_, err := f.Monitor.Triage(t.Context(), story.finding, monitor.Triage{By: "admin", Note: "Only while warming up."})
 	check(t, err)
 	v := f.visitor(adminToken)
-	for _, path := range []string{"/", "/findings", "/findings/" + story.finding, "/series/" + story.series, comparison, "/matrix"} {
+	for _, path := range []string{"/", "/findings", "/findings/" + story.finding, "/series/" + story.series, comparison, "/matrix", "/rank", "/rank?by=ucx&format=markdown"} {
 		v.get(path).says("slower from 256 B to 4 KiB since UCX 1.16.0", "Only while warming up.")
 	}
 	v.get("/").first("class", "spark")

@@ -111,16 +111,45 @@ func (v *View) CompareWithNotes(ctx context.Context, request analysis.Request) (
 		return nil, err
 	}
 	findings, err := v.FindingsOf(ctx, comparison)
+	comparison.Notes = slices.Insert(comparison.Notes, 0, quote(findings)...)
+	return comparison, err
+}
+
+// FindingsOfRanking returns the findings about a component that one of a ranking's series is ranked by.
+func (v *View) FindingsOfRanking(ctx context.Context, ranking *model.Ranking) ([]*model.Finding, error) {
+	ranked := map[string]bool{}
+	for _, series := range ranking.Series {
+		ranked[series.ID] = true
+	}
+	return v.RelatedFindings(ctx, "", func(finding *model.Finding) bool {
+		return slices.ContainsFunc(finding.Series, func(series model.AffectedSeries) bool { return ranked[series.ID] }) &&
+			slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool {
+				return slices.Contains(ranking.By, "stack."+step.Component) || slices.Contains(ranking.By, model.ByStack)
+			})
+	})
+}
+
+// RankWithNotes is to Rank what CompareWithNotes is to Compare.
+func (v *View) RankWithNotes(ctx context.Context, request analysis.RankRequest) (*model.Ranking, error) {
+	ranking, err := v.Rank(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := v.FindingsOfRanking(ctx, ranking)
+	ranking.Notes = slices.Insert(ranking.Notes, 0, quote(findings)...)
+	return ranking, err
+}
+
+// quote words the first and the newest remarks of the worst findings that have any.
+func quote(findings []*model.Finding) (notes []string) {
 	findings = slices.DeleteFunc(findings, func(f *model.Finding) bool { return len(Remarks(f)) == 0 })
-	var notes []string
 	for _, finding := range findings[:min(len(findings), quotedFindings)] {
 		remarks := Remarks(finding)
 		for _, remark := range slices.Delete(remarks, 1, 1+max(len(remarks)-quotedNotes, 0)) {
 			notes = append(notes, fmt.Sprintf("%s wrote on finding %s (%s): %s", remark.By, finding.ID, finding.Title, strings.Join(strings.Fields(remark.Note), " ")))
 		}
 	}
-	comparison.Notes = slices.Insert(comparison.Notes, 0, notes...)
-	return comparison, err
+	return notes
 }
 
 // Remarks are the notes that people left on a finding, oldest first.

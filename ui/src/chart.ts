@@ -114,7 +114,7 @@ function tickPlaces(plot: Plot): number[] {
 function yAxis(plot: Plot): uPlot.Axis {
   return {
     ...axis(plot.y.title),
-    size: (_chart, labels: string[] | null) => 14 + 7.2 * Math.max(4, ...(labels ?? []).map((label) => label.length)),
+    size: (_chart, labels: string[] | null) => 14 + 8 * Math.max(4, ...(labels ?? []).map((label) => label.length)),
     splits: (chart, _axis, min, max) => valueTicks(plot, min, max, Math.max(3, Math.floor(chart.height / 40))),
     filter: (_chart, ticks) => ticks,
     values: (_chart, ticks) => ticks.map((tick) => formatTick(plot, tick)),

@@ -33,6 +33,7 @@ type rankPage struct {
 	candidateForm
 	*model.Ranking
 	Headline string
+	Findings []findingCard
 	Results  []rankedResult
 	Gaps     []candidateGap
 	Pager    pager
@@ -149,7 +150,9 @@ func (v *visit) rank() error {
 		return v.render("rank", "Ranking", page)
 	}
 	request, err := query.ParseRanking(withPrintedTimes(edited(v.query, []string{"by", by})))
-	if err == nil {
+	if err == nil && v.query.Has("format") {
+		page.Ranking, err = v.view.RankWithNotes(v.ctx, request)
+	} else if err == nil {
 		page.Ranking, err = v.view.Rank(v.ctx, request)
 	}
 	switch {
@@ -161,6 +164,11 @@ func (v *visit) rank() error {
 	case v.query.Has("format"):
 		return v.exportAs(v.exportName("ranking"), func(w io.Writer, options report.Options) error { return report.WriteRanking(w, page.Ranking, options) })
 	}
+	related, err := v.view.FindingsOfRanking(v.ctx, page.Ranking)
+	if err != nil {
+		return err
+	}
+	page.Findings = relatedCards(related)
 	// A candidate's name keeps its case.
 	page.Headline = words.Ranking(page.Ranking)
 	if !slices.ContainsFunc(page.Candidates, func(name string) bool { return strings.HasPrefix(page.Headline, words.Names([]string{name}, 1)) }) {
@@ -216,6 +224,10 @@ func (v *visit) rankedResult(ranking *model.Ranking, s *model.SeriesRanking, pla
 	}
 	featured := v.featuring(words.Featured(s), func(name string) bool {
 		return slices.ContainsFunc(s.Standings, func(standing model.Standing) bool { return standing.Candidate == name })
+	})
+	// In the ranking's order, a candidate has one colour in every series.
+	slices.SortStableFunc(featured, func(a, b string) int {
+		return cmp.Compare(slices.Index(ranking.Candidates, a), slices.Index(ranking.Candidates, b))
 	})
 	r.Legend = legendOf(featured, len(s.Standings))
 	r.Curves, r.Behind = chart.Ranked(s, featured, ranking.ThresholdPct)
