@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -188,7 +189,8 @@ func TestARunShowsEachWarningAtItsLine(t *testing.T) {
 	run := f.upload(text, "")
 	v := f.visitor(adminToken)
 	first := v.get("/runs/"+run.ID).says("^[[1mnoise", "lines 1 to 500")
-	address, line, _ := strings.Cut(attribute(first.find("class", "signal warning")[slices.IndexFunc(run.Warnings, func(w model.Warning) bool { return w.Line > noise })], "href"), "#")
+	warning := run.Warnings[slices.IndexFunc(run.Warnings, func(w model.Warning) bool { return w.Line > noise })]
+	address, line, _ := strings.Cut(first.link(fmt.Sprintf("Line %d:", warning.Line)), "#")
 	if row := v.get(address).first("id", line); attribute(row, "class") != "warning" || !strings.Contains(textOf(row), "8388608") {
 		t.Errorf("the warning leads to %q", textOf(row))
 	}
