@@ -187,6 +187,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 	for i, q := range questions {
 		outcomes[i] = make([]*outcome, len(families))
 		q.sortFailures(failed.within(q.scope))
+		q.pickUnreadable(source.Unreadable)
 	}
 	err := inParallel(ctx, len(families), func(f int) (err error) {
 		histories := make([]history, len(families[f]))
@@ -213,7 +214,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 			return nil, err
 		}
 		answers[i] = q.conclude(outcomes[i])
-		q.explainUnreadable(answers[i], source.Unreadable)
+		q.explainUnreadable(answers[i])
 	}
 	return answers, nil
 }

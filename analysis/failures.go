@@ -11,7 +11,11 @@ import (
 )
 
 // failures are those of each side, oldest first.
-type failures struct{ base, head []model.RunFailure }
+type failures struct {
+	base, head []model.RunFailure
+	// unreadable is head's output that only stops or cannot be read.
+	unreadable []model.RunFailure
+}
 
 func (q *question) sortFailures(all []model.RunFailure) {
 	for _, failure := range all {

@@ -11,20 +11,26 @@ import (
 
 const mostUnreadableNotes = 3
 
-// explainUnreadable says which of head's output could not be read, and what to do.
-// It changes no verdict: what head lacks because of it is missing like anything else.
-func (q *question) explainUnreadable(result *model.Comparison, unreadable []model.RunFailure) {
+// pickUnreadable keeps head's, unless the answer is too brief for notes.
+func (q *question) pickUnreadable(all []model.RunFailure) {
 	if q.brief {
 		return
 	}
-	var notes []string
-	for _, failure := range slices.Backward(unreadable) {
+	for _, failure := range all {
 		if failure.Context == nil {
 			failure.Context = &model.Context{}
 		}
-		if !q.head.Picks(lineage.SightingOfFailure(failure)) {
-			continue
+		if q.head.Picks(lineage.SightingOfFailure(failure)) {
+			q.failures.unreadable = append(q.failures.unreadable, failure)
 		}
+	}
+}
+
+// explainUnreadable says which of head's output could not be read, and what to do.
+// It changes no verdict: what head lacks because of it is missing like anything else.
+func (q *question) explainUnreadable(result *model.Comparison) {
+	var notes []string
+	for _, failure := range slices.Backward(q.failures.unreadable) {
 		for i := range result.Missing {
 			cell := &result.Missing[i]
 			if cell.Run == "" && failure.Benchmark != "" && q.ignored.concerns(failure, &model.Series{System: cell.System, Benchmark: cell.Benchmark, Params: cell.Params, Labels: cell.Labels}) {

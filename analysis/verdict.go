@@ -184,6 +184,8 @@ func (q *question) whyNothing(presences []presence) string {
 		return fmt.Sprintf("Base failed before it measured anything (%s).", q.failures.base[0].Reason)
 	case !hasHead && len(q.failures.head) > 0:
 		return fmt.Sprintf("Head failed before it measured anything (%s).", q.failures.head[0].Reason)
+	case !hasHead && len(q.failures.unreadable) > 0:
+		return "No measurement could be read in head's output."
 	case q.comparesFiles() && hasHead:
 		return "Base holds no measurement of the benchmark and metric asked for." + q.contents
 	case q.comparesFiles():

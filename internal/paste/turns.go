@@ -50,10 +50,24 @@ func inTurn(launches []*launched) (*sides, error) {
 		s.notes = append(s.notes, "Only one variant has a table of "+words.Some(alone, 3)+" in its setting, which is left out.")
 	}
 	if base, head := s.of[0].launches[0].caption, s.of[1].launches[0].caption; base != head {
-		s.of[0].name, s.of[1].name = words.Clip(base, 60), words.Clip(head, 60)
+		s.of[0].name, s.of[1].name = nameOf(base), nameOf(head)
+		if s.of[0].name == s.of[1].name {
+			s.of[0].name, s.of[1].name = words.Clip(base, 60), words.Clip(head, 60)
+		}
 	}
 	s.order()
 	return s, nil
+}
+
+// nameOf shortens a caption such as "With UCX 1.15 I get" to the component and version in it.
+func nameOf(caption string) string {
+	fields := strings.Fields(caption)
+	for i := 1; i < len(fields) && roleOf(caption) == unknown; i++ {
+		if words.IsComponent(strings.ToLower(fields[i-1])) && release.MatchString(fields[i]) {
+			return words.Clip(fields[i-1]+" "+strings.TrimRight(fields[i], ",.;"), 60)
+		}
+	}
+	return words.Clip(caption, 60)
 }
 
 // withBenchmarks takes a launch that died before it printed its name for a repeat of the one beside it.

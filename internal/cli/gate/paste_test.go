@@ -74,6 +74,8 @@ func TestAPasteSaysWhatItShowsWithoutATest(t *testing.T) {
 	}{
 		{pastedTable(1) + pastedTable(1.01), "look alike", model.Inconclusive},
 		{pastedTable(1) + "# OSU MPI Latency Test v7.4\n", "no failure", model.Inconclusive},
+		{pastedTable(1) + "# OSU MPI Latency Test v7.4\n", "No measurement could be read", model.Inconclusive},
+		{"With UCX 1.15 I get:\n" + pastedTable(1) + "but with UCX 1.16:\n" + pastedTable(2), "0.01 UCX 1.15 UCX 1.16 [", model.Inconclusive},
 		{pastedTable(1) + "$ mpirun -np 2 osu_latency\nSegmentation fault\n", "Segmentation", model.Regression},
 	} {
 		if result, err := comparePasted(t, c.text); err != nil || result.Verdict != c.verdict || !strings.Contains(fmt.Sprint(result), c.says) {
