@@ -40,10 +40,16 @@ func (c *contest) describe(t *tournament, l lineup) {
 	}
 	var skipped []string
 	for _, e := range l.skipped {
-		skipped = append(skipped, fmt.Sprintf("%s (%s)", e.name, words.Join(", ", model.DescribeSettings(e.series.Params, e.series.Labels), describeStack(e.Stack))))
+		var own []string
+		for _, difference := range seriesDifferences(&t.Series, e.series) {
+			if slices.Contains(c.Ignore, difference.Key) {
+				own = append(own, words.Term(model.Term{Key: difference.Key, Value: strings.Join(difference.Head, "")}))
+			}
+		}
+		skipped = append(skipped, fmt.Sprintf("%s (%s)", e.name, words.Join(", ", append(own, describeStack(e.Stack))...)))
 	}
 	if len(skipped) > 0 {
-		t.note(fmt.Sprintf("Launches that not every candidate has the like of were skipped: %s.", words.Some(skipped, 4)))
+		t.note(fmt.Sprintf("Skipped, as other candidates ran nothing like it: %s.", words.Some(skipped, 2)))
 	}
 	if slices.Contains(t.grid.Signed, true) {
 		t.note("Sizes with negative values were not judged, because a change in percent means nothing there.")

@@ -54,8 +54,10 @@ func (c *contest) play(ctx context.Context, l lineup, share alphaShare) *tournam
 	t.threshold, _ = c.limits(t.grid, series)
 	c.describe(t, l)
 	// A band's edges are estimates, so each size must also stand alone, at the level of a comparison with the best.
+	// A band can overshoot by a few sizes, and each is another chance to err.
+	const overshoot = 4
 	options := c.Options
-	options.Alpha = c.alpha() / float64(share.rivals)
+	options.Alpha = c.alpha() / float64(overshoot*share.rivals)
 	leads := t.contenders(l)
 	for base, a := range l.entrants {
 		for head := base + 1; head < len(l.entrants) && ctx.Err() == nil; head++ {
