@@ -175,6 +175,10 @@ func (in *inquiry) describeRest(d *model.Diagnosis, about account, tell func(str
 
 func (in *inquiry) describeLonger(d *model.Diagnosis, about account, tell func(string, ...any)) {
 	switch {
+	case isSlower(in.longer) && gapOf(in.lead, in.longer) < gapOf(in.lead, in.first)/3:
+		// More iterations only dilute a fixed cost, so a trace of it may still show.
+		d.Stays = new(false)
+		tell("It is mostly a cost of warming up: a longer run (%s) is only %s.", about.longerArgs, bandOf(gate.Slowdowns(in.longer.Comparison)[0]))
 	case isSlower(in.longer):
 		d.Stays = new(true)
 		tell("It stays in a longer run (%s): %s.", about.longerArgs, bandOf(gate.Slowdowns(in.longer.Comparison)[0]))

@@ -206,3 +206,21 @@ func TestALongerRunMultipliesTheIterations(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceOfASlowdownInALongerRunIsNotSaidToStay(t *testing.T) {
+	slowedBy := func(factor float64) *gate.Answer {
+		s := &simulation{random: rand.New(rand.NewPCG(1, 16)), story: story{slowdown: func(isHead bool, _ func(int) bool) float64 { return when(isHead, factor) }}}
+		answer, err := s.untilSure(t.Context(), plainBase, plainHead, gate.Question{MostRounds: 30})
+		if err != nil || !isSlower(answer) {
+			t.Fatalf("a factor of %g is not found: %v", factor, err)
+		}
+		return answer
+	}
+	for factor, stays := range map[float64]bool{1.5: false, 5: true} {
+		in := &inquiry{first: slowedBy(8), findings: findings{longer: slowedBy(factor)}}
+		in.lead = gate.Slowdowns(in.first.Comparison)[0]
+		if d := in.conclude(account{}).Diagnosis; *d.Stays != stays {
+			t.Errorf("from 8 times to %g: %v", factor, d.Details)
+		}
+	}
+}
