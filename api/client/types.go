@@ -61,6 +61,8 @@ type Metadata = model.Metadata
 //		Hosts  []string
 //		Labels map[string]string
 //		Reason string
+//		// Line is that of the table that it ended, or else of its message, or 0.
+//		Line int
 //		// Unreadable is set where the text only stops, or cannot be read. That is no
 //		// evidence that the benchmark failed, so verdicts and findings do not count it.
 //		Unreadable bool
@@ -192,6 +194,11 @@ type Better = model.Better
 //		Notes   []string
 //		// Settings are the differences between the sides' effective configurations, the likeliest to matter first.
 //		Settings []SettingChange
+//		// SlowHosts are those of all series.
+//		SlowHosts []string
+//		// Causes and Diagnosis are set only by experiments.
+//		Causes    []Cause
+//		Diagnosis *Diagnosis
 //	}
 //
 //	type ComparedScaling struct {
@@ -219,9 +226,58 @@ type Better = model.Better
 //		Stated bool
 //	}
 //
+//	type Cause struct {
+//		Setting string
+//		// Base and Head are null where a side has no value.
+//		Base *string
+//		Head *string
+//		// Stated says that a command sets it. Otherwise a default changed.
+//		Stated bool
+//		// Confirmed says that fresh launches showed a slowdown from this setting alone.
+//		Confirmed bool
+//		// Note says why a suspect could not be tried.
+//		Note string
+//	}
+//
+//	type Diagnosis struct {
+//		Outcome Outcome
+//		// Summary is one sentence, and Details has one for each further experiment.
+//		Summary string
+//		Details []string
+//		// SharePct is how much of the leading band's extra cost the confirmed causes explain.
+//		SharePct *float64
+//		// Workaround is a line for the shell.
+//		Workaround string
+//		// Costs are where the workaround makes head slower.
+//		Costs []AffectedSeries
+//		// Reproduced says whether head's values slow base down, and Stays whether a longer run is slower too. Each is absent if unknown.
+//		Reproduced *bool
+//		Stays      *bool
+//		Launches   int
+//		// Setup is what the libraries' bug templates ask for.
+//		Setup []SetupFact
+//	}
+//
 //	type Scale struct {
 //		Ranks int
 //		Nodes int
+//	}
+//
+//	type AffectedSeries struct {
+//		Series
+//		Stack  map[string]string
+//		Bands  []Band
+//		Run    string
+//		Reason string
+//		// Swept is the end of the last sweep that showed a slow node.
+//		Swept time.Time
+//		// Recovered says that this series is well again, though others may not be.
+//		Recovered bool
+//	}
+//
+//	type SetupFact struct {
+//		Name string
+//		Text string
 //	}
 type Comparison = model.Comparison
 
@@ -249,6 +305,8 @@ type Verdict = model.Verdict
 //		Bands          []Band
 //		MissedFloors   []MissedFloor
 //		Points         []ComparedPoint
+//		// SlowHosts is set where the verdict is without some launches.
+//		SlowHosts *SlowHosts
 //		// Command is head's command line, where it was recorded.
 //		Command string
 //		Notes   []string
@@ -275,6 +333,20 @@ type Verdict = model.Verdict
 //		ChangePct  *float64
 //		LowPct     *float64
 //		HighPct    *float64
+//		// BaseBusBandwidth and HeadBusBandwidth are the medians, in MB/s, that go with a time of NCCL's.
+//		BaseBusBandwidth *float64
+//		HeadBusBandwidth *float64
+//	}
+//
+//	type SlowHosts struct {
+//		Hosts []string
+//		// InBase and InHead say on which sides they were slow.
+//		InBase bool
+//		InHead bool
+//		// ChangePct is against the same side's other launches, at the sizes where it shows best.
+//		ChangePct    float64
+//		BaseLaunches int
+//		HeadLaunches int
 //	}
 type SeriesComparison = model.SeriesComparison
 
@@ -402,6 +474,8 @@ type VersionChange = model.VersionChange
 //		Kind   FindingKind
 //		State  FindingState
 //		System string
+//		// Host is the slow node of a NodeFinding.
+//		Host string
 //		// Title is one sentence about the worst series.
 //		Title string
 //		// Severity orders findings, worst first.
@@ -423,6 +497,8 @@ type VersionChange = model.VersionChange
 //		SeriesCount int
 //		Link        string
 //		History     []FindingEvent
+//		// Diagnosis is from the report of explain that someone attached.
+//		Diagnosis *AttachedDiagnosis
 //	}
 //
 //	type AffectedSeries struct {
@@ -431,6 +507,8 @@ type VersionChange = model.VersionChange
 //		Bands  []Band
 //		Run    string
 //		Reason string
+//		// Swept is the end of the last sweep that showed a slow node.
+//		Swept time.Time
 //		// Recovered says that this series is well again, though others may not be.
 //		Recovered bool
 //	}
@@ -443,6 +521,50 @@ type VersionChange = model.VersionChange
 //		Reason EventReason
 //		Note   string
 //		Link   string
+//	}
+//
+//	type AttachedDiagnosis struct {
+//		Diagnosis
+//		Causes []Cause
+//		By     string
+//		Time   time.Time
+//	}
+//
+//	type Diagnosis struct {
+//		Outcome Outcome
+//		// Summary is one sentence, and Details has one for each further experiment.
+//		Summary string
+//		Details []string
+//		// SharePct is how much of the leading band's extra cost the confirmed causes explain.
+//		SharePct *float64
+//		// Workaround is a line for the shell.
+//		Workaround string
+//		// Costs are where the workaround makes head slower.
+//		Costs []AffectedSeries
+//		// Reproduced says whether head's values slow base down, and Stays whether a longer run is slower too. Each is absent if unknown.
+//		Reproduced *bool
+//		Stays      *bool
+//		Launches   int
+//		// Setup is what the libraries' bug templates ask for.
+//		Setup []SetupFact
+//	}
+//
+//	type Cause struct {
+//		Setting string
+//		// Base and Head are null where a side has no value.
+//		Base *string
+//		Head *string
+//		// Stated says that a command sets it. Otherwise a default changed.
+//		Stated bool
+//		// Confirmed says that fresh launches showed a slowdown from this setting alone.
+//		Confirmed bool
+//		// Note says why a suspect could not be tried.
+//		Note string
+//	}
+//
+//	type SetupFact struct {
+//		Name string
+//		Text string
 //	}
 type Finding = model.Finding
 

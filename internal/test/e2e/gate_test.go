@@ -95,7 +95,7 @@ func TestEachUsualMistakeExitsTwoWithItsCauseAndCure(t *testing.T) {
 		"check":                                 "give --head",
 		"check --head 1.8.1":                    "write key=value",
 		"check --head ucx=1 --expect llvm":      "label.llvm=11,12,13",
-		"check --head ucx=1 --head branch=fix":  "as in ucx=1,branch=fix",
+		"check --head ucx=1 --head branch=fix":  "as in branch=fix,ucx=1",
 		"run list":                              "`benchline runs list`",
 		"restore site.tar.gz":                   "site.tar.gz: no such file; check the path",
 		"restore good":                          "good is a folder",

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAFolderUnderTheWrongVersionIsFoundByNameAndPutRight(t *testing.T) {
-	j := newJob(t, testenv.Serve(t))
+	j := newJob(t, testenv.Serve(t, "--data", t.TempDir()))
 	j.launches("old", 1, 1)
 	j.launches("größer", 100, 2)
 	j.exits(0, "upload --stack ucx=1.15.0 old größer")
