@@ -71,30 +71,6 @@ func Scan(script string, output []byte) *Log {
 	return l
 }
 
-var signs = [][]byte{
-	[]byte("run"), []byte("exec"), []byte("flux "), []byte("osu_"), []byte("ib_"), []byte("ibv_"), []byte("fi_"), []byte("_perf"), []byte("IMB-"), []byte("mpi4py"),
-	[]byte("="), []byte("unset "), []byte("$ "), []byte("+ "), []byte("]# "), []byte("#SBATCH"),
-}
-
-// signsByStart lets one pass over a line look for them all.
-var signsByStart = func() (table [256][][]byte) {
-	for _, sign := range signs {
-		table[sign[0]] = append(table[sign[0]], sign)
-	}
-	return table
-}()
-
-func hasSign(line []byte) bool {
-	for i, c := range line {
-		for _, sign := range signsByStart[c] {
-			if end := i + len(sign); end <= len(line) && line[end-1] == sign[len(sign)-1] && bytes.Equal(line[i:end], sign) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (l *Log) scan(text []byte, isScript bool) {
 	var joined []byte
 	number := 0
@@ -114,9 +90,8 @@ func (l *Log) scan(text []byte, isScript bool) {
 		} else if len(joined) > 0 {
 			line, joined = append(joined, line...), nil
 		}
-		// Most lines are rows of figures.
-		mayHoldOne := len(line) <= longestLine && bytes.ContainsFunc(line, func(r rune) bool { return r >= 'A' }) &&
-			(isScript || hasSign(line))
+		mayHoldOne := len(line) <= longestLine && (isScript || mayBeCommand(line)) &&
+			bytes.ContainsFunc(line, func(r rune) bool { return r >= 'A' })
 		if len(line) > 0 && (!mayHoldOne || !l.readLine(string(line), number, isScript)) {
 			l.sawOutput, l.prefixes = true, nil
 		}

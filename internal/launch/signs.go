@@ -1,0 +1,102 @@
+package launch
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// Most lines of a log are rows of figures or a build's chatter. This file tells them
+// from commands in one pass, which spares them the patterns and the splitting.
+
+// signs are the texts of which each line that matters holds one, apart from an equals sign.
+var signs = []string{
+	"run", "exec", "flux", "osu_", "ib_", "ibv_", "fi_", "_perf", "IMB-", "mpi4py",
+	"unset", "export", "$ ", "+ ", "]# ", "#SBATCH",
+}
+
+// signEnding holds, by its last two bytes, one more than the index of a sign.
+var signEnding [1 << 16]uint8
+
+func init() {
+	for i, sign := range signs {
+		last := int(sign[len(sign)-2])<<8 | int(sign[len(sign)-1])
+		signEnding[last] = uint8(i + 1)
+	}
+}
+
+// mayBeCommand is false only for a line that has no sign, or in which readLine would find nothing.
+func mayBeCommand(line []byte) bool {
+	signed := false
+	for end := nextSign(line, 0); end >= 0; end = nextSign(line, end) {
+		if signed = true; line[end-1] == ' ' {
+			continue
+		}
+		start, at := end-1, end
+		for start > 0 && !partsWords[line[start-1]] {
+			start--
+		}
+		for end < len(line) && !partsWords[line[end]] && line[end] != '/' {
+			end++
+		}
+		isFolder := end+1 < len(line) && line[end] == '/' && !partsWords[line[end+1]]
+		if isFolder {
+			continue
+		}
+		name := line[start+bytes.LastIndexByte(line[start:at], '/')+1 : end]
+		if string(name) == "unset" || string(name) == "export" || mayBeProgram(name) && StartsBenchmark(string(name)) {
+			return true
+		}
+	}
+	for rest := line; ; {
+		at := bytes.IndexByte(rest, '=')
+		if at < 0 {
+			return signed && mayBeLed(line)
+		}
+		start := at
+		for start > 0 && (rest[start-1] == '_' || isAlphanumeric(rune(rest[start-1]))) {
+			start--
+		}
+		if start < at && (start == 0 || rest[start-1] != '-') {
+			return true
+		}
+		signed, rest = true, rest[at+1:]
+	}
+}
+
+// nextSign returns where the first sign that ends after from ends, or -1.
+func nextSign(line []byte, from int) int {
+	for i := max(from, 1); i < len(line); i++ {
+		if n := signEnding[uint16(line[i-1])<<8|uint16(line[i])]; n != 0 {
+			if sign := signs[n-1]; i+1 >= len(sign) && string(line[i+1-len(sign):i+1]) == sign {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
+
+var partsWords = func() (table [256]bool) {
+	for _, c := range []byte(" \t;|&()`<>'\"\\#") {
+		table[c] = true
+	}
+	return table
+}()
+
+// mayBeProgram is false for the names of most files, which have an ending that no benchmark has.
+func mayBeProgram(name []byte) bool {
+	stem, ending, found := bytes.Cut(name, []byte{'.'})
+	return !found || string(ending) == "bench" || dialects[string(stem)] != nil || bytes.HasSuffix(stem, []byte("-mpirun"))
+}
+
+// mayBeLed reports whether a line may hold a variable, or start with a trace, a prompt, an announcement or a directive.
+func mayBeLed(line []byte) bool {
+	first, _, _ := bytes.Cut(line, []byte{' '})
+	if bytes.IndexByte(line, '$') >= 0 || bytes.IndexByte(first, '@') >= 0 || line[0] == '(' || bytes.HasPrefix(line, []byte("##[")) || strings.IndexByte("+>%#❯", first[len(first)-1]) >= 0 {
+		return true
+	}
+	for len(line) > 3 && strings.IndexByte("#=*>- ", line[0]) >= 0 {
+		line = line[1:]
+	}
+	return len(line) > 3 && slices.Contains([]string{"run", "exe", "lau", "com", "cmd", "sba"}, string([]byte{line[0] | ' ', line[1] | ' ', line[2] | ' '}))
+}
