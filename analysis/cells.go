@@ -13,7 +13,7 @@ import (
 
 // reportCells lists what only one side measured.
 func (q *question) reportCells(result *model.Comparison, all *outcome) {
-	failed, notes := q.judgeFailures(all.presences, all.missing)
+	failed, notes := q.judgeFailures(all)
 	result.Notes = append(result.Notes, notes...)
 	missing, notes := q.excuse(all, failed)
 	result.Notes = append(result.Notes, notes...)

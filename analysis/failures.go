@@ -15,6 +15,7 @@ type failures struct {
 	base, head []model.RunFailure
 	// unreadable is head's output that only stops or cannot be read.
 	unreadable []model.RunFailure
+	onHosts    hostFailures
 }
 
 func (q *question) sortFailures(all []model.RunFailure) {
@@ -62,8 +63,8 @@ func (k keySet) concerns(failure model.RunFailure, series *model.Series) bool {
 }
 
 // judgeFailures returns head's failures of what works in base, and notes on its others.
-func (q *question) judgeFailures(presences []presence, missing []absence) (fresh []model.RunFailure, notes []string) {
-	records := map[string]*record{}
+func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes []string) {
+	presences, records, blamed := all.presences, map[string]*record{}, map[string]*slowHosts{}
 	for _, failure := range q.failures.head {
 		if failure.Benchmark == "" && q.Benchmark != "" && slices.ContainsFunc(presences, func(p presence) bool { return p.inHead && failure.Concerns(p.series) }) {
 			// The benchmark asked for did run, so this is likely another's failure.
@@ -94,6 +95,7 @@ func (q *question) judgeFailures(presences []presence, missing []absence) (fresh
 		worksInHead := slices.ContainsFunc(head, func(o success) bool { return lineage.Agree(o.Stack, failure.Stack) })
 		if key := settingKey(failure); records[key] == nil {
 			records[key] = newRecord(head, originsOf(q.failures.head))
+			blamed[key] = blameHosts(slices.DeleteFunc(slices.Clone(q.failures.head), func(f model.RunFailure) bool { return settingKey(f) != key }), base, head, all.trials)
 		}
 		switch {
 		case q.isCleared(failure, records[settingKey(failure)]):
@@ -102,8 +104,9 @@ func (q *question) judgeFailures(presences []presence, missing []absence) (fresh
 			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", name, failure.Reason))
 		case len(inBase) > 0 && worksInHead:
 			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", name, failure.Reason))
+		case worksInHead && q.failures.onHosts.excuses(failure, blamed[settingKey(failure)]):
 		default:
-			fresh = append(fresh, q.named(failure, missing))
+			fresh = append(fresh, q.named(failure, all.missing))
 		}
 	}
 	slices.Sort(notes)

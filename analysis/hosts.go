@@ -15,8 +15,14 @@ import (
 	"benchline/internal/model"
 )
 
-// hostAlpha is the accepted chance that slow launches fall on one host by luck.
-const hostAlpha = 0.05
+const (
+	// hostAlpha is the accepted chance that slow launches fall on one host by luck.
+	hostAlpha = 0.05
+	// sureOfHosts is the chance up to which that may turn a regression into a pass.
+	sureOfHosts = 0.01
+
+	byLuck = "So few launches could have fallen on those hosts by luck, so this is no pass; launch head again on other hosts."
+)
 
 // slowHosts are hosts on which one side's launches are slow, while its other launches are not.
 type slowHosts struct {

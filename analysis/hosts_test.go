@@ -84,7 +84,17 @@ func TestAComparisonLeavesOutSlowHostsOnlyWhereThatIsSafe(t *testing.T) {
 				l.onHosts(pair, "", old+" job=1")
 				l.onHosts(pair, "4", next+" job=1")
 			}
-		}, model.Regression, "", "in the same job"},
+		}, model.Regression, "", "in turns"},
+		{"base ran well on the same hosts in each night's job", func(l *lab) {
+			for pair := range strings.FieldsSeq(mixedPairs) {
+				l.onHosts(pair, "", old+" job="+pair)
+				l.onHosts(pair, "4", next+" job="+pair)
+			}
+		}, model.Regression, "", "in turns"},
+		{"luck could have spared the two other launches", func(l *lab) {
+			l.onHosts(mixedPairs, "", old)
+			l.onHosts("14 24 34 45 46 14 12 35", "4", next)
+		}, model.Inconclusive, "n4", "only in"},
 	} {
 		l := newLab(t)
 		test.run(l)
@@ -97,21 +107,53 @@ func TestAComparisonLeavesOutSlowHostsOnlyWhereThatIsSafe(t *testing.T) {
 	}
 }
 
-func TestASlowdownOfSomeLaunchesIsSeldomLaidOnHosts(t *testing.T) {
-	l, blamed := newLab(t), 0
+func TestFailuresOnABadHostDoNotCountAgainstHead(t *testing.T) {
+	const old, next = "ucx=1.15", "ucx=1.16"
+	for _, test := range []struct {
+		name, works, fails, slow string
+		inTurns                  bool
+		verdict                  model.Verdict
+		hosts                    string
+	}{
+		{name: "a dead node", works: "12 35 56 13 25 16 23 15", fails: "14 24 34 45 46", verdict: model.Pass, hosts: "n4"},
+		{name: "a dead node, by few launches", works: "12 12 12 12 35 35 35 35", fails: "14 34", verdict: model.Inconclusive, hosts: "n4"},
+		{name: "a slow node fails once", works: "14 24 34 45 46 14 24 12 35 56 13", fails: "14", slow: "4", verdict: model.Pass, hosts: "n4"},
+		{name: "one failure", works: "12 35 56 13 25 16 23 15", fails: "14", verdict: model.Regression},
+		{name: "failures all over", works: mixedPairs, fails: "14 23 56", verdict: model.Regression},
+		{name: "one more on other hosts", works: "12 35 56 13 25 16 23 15", fails: "14 24 34 45 46 12", verdict: model.Regression, hosts: "n4"},
+		{name: "head works nowhere else", works: "12", fails: "14 24 34 45 46", verdict: model.Regression},
+		{name: "base works there meanwhile", works: "12 35 56 13 25 16 23 15", fails: "14 24 34 45 46", inTurns: true, verdict: model.Regression},
+	} {
+		l := newLab(t)
+		l.onHosts(mixedPairs, "", old)
+		l.onHosts(test.works, test.slow, next+" job=1")
+		for pair := range strings.FieldsSeq(test.fails) {
+			if l.crash(fmt.Sprintf("%s job=1 info.hosts=n%c,n%c", next, pair[0], pair[1])); test.inTurns {
+				l.onHosts(pair, "", old+" job=1")
+			}
+		}
+		if result := l.compare(old, next); result.Verdict != test.verdict || strings.Join(result.FailingHosts, " ") != test.hosts {
+			t.Errorf("%s: got %s without %q, and the notes %q", test.name, result.Verdict, result.FailingHosts, result.Notes)
+		}
+	}
+}
+
+// Head is slow in four launches of five, whatever the hosts.
+func TestHostsSeldomTurnASlowdownOfTheSoftwareIntoAPass(t *testing.T) {
+	l, passed := newLab(t), 0
 	l.sizes = 3
-	const trials = 200
+	const trials = 600
 	for trial := range trials {
 		l.runs = nil
 		for i := range 2 * (6 + trial%3*5) {
-			hosts, factor := l.random.Perm(4+trial%5), 1+0.7*float64(i%2*l.random.IntN(2))
+			hosts, factor := l.random.Perm(4+trial%5), 1+0.7*float64(i%2*min(l.random.IntN(5), 1))
 			l.onHosts(fmt.Sprint(10*hosts[0]+hosts[1]+11), "", fmt.Sprint("ucx=1.", 15+i%2), everywhere(factor))
 		}
-		if len(l.compare("ucx=1.15", "ucx=1.16").SlowHosts) > 0 {
-			blamed++
+		if result := l.compare("ucx=1.15", "ucx=1.16"); len(result.SlowHosts) > 0 && result.Verdict == model.Pass {
+			passed++
 		}
 	}
-	if t.Logf("%d of %d", blamed, trials); blamed > trials/20 {
-		t.Errorf("hosts were blamed in %d of %d comparisons", blamed, trials)
+	if t.Logf("%d of %d", passed, trials); passed > trials/100 {
+		t.Errorf("hosts took the blame in %d of %d comparisons", passed, trials)
 	}
 }

@@ -47,16 +47,20 @@ func (q *question) tryOnSoundHosts(base, head *split, p pair) (*trial, pair) {
 	}
 	slowInBase := inBase != nil || len(on.base.Launches) > 0 &&
 		medianShift(g, off.base.Launches, on.base.Launches, inHead.from, inHead.to) > inHead.excess/2
-	if !slowInBase && ranInTurns(on) {
+	if !slowInBase && ranInTurns(on.base.Launches, on.head.Launches) {
 		if there := q.try(base, head, on); !slices.ContainsFunc(whole.found.Bands, isSlowdown) && slices.ContainsFunc(there.found.Bands, isSlowdown) {
 			there.note("Only the launches on those hosts were judged.")
 			whole = there
 		}
-		return keep(whole, "base ran there in the same job, and was not slow")
+		return keep(whole, "base ran there in turns with head, and was not slow")
 	}
 	rest := q.try(base, head, off)
 	if hidesSlowdown(whole, rest, off) {
 		return keep(whole, "head looks slower on the other hosts too")
+	}
+	if !slowInBase && inHead.p > sureOfHosts && slices.ContainsFunc(whole.found.Bands, isSlowdown) && !slices.ContainsFunc(rest.found.Bands, isSlowdown) {
+		rest.maybeLuck = true
+		rest.note(byLuck)
 	}
 	rest.SlowHosts = &model.SlowHosts{Hosts: hosts, InBase: slowInBase, BaseLaunches: len(on.base.Launches), HeadLaunches: len(on.head.Launches)}
 	if inHead != nil {
@@ -84,19 +88,11 @@ func sharesCommits(slow, others []model.Curve) bool {
 	return slices.ContainsFunc(others, func(other model.Curve) bool { return other.Commit == slow[len(slow)-1].Commit })
 }
 
-// ranInTurns reports whether base ran between two of head's launches of one job, so that the hosts were then well.
-func ranInTurns(p pair) bool {
-	jobs := map[string]model.Window{}
-	for _, launch := range p.head.Launches {
-		w, seen := jobs[launch.Job]
-		if w.To = launch.Time; !seen {
-			w.From = launch.Time
-		}
-		jobs[launch.Job] = w
-	}
-	return slices.ContainsFunc(p.base.Launches, func(launch model.Curve) bool {
-		w := jobs[launch.Job]
-		return launch.Job != "" && launch.Time.After(w.From) && launch.Time.Before(w.To)
+// ranInTurns reports whether base ran between two of head's launches, so that the hosts were then well.
+// Without a job, a launch's time may be only that of its file.
+func ranInTurns(base, head []model.Curve) bool {
+	return len(head) > 0 && slices.ContainsFunc(base, func(launch model.Curve) bool {
+		return launch.Job != "" && launch.Time.After(head[0].Time) && launch.Time.Before(head[len(head)-1].Time)
 	})
 }
 

@@ -154,8 +154,16 @@ func TestASlowNodeIsNamedWithItsSizesAndFigure(t *testing.T) {
 	c := newCluster(t, "osu_latency", 8)
 	c.slow[3] = slower(1.7, 16, 1024)
 	node := c.allPairs().want("regression slow:n3").Nodes[0]
-	if node.From != 16 || node.To != 1024 || math.Abs(node.ChangePct-70) > 6 || node.Evidence != "slow with 7 of 7 partners" || math.Abs(node.Value/node.Typical-1.7) > 0.1 {
+	if node.From != 16 || node.To != 1024 || math.Abs(node.ChangePct-70) > 6 || node.Evidence != "slow with 7 of 7 partners, as it would also be if it were alone on its switch" || math.Abs(node.Value/node.Typical-1.7) > 0.1 {
 		t.Errorf("got %+v, %+v", node, node.Slowness)
+	}
+}
+
+func TestNoSwitchExcusesANodeThatIsThriceAsSlow(t *testing.T) {
+	c := newCluster(t, "osu_latency", 8)
+	c.slow[3] = everywhere(3)
+	if evidence := c.allPairs().sweep().Nodes[0].Evidence; evidence != "slow with 7 of 7 partners" {
+		t.Errorf("the evidence is %q", evidence)
 	}
 }
 

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"benchline/analysis/internal/fabric"
@@ -12,6 +13,9 @@ import (
 
 // alikeExcess is the difference in log cost within which two slow nodes might share a far switch.
 const alikeExcess = 0.05
+
+// dearestCrossing is the most that crossing a switch costs in public sweeps, as a factor.
+const dearestCrossing = 1.95
 
 // sweepReport gathers what all of a sweep's series show.
 type sweepReport struct {
@@ -83,6 +87,14 @@ func (f *tableFault) partners() string {
 	return fmt.Sprintf("slow with %s of %s %s", words.Number(f.Slow), words.Number(len(f.Pairs)), partners)
 }
 
+// caveat admits what the pairs cannot rule out, where no groups show what a crossing costs.
+func (f *tableFault) caveat() string {
+	if f.table.clearest == nil && f.Slow == len(f.Pairs) && f.Excess <= math.Log(dearestCrossing) {
+		return ", as it would also be if it were alone on its switch"
+	}
+	return ""
+}
+
 func (r *sweepReport) nameSlowNodes(faults []*tableFault) {
 	places := map[string]int{}
 	also := map[string][]string{}
@@ -94,7 +106,7 @@ func (r *sweepReport) nameSlowNodes(faults []*tableFault) {
 		host, benchmark := f.host(), f.table.series.Benchmark
 		if at, seen := places[host]; !seen {
 			places[host], r.named[host] = len(r.Nodes), true
-			r.Nodes = append(r.Nodes, model.NodeFault{Host: host, Fault: f.describe(f.partners())})
+			r.Nodes = append(r.Nodes, model.NodeFault{Host: host, Fault: f.describe(f.partners() + f.caveat())})
 			if previous != nil && previous.table == f.table && previous.Excess-f.Excess < alikeExcess {
 				r.doubts = append(r.doubts, doubt{host: previous.host(), twin: host})
 			}

@@ -23,6 +23,8 @@ type trial struct {
 	rung      *rung
 	explainer explainer
 	settings  []model.SettingChange
+	// maybeLuck says that the slowdown went with the launches on some hosts, on weak evidence.
+	maybeLuck bool
 }
 
 func (q *question) newTrial(head *split, c *lineage.Cohort) *trial {

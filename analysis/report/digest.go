@@ -97,6 +97,8 @@ func digestOf(c *model.Comparison) *digest {
 	d.headline, d.facts, d.notes = d.summarize(), d.context(), d.gatherNotes()
 	if len(c.SlowHosts) > 0 {
 		d.headline = words.SlowHosts(c) + "; without them, " + d.headline
+	} else if len(c.FailingHosts) > 0 {
+		d.headline = "launches fail on " + words.Clip(words.Some(c.FailingHosts, 3), 120) + "; without them, " + d.headline
 	}
 	return d
 }

@@ -196,6 +196,8 @@ type Better = model.Better
 //		Settings []SettingChange
 //		// SlowHosts are those of all series.
 //		SlowHosts []string
+//		// FailingHosts are those whose failed launches do not count against head.
+//		FailingHosts []string
 //		// Causes and Diagnosis are set only by experiments.
 //		Causes    []Cause
 //		Diagnosis *Diagnosis

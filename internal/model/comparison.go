@@ -34,6 +34,8 @@ type Comparison struct {
 	Settings []SettingChange `json:"settings,omitempty"`
 	// SlowHosts are those of all series.
 	SlowHosts []string `json:"slow_hosts,omitempty"`
+	// FailingHosts are those whose failed launches do not count against head.
+	FailingHosts []string `json:"failing_hosts,omitempty"`
 	// Causes and Diagnosis are set only by experiments.
 	Causes    []Cause    `json:"causes,omitzero"`
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
