@@ -56,7 +56,7 @@ func (q *question) noteCreep(ctx context.Context, source Source, result *model.C
 	if err != nil || !slices.Contains(answer.Reasons, model.ReasonSlower) {
 		return err
 	}
-	if worst := mostChanged(answer); worst != nil {
+	if worst, _ := mostChanged(answer); worst != nil {
 		result.Notes = append(result.Notes, fmt.Sprintf("Against the older %s, %s. Name that as the base to judge what has added up since.",
 			answer.Base, describeSymptom([]model.AffectedSeries{*worst})))
 	}
@@ -153,7 +153,7 @@ type question struct {
 	// contents says what the files hold, for when nothing matches.
 	contents string
 	scope    *scope
-	// brief leaves out the points and differences, which a matrix does not show.
+	// brief leaves out what a matrix does not show: the differences, and the points of a series without a band.
 	brief bool
 
 	failures failures

@@ -275,7 +275,8 @@ func (l *layout) fill(result *model.Matrix, answers map[move]*model.Comparison) 
 		from := l.baseOf(at)
 		cell := model.MatrixCell{MatrixPlace: l.named(at), Launches: l.launches[at], IsBase: l.ran[at] && at == from, Reasons: []string{}}
 		if answer := answers[move{from, at}]; answer != nil {
-			cell.Verdict, cell.Reasons, cell.Worst = answer.Verdict, answer.Reasons, mostChanged(answer)
+			cell.Verdict, cell.Reasons = answer.Verdict, answer.Reasons
+			cell.Worst, cell.MediansPct = mostChanged(answer)
 			cell.Base, cell.Head, cell.Alpha = l.selector(from).String(), l.selector(at).String(), l.cellAlpha
 			cell.DetectablePct, result.DetectablePct = answer.DetectablePct, larger(result.DetectablePct, answer.DetectablePct)
 			if severity(cell.Verdict) > severity(result.Verdict) {
@@ -287,14 +288,14 @@ func (l *layout) fill(result *model.Matrix, answers map[move]*model.Comparison) 
 }
 
 // mostChanged picks the series whose band says most: a firm slowdown, else a provisional one, else a speed-up.
-func mostChanged(answer *model.Comparison) (worst *model.AffectedSeries) {
+func mostChanged(answer *model.Comparison) (worst *model.AffectedSeries, mediansPct *float64) {
 	for _, s := range answer.Series {
 		candidate := affected(s)
 		if len(s.Bands) > 0 && (worst == nil || model.CompareLeads(s.Better, s.Bands, worst.Better, worst.Bands) < 0) {
-			worst = &candidate
+			worst, mediansPct = &candidate, s.MediansPct(candidate.Bands[0])
 		}
 	}
-	return worst
+	return worst, mediansPct
 }
 
 func affected(s model.SeriesComparison) model.AffectedSeries {

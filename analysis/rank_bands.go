@@ -48,8 +48,8 @@ func (c *contest) describe(t *tournament, l lineup) {
 		}
 		skipped = append(skipped, fmt.Sprintf("%s (%s)", e.name, words.Join(", ", append(own, describeStack(e.Stack))...)))
 	}
-	if len(skipped) > 0 {
-		t.note(fmt.Sprintf("Skipped, as other candidates ran nothing like it: %s.", words.Some(skipped, 2)))
+	if slices.Sort(skipped); len(skipped) > 0 {
+		t.note(fmt.Sprintf("Left out, as not every candidate ran the like: %s.", words.Some(skipped, 2)))
 	}
 	if slices.Contains(t.grid.Signed, true) {
 		t.note("Sizes with negative values were not judged, because a change in percent means nothing there.")

@@ -56,8 +56,10 @@ func (q *question) try(base, head *split, p pair) *trial {
 		return q.neighbours(base.curves, p.base.Launches, p.head.Launches)
 	})
 	t.grid, t.found, t.threshold, t.lacking = s.grid, s.Result, s.threshold, lacking(s.grid.Sizes, s.base, s.head)
-	if !q.brief {
+	if !q.brief || len(s.Bands) > 0 {
 		t.Points = t.points(s.base, s.head)
+	}
+	if !q.brief {
 		t.Differences = append(seriesDifferences(base.series, head.series), p.differences()...)
 		t.addNotes(p)
 		t.explainer = newExplainer(head.series, p.base.Launches, p.head.Launches)

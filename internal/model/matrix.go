@@ -47,6 +47,8 @@ type MatrixCell struct {
 	Alpha float64 `json:"alpha,omitempty"`
 	// Worst is the series that lost most or, if none did, gained most. Its most telling band is first.
 	Worst *AffectedSeries `json:"worst,omitempty"`
+	// MediansPct is what the medians of that band come to, if its figure is the test's estimate instead.
+	MediansPct *float64 `json:"medians_pct,omitempty"`
 }
 
 // Attribution is one regression in a matrix, and what the data say of its cause.

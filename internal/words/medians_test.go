@@ -16,7 +16,10 @@ func TestABandThatItsMediansDoNotBearOutIsExplained(t *testing.T) {
 	if text := words.MedianGap(s, model.Band{From: 8, To: 32, ChangePct: 300}); text != "" {
 		t.Errorf("a band that agrees gets %q", text)
 	}
-	if text := words.MedianGap(s, model.Band{From: 8, To: 32, ChangePct: 130}); !strings.HasPrefix(text, "The medians alone are 4× slower from 8 B to 32 B, not 2.3× slower.") {
-		t.Errorf("a band that differs gets %q", text)
+	for _, provisional := range []bool{false, true} {
+		text := words.MedianGap(s, model.Band{From: 8, To: 32, ChangePct: 130, Provisional: provisional})
+		if !strings.HasPrefix(text, "The medians alone are 4× slower from 8 B to 32 B, not 2.3× slower.") {
+			t.Errorf("a band that differs gets %q", text)
+		}
 	}
 }

@@ -129,7 +129,7 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 		}
 		whole := s.widen(c.windowTest, free)
 		bands = append(bands, Band{
-			From: whole.From, To: whole.To - 1, Estimate: s.estimate(whole, errorOf(whole).margin(s.alpha)),
+			From: whole.From, To: whole.To - 1, Estimate: s.estimate(whole, errorOf(whole)),
 			P: p, Uncorrected: capP(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
 		})
 		clear(free[whole.From:whole.To])
@@ -140,10 +140,13 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 // estimate prefers the mean of the medians' changes, which a reader can check
 // against the points. On a two-mode machine the sides' medians may lie in different
 // modes, so where that is far from the test's own figure, the test's stands.
-func (s *scan) estimate(p *windowTest, margin float64) Estimate {
+func (s *scan) estimate(p *windowTest, u stdError) Estimate {
+	// What is far must not follow alpha, or a comparison, a matrix and a finding would give different figures for the same launches.
+	const farLevel = 0.01
+	margin := u.margin(s.alpha)
 	own := Estimate{p.change, p.change - margin, p.change + margin}
 	shown, sign := p.Mean(s.medians), math.Copysign(1, p.change)
-	if sign*shown <= p.least || math.Abs(shown-p.change) > 2*margin+p.least {
+	if sign*shown <= p.least || math.Abs(shown-p.change) > 2*u.margin(farLevel)+p.least {
 		return own
 	}
 	// The interval holds the test's, and leaves room round the figure shown without reaching 0 for that.

@@ -43,6 +43,26 @@ func TestTheDemo(t *testing.T) {
 	visitor := testenv.Endpoint{URL: link[1]}
 	findings := testenv.JSON[struct{ Findings []model.Finding }](t, visitor.Want(t, 200, "GET /api/v1/findings", nil)).Findings
 
+	t.Run("a matrix gives the figures of plain comparisons, and the medians where they differ", func(t *testing.T) {
+		matrix := testenv.JSON[model.Matrix](t, visitor.Want(t, 200, "GET /api/v1/matrix?rows=ucx&columns=openmpi&system=vm&benchmark=osu_latency", nil))
+		estimates := 0
+		for _, cell := range matrix.Cells {
+			if cell.Worst == nil {
+				continue
+			}
+			plain := testenv.JSON[model.Comparison](t, visitor.Want(t, 200, "GET /api/v1/compare?system=vm&benchmark=osu_latency&base="+cell.Base+"&head="+cell.Head, nil))
+			if got, want := cell.Worst.Bands[0].ChangePct, plain.Series[0].Bands[0].ChangePct; got != want {
+				t.Errorf("%s changes by %g%% in the matrix, and by %g%% in its comparison", cell.Head, got, want)
+			}
+			if cell.MediansPct != nil {
+				estimates++
+			}
+		}
+		if estimates == 0 {
+			t.Error("no cell gives its medians, though those of UCX 1.22.0 fall in the machine's slow mode")
+		}
+	})
+
 	t.Run("it has its six findings and no false one", func(t *testing.T) {
 		var got []string
 		for _, f := range findings {

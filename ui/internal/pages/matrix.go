@@ -37,7 +37,7 @@ type matrixRow struct {
 	Cells        []matrixCell
 }
 
-type matrixCell struct{ Class, Word, Detail, Where, Link string }
+type matrixCell struct{ Class, Word, Detail, Where, Medians, Link string }
 
 type cause struct{ Summary, Link string }
 
@@ -251,6 +251,9 @@ func cellOf(cell model.MatrixCell) matrixCell {
 		(cell.Verdict == model.Pass || worst.Bands[0].Kind == model.Worse) {
 		shown.Detail = clip(40, worst.Benchmark) + " " + words.Change(&worst.Series, worst.Bands[0])
 		shown.Where = cmp.Or(words.Sizes(worst.Axis, worst.Bands[0].From, worst.Bands[0].To), launches)
+		if cell.MediansPct != nil {
+			shown.Medians = words.Change(&worst.Series, model.Band{ChangePct: *cell.MediansPct})
+		}
 	}
 	return shown
 }
