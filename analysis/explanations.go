@@ -53,7 +53,7 @@ func newExplainer(series *model.Series, base, head []model.Curve) (e explainer) 
 	for _, kind := range slices.Sorted(maps.Keys(inHead)) {
 		was, is, ok := pickSubjects(series, inBase[kind], inHead[kind])
 		if c := (contrast{kind, is, inBase[kind][was], inHead[kind][is]}); ok {
-			if !sizesAreMessages(series, kind) {
+			if !sizesAreMessages(series, kind, is) {
 				c.base, c.head = regardlessOfSize(c.base), regardlessOfSize(c.head)
 			}
 			e = append(e, c)

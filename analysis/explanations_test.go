@@ -47,6 +47,8 @@ func TestABandIsExplainedByTheTableThatItsMessagesUsed(t *testing.T) {
 		"another transport":         {"osu_latency", before, table("protocol", fast, "eager", 8192, "rendezvous", "tcp/lo"), "128-1024 eager over sysv>eager over tcp"},
 		"the right collective":      {"osu_iallreduce", table("algorithm", "allreduce", "A", 256, "B", ""), table("algorithm", "allreduce", "A", 512, "B", ""), "256-256 B>A"},
 		"a collective's namesake":   {"osu_allreduce", table("algorithm", "reduce", "A", 256, "B", ""), table("algorithm", "reduce", "A", 512, "B", ""), ""},
+		"an unnamed collective":     {"nccl_perf", table("algorithm", "allreduce", "A", 256, "B", ""), table("algorithm", "allreduce", "A", 512, "B", ""), "256-256 B>A"},
+		"an unnamed gather":         {"nccl_perf", table("algorithm", "allgather", "A", 256, "B", ""), table("algorithm", "allgather", "A", 512, "B", ""), ""},
 		"sizes counted differently": {"osu_allgather", table("algorithm", "allgather", "A", 256, "B", ""), table("algorithm", "allgather", "A", 512, "B", ""), ""},
 	} {
 		launch := func(choices []model.LibraryChoice) []model.Curve {
@@ -58,6 +60,19 @@ func TestABandIsExplainedByTheTableThatItsMessagesUsed(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestUCCsMapIsThatOfTheBenchmarksMemory(t *testing.T) {
+	maps := map[string][]model.LibraryChoice{}
+	for _, memory := range []string{"host", "cuda", "cudamanaged", "rocm"} {
+		maps["allreduce in "+memory+" memory"] = []model.LibraryChoice{{Kind: "algorithm"}}
+	}
+	for memory, want := range map[string]string{"": "host", "cuda": "cuda", "cuda-managed": "cudamanaged", "rocm": "rocm"} {
+		series := &model.Series{Benchmark: "osu_allreduce", Params: map[string]string{"memory": memory}}
+		if _, got, _ := pickSubjects(series, maps, maps); got != "allreduce in "+want+" memory" {
+			t.Errorf("%q: %s", memory, got)
 		}
 	}
 }

@@ -15,6 +15,10 @@ func pickSubjects(series *model.Series, base, head map[string][]model.LibraryCho
 	best := func(own, other map[string][]model.LibraryChoice) (pick string, most int) {
 		for _, subject := range slices.Sorted(maps.Keys(own)) {
 			fit := w.fit(own[subject][0].Kind, subject)
+			// Older nccl-tests do not print their collective, but a program of theirs calls only one.
+			if len(own) == 1 && series.Benchmark == "nccl_perf" && series.Params["collective"] == "" && own[subject][0].Kind == "algorithm" {
+				fit = plausible
+			}
 			if fit > 0 && (slices.ContainsFunc(own[subject], isUsed) || slices.ContainsFunc(other[subject], isUsed)) {
 				fit += counted
 			}
@@ -53,7 +57,8 @@ type workload struct {
 	words []string
 	// operation starts the title of UCX's table, and flags follow the function in it.
 	operation, flags string
-	onDevice         bool
+	// memory is the kind of the sender's, such as cuda, or empty for the host's.
+	memory string
 }
 
 func wordsOf(text string) []string {
@@ -87,7 +92,9 @@ func workloadOf(series *model.Series) workload {
 		w.flags = "multi"
 	}
 	sender, _, _ := strings.Cut(series.Params["memory"], ",")
-	w.onDevice = sender != "" && sender != "host"
+	if sender != "host" {
+		w.memory = strings.Join(wordsOf(sender), "")
+	}
 	return w
 }
 
@@ -98,13 +105,16 @@ func (w workload) fit(kind, subject string) int {
 	switch {
 	case subject == "":
 		return plausible
-	case strings.HasSuffix(subject, " memory") && strings.Contains(subject, " host memory") == w.onDevice:
+	case strings.HasSuffix(subject, " memory") && strings.Contains(subject, " host memory") == (w.memory != ""):
 		return 0
 	case kind != "protocol" || !isUCX:
-		if w.names(locality) {
+		// UCC has a map for each kind of device memory.
+		if !w.names(locality) {
+			return 0
+		} else if w.memory != "" && strings.HasSuffix(subject, w.memory+" memory") {
 			return plausible + rightFlags
 		}
-		return 0
+		return plausible + 1
 	case !strings.HasPrefix(title, w.operation):
 		return 0
 	}
@@ -127,12 +137,12 @@ func (w workload) names(operation string) bool {
 
 // sizesAreMessages is false where a library counts sizes otherwise than the benchmark:
 // for a gather or a scatter, one gives a rank's part and the other the whole.
-func sizesAreMessages(series *model.Series, kind string) bool {
+func sizesAreMessages(series *model.Series, kind, subject string) bool {
 	switch kind {
 	case "protocol":
 		return series.Axis == nil
 	case "algorithm":
-		name := strings.Join(workloadOf(series).words, "")
+		name := strings.Join(workloadOf(series).words, "") + subject
 		return series.Axis == nil && !strings.Contains(name, "gather") && !strings.Contains(name, "scatter") && !strings.Contains(name, "alltoall")
 	}
 	return true

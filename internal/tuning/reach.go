@@ -81,9 +81,12 @@ func members(name, list string) (items []string, excludes bool) {
 	return items, excludes
 }
 
-// IsLaunchers reports whether an MCA parameter has had its effect before a rank starts.
+// IsOption reports whether a setting is an option of the launcher, such as --bind-to, and no variable.
+func IsOption(name string) bool { return strings.HasPrefix(name, "--") }
+
+// IsLaunchers reports whether a setting has had its effect before a rank starts.
 func IsLaunchers(name string) bool {
-	return slices.ContainsFunc([]string{"PRTE_MCA_", MCAPrefix + "rmaps", MCAPrefix + "hwloc", MCAPrefix + "rtc"}, func(start string) bool { return strings.HasPrefix(name, start) })
+	return slices.ContainsFunc([]string{"--", "PRTE_MCA_", MCAPrefix + "rmaps", MCAPrefix + "hwloc", MCAPrefix + "rtc"}, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 // Transports lists those of UCX's that a side allows.

@@ -103,3 +103,11 @@ func IsIncidental(name string) bool {
 	words := strings.Split(strings.ToLower(name), "_")
 	return words[len(words)-1] == "path" || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(incidentalWords, word) })
 }
+
+// Off gives the value that turns off a switch which is on, or nil if the value is no such thing.
+func Off(value string) *string {
+	if off, isOn := map[string]string{"y": "n", "yes": "no", "try": "no", "on": "off", "true": "false"}[strings.ToLower(value)]; isOn {
+		return &off
+	}
+	return nil
+}

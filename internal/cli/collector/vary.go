@@ -7,11 +7,12 @@ import (
 
 	"benchline/internal/cli/cienv"
 	"benchline/internal/launch"
+	"benchline/internal/tuning"
 )
 
 // Variation is a change to what a benchmark's ranks see.
 type Variation struct {
-	// Settings gives variables their values. Nil removes one.
+	// Settings gives variables, and the options that Stated names, their values. Nil removes one.
 	Settings map[string]*string
 	// Args, unless nil, replace the program's.
 	Args []string
@@ -24,16 +25,23 @@ func (b *Benchmark) Args() []string { return slices.Clone(b.call.Args) }
 func (b *Benchmark) Program() string { return b.call.Program }
 
 // Stated returns the whole values of the variables and MCA parameters that are recorded as labels, unless they hold a secret.
+// It adds the launcher's options for placement, under names such as "--bind-to".
 func (b *Benchmark) Stated() map[string]string {
 	stated := maps.Clone(b.call.Env)
 	maps.DeleteFunc(stated, func(name, value string) bool {
 		return b.Metadata.Labels[name] == "" || b.secrets.scrub(value) != value || strings.Contains(value, "$(…)")
 	})
+	for _, given := range b.launcherSettings() {
+		if tuning.IsOption(given.name) {
+			stated[given.name] = given.value
+		}
+	}
 	return stated
 }
 
 // Vary returns the command with a variation.
 // It puts env(1) right before the program, where it reaches every node and overrides all that the line or a launcher sets.
+// What the launcher reads itself is given to the launcher.
 func (b *Benchmark) Vary(v Variation) Command {
 	seen := b.seen
 	if seen.benchmark == nil {
@@ -64,6 +72,9 @@ func (b *Benchmark) varied(words []string, v Variation) [][]string {
 	for i, word := range words {
 		varied[i] = []string{word}
 	}
+	forRanks := maps.Clone(v.Settings)
+	maps.DeleteFunc(forRanks, func(name string, _ *string) bool { return tuning.IsLaunchers(name) })
+	b.varyLauncher(varied, v.Settings)
 	// Under a launcher, a colon starts another program.
 	for start, end := 0, 0; start < len(words); start = end + 1 {
 		call, segment := b.call, words[start:]
@@ -80,13 +91,12 @@ func (b *Benchmark) varied(words []string, v Variation) [][]string {
 		if v.Args != nil {
 			clear(varied[at+1 : end])
 		}
-		varied[at] = slices.Concat(withSettings(call, v.Settings), v.Args)
+		varied[at] = slices.Concat(withSettings(call.Program, call.Env, forRanks), v.Args)
 	}
 	return varied
 }
 
-func withSettings(call *launch.Call, settings map[string]*string) []string {
-	program, env := call.Program, environment(call.Env)
+func withSettings(program string, env environment, settings map[string]*string) []string {
 	if len(settings) == 0 {
 		return []string{program}
 	}

@@ -74,3 +74,22 @@ func TestTheConfigurationIsOneTextWithoutSecrets(t *testing.T) {
 		t.Errorf("with the protocols, the attachments are %q and a launch prints %q (%v)", second.Attachments, run.Raw, err)
 	}
 }
+
+func TestALaunchersOwnSettingsAreVariedOnItsLine(t *testing.T) {
+	const policy = "OMPI_MCA_hwloc_base_binding_policy"
+	variation := Variation{Settings: map[string]*string{"--bind-to": new("core"), "--map-by": nil, policy: new("numa"), "UCX_A": new("1")}}
+	const want = "/usr/bin/env " + policy + "=numa mpirun --bind-to core -np 2 /usr/bin/env UCX_A=1 bench --map-by 5"
+	for _, line := range []string{
+		"mpirun -np 2 bench --map-by 5",
+		"mpirun --bind-to none -np 2 --map-by=node --mca hwloc_base_binding_policy none bench --map-by 5",
+		"mpirun -bind-to none -map-by node -np 2 -gmca hwloc_base_binding_policy none bench --map-by 5",
+	} {
+		b, err := Prepare(t.Context(), Command{Script: line}, fakeStack(t))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(strings.Fields(b.Vary(variation).Argv[2]), " "); got != want || strings.Contains(line, "node") != (b.Stated()["--map-by"] == "node") {
+			t.Errorf("%s, which states %v, became %s", line, b.Stated(), got)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"benchline/internal/cli/gate"
 	"benchline/internal/launch"
 	"benchline/internal/model"
+	"benchline/internal/tuning"
 	"benchline/internal/words"
 )
 
@@ -83,11 +84,13 @@ func (s *suspect) isOpen() bool {
 func (in *inquiry) describeCauses(d *model.Diagnosis, tell func(string, ...any)) {
 	var changes []string
 	for _, s := range in.causes {
-		origin := "the default of "
-		if s.Stated {
-			origin = ""
+		change := fmt.Sprintf("%s going from %s to %s", s.Setting, value(s.Base), value(s.Head))
+		if s.off != nil {
+			change = fmt.Sprintf("the new default %s=%s", s.Setting, value(s.Head))
+		} else if !s.Stated {
+			change = "the default of " + change
 		}
-		changes = append(changes, fmt.Sprintf("%s%s going from %s to %s", origin, s.Setting, value(s.Base), value(s.Head)))
+		changes = append(changes, change)
 	}
 	d.Outcome, d.Summary = model.Explained, "The cause is "+listed(changes)
 	if len(changes) > 1 {
@@ -104,6 +107,8 @@ func (in *inquiry) describeCauses(d *model.Diagnosis, tell func(string, ...any))
 	case in.onBase:
 		d.Reproduced = new(true)
 		tell("Base is slower with head's value, on fresh launches. The workaround was not tried, as %s.", in.fix[0].untried)
+	case slices.ContainsFunc(in.fix, func(s *suspect) bool { return s.off != nil }):
+		tell("Confirmed on fresh launches: head is faster with the workaround. Base lacks the switch, so the other way round was not tried.")
 	case in.partners != nil:
 		d.Reproduced = new(true)
 		tell("They matter only together, on fresh launches: head is faster with base's %s, and base is slower only if it also gets head's %s.", some(in.fix), some(in.partners))
@@ -196,12 +201,17 @@ func (in *inquiry) describeLonger(d *model.Diagnosis, about account, tell func(s
 
 // workaround gives head the base's values, in a shell.
 func workaround(fix []*suspect) string {
-	var exported, removed []string
+	var exported, removed, options []string
 	for _, s := range fix {
-		if s.Base == nil {
+		switch value := s.remedy(); {
+		case tuning.IsOption(s.Setting) && value == nil:
+			options = append(options, "without "+s.Setting)
+		case tuning.IsOption(s.Setting):
+			options = append(options, "with "+launch.Quote([]string{s.Setting, *value}))
+		case value == nil:
 			removed = append(removed, s.Setting)
-		} else {
-			exported = append(exported, s.Setting+"="+launch.Quote([]string{*s.Base}))
+		default:
+			exported = append(exported, s.Setting+"="+launch.Quote([]string{*value}))
 		}
 	}
 	command := func(name string, args []string) string {
@@ -210,7 +220,7 @@ func workaround(fix []*suspect) string {
 		}
 		return name + " " + strings.Join(args, " ")
 	}
-	return words.Join("; ", command("export", exported), command("unset", removed))
+	return words.Join(" ", words.Join("; ", command("export", exported), command("unset", removed)), command("# launch", options))
 }
 
 func value(v *string) string {

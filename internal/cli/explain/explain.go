@@ -104,7 +104,12 @@ func (in *inquiry) findCauses(ctx context.Context) error {
 	focus, evidence := in.lead, in.first
 	for range mostPasses {
 		s := &search{inquiry: in, from: plainHead.with(in.fix...), focus: focus, gap: gapOf(focus, evidence)}
-		found, err := s.run(ctx, filter(in.suspects, func(s *suspect) bool { return s.forHead && !slices.Contains(in.fix, s) }))
+		left := filter(in.suspects, func(s *suspect) bool { return s.forHead && !slices.Contains(in.fix, s) })
+		found, err := s.run(ctx, filter(left, func(s *suspect) bool { return s.off == nil }))
+		// New switches come second, since turning one off may also help for reasons of its own.
+		if found == nil && err == nil && !in.doubtful {
+			found, err = s.run(ctx, filter(left, func(s *suspect) bool { return s.off != nil }))
+		}
 		if found == nil {
 			return err
 		}

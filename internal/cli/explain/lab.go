@@ -97,7 +97,7 @@ func (l *labLauncher) arm(ctx context.Context, v variant) (*gate.Arm, error) {
 	}
 	change := collector.Variation{Settings: map[string]*string{}}
 	for _, s := range v.settings {
-		if change.Settings[s.Setting] = s.Base; v.isBase {
+		if change.Settings[s.Setting] = s.remedy(); v.isBase {
 			change.Settings[s.Setting] = s.Head
 		}
 	}

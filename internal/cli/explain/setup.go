@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -35,7 +36,9 @@ func setupOf(ctx context.Context, baseCommand, headCommand *collector.Benchmark,
 	both("Variables and MCA parameters", func(_ *collector.Benchmark, s tuning.Side) string {
 		var all []string
 		for _, name := range slices.Sorted(maps.Keys(s.Stated)) {
-			all = append(all, launch.Quote([]string{name + "=" + s.Stated[name]}))
+			if !tuning.IsOption(name) {
+				all = append(all, launch.Quote([]string{name + "=" + s.Stated[name]}))
+			}
 		}
 		return strings.Join(all, " ")
 	})
@@ -56,6 +59,8 @@ func setupOf(ctx context.Context, baseCommand, headCommand *collector.Benchmark,
 	add("Hosts", headCommand.Metadata.Info["hosts"])
 	add("Network", headCommand.Metadata.Info["transport"])
 	add("GPUs and their driver", headCommand.Ask(ctx, "nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"))
+	add("Kernel modules for GPUDirect", loadedModules("nv_peer_mem", "nvidia_peermem", "gdrdrv"))
+	add("RDMA driver", cmp.Or(headCommand.Ask(ctx, "ofed_info", "-s"), headCommand.Ask(ctx, "rpm", "-q", "libibverbs"), headCommand.Ask(ctx, "dpkg-query", "-W", "libibverbs1")))
 	add("ibstat", headCommand.Ask(ctx, "ibstat"))
 	if headCommand.Metadata.Stack["ucx"] != "" {
 		add("ucx_info -d, for the transports that head allows", devices(ctx, headCommand, head))
@@ -79,6 +84,11 @@ func devices(ctx context.Context, b *collector.Benchmark, side tuning.Side) stri
 	return text.String()
 }
 
+func loadedModules(names ...string) string {
+	loaded := fileText("/proc/modules")
+	return strings.Join(filter(names, func(name string) bool { return valueAfter(loaded, name+" ") != "" }), ", ")
+}
+
 func fileText(path string) string {
 	text, _ := os.ReadFile(path) // Not every system has it.
 	return string(text)
@@ -93,7 +103,7 @@ func valueAfter(text, start string) string {
 	return ""
 }
 
-// otherDifferences names what the commands differ in that is no variable, such as their binding.
+// otherDifferences names what the commands differ in that is no setting, such as their arguments.
 func otherDifferences(c *model.Comparison, base, head *collector.Benchmark) (keys []string) {
 	if base.Program() != head.Program() {
 		keys = append(keys, "the program")
@@ -101,7 +111,7 @@ func otherDifferences(c *model.Comparison, base, head *collector.Benchmark) (key
 	was, is := base.Stated(), head.Stated()
 	for _, s := range c.Series {
 		for _, d := range s.Differences {
-			if name, isLabel := strings.CutPrefix(d.Key, "label."); isLabel && was[name] == "" && is[name] == "" && !slices.Contains(keys, name) {
+			if name, isLabel := strings.CutPrefix(d.Key, "label."); isLabel && was[name]+is[name]+was["--"+name]+is["--"+name] == "" && !slices.Contains(keys, name) {
 				keys = append(keys, name)
 			}
 		}

@@ -18,13 +18,17 @@ type suspect struct {
 	forHead, forBase bool
 	// untried says why head may not.
 	untried string
+	// off is set for a switch that only head knows, and has on. Turning it off stands in for base's value.
+	off *string
 }
+
+// remedy is the value that head gets.
+func (s *suspect) remedy() *string { return cmp.Or(s.off, s.Base) }
 
 const (
 	widens        = "base's value could allow a transport or device that head's command does not"
-	unknownToBase = "base does not know it"
+	unknownToBase = "base does not know it, and it is no switch to turn off"
 	unknownToHead = "head does not know it"
-	ofLauncher    = "the launcher reads it, and not the ranks"
 	ofBuild       = "it is an option of the build"
 	holdsSecret   = "its value holds a secret"
 	stopsLaunch   = "the other side's value stops the launch"
@@ -68,12 +72,14 @@ func newSuspect(c model.Cause, scope model.Scope) *suspect {
 	switch {
 	case tuning.IsBuildOption(c.Setting):
 		s.untried = ofBuild
-	case tuning.IsLaunchers(c.Setting):
-		s.untried = ofLauncher
 	case isRedacted(c.Base) || isRedacted(c.Head):
 		s.untried = holdsSecret
 	case !c.Stated && c.Base == nil:
-		s.untried = unknownToBase
+		if off := tuning.Off(*c.Head); off != nil && scope != model.Unused && !tuning.MayWiden(c.Setting, c.Head, off) {
+			s.off, s.forHead = off, true
+		} else {
+			s.untried = unknownToBase
+		}
 	case !c.Stated && c.Head == nil:
 		s.untried = unknownToHead
 	default:

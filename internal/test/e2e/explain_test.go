@@ -13,7 +13,7 @@ import (
 // tunedScript is bench under a UCX whose defaults depend on $VERSION. It logs each launch's transports.
 // A deep queue slows the first thousand iterations, a shallow one costs at large sizes, and version 2 rejects the old mode.
 const (
-	tunedDefaults = `if [ "$VERSION" = 1 ]; then : ${UCX_DEPTH:=64} ${UCX_MODE:=old} ${UCX_GONE:=1}; else : ${UCX_DEPTH:=256} ${UCX_MODE:=new} ${UCX_FRESH:=1}; fi
+	tunedDefaults = `if [ "$VERSION" = 1 ]; then : ${UCX_DEPTH:=64} ${UCX_MODE:=old} ${UCX_GONE:=1}; else : ${UCX_DEPTH:=256} ${UCX_MODE:=new} ${UCX_FRESH:=1} ${UCX_NOVEL:=y} ${UCX_OTHER:=try}; fi
 : ${UCX_TLS:=all}
 `
 	tunedInfo = "#!/bin/sh\n" + tunedDefaults + `case $1 in
@@ -27,6 +27,7 @@ small=${CODE:-1} large=1.5
 [ "$UCX_DEPTH" = 64 ] || large=1
 [ "$UCX_DEPTH" = 64 ] || [ "$2" -gt 1000 ] || small=3
 [ "$UCX_TLS" != self ] || small=3
+[ "$UCX_NOVEL" != "${HARMFUL:-none}" ] || small=3
 exec bench $small $large
 `
 )
@@ -81,6 +82,20 @@ func TestExplainBlamesNoSettingForTheCodeAndWidensNoTransport(t *testing.T) {
 	c = result[model.Comparison](j, 1, "explain", "--base", "VERSION=1 UCX_TLS=self,sm tuned", "--head", "VERSION=2 UCX_TLS=self tuned")
 	if log := j.read("count.tls").text; !slices.Equal(confirmed(c), []string{"UCX_TLS"}) || strings.Contains(log, "2 self,sm") || strings.Contains(log, "all") {
 		t.Errorf("%+v after the launches\n%s", c.Causes, log)
+	}
+}
+
+func TestExplainTurnsOffANewSwitchAndMovesTheLaunchersBinding(t *testing.T) {
+	j := newTunedStack(t, nil).with("UCX_DEPTH=64")
+	c := result[model.Comparison](j.with("HARMFUL=y"), 1, "explain", "--base", "VERSION=1 tuned", "--head", "VERSION=2 tuned")
+	if d := c.Diagnosis; !slices.Equal(confirmed(c), []string{"UCX_NOVEL"}) || d.Workaround != "export UCX_NOVEL=n" || d.Outcome != model.Explained {
+		t.Errorf("%+v\n%+v", c.Causes, d)
+	}
+	j.write("bin/mpirun", []byte(`#!/bin/sh
+while :; do case $1 in --bind-to) [ $2 = core ] || export CODE=2; shift 2;; --map-by) shift 2;; --version) exit;; *) exec "$@";; esac; done`))
+	c = result[model.Comparison](j, 1, "explain", "--base", "mpirun --bind-to core tuned", "--head", "mpirun --map-by slot --bind-to none tuned")
+	if d := c.Diagnosis; !slices.Equal(confirmed(c), []string{"--bind-to"}) || d.Workaround != "# launch with --bind-to core" || !*d.Reproduced {
+		t.Errorf("%+v\n%+v", c.Causes, d)
 	}
 }
 
