@@ -152,6 +152,9 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			}
 			t, sound := q.tryOnSoundHosts(base, head, q.sinceChange(ctx, base.series, p))
 			out.trials, out.usedBases = append(out.trials, t), append(out.usedBases, q.nameOf(p.base))
+			if !q.brief {
+				out.notes = append(out.notes, p.assumedNotes()...)
+			}
 			if len(t.lacking) > 0 {
 				out.lacks(head, t.lacking, "head lacks these sizes")
 			}

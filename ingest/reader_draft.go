@@ -164,6 +164,7 @@ func (d *draft) finish() *model.Run {
 			run.Tables = append(run.Tables, *result.table)
 		}
 	}
+	d.findEnd()
 	d.findFailures()
 	d.warnOfUnreadRows()
 	d.findStack()

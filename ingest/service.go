@@ -32,6 +32,8 @@ type ServiceOptions struct {
 	// Limits default to those of the manual.
 	Limits model.Limits
 	Logger *slog.Logger
+	// MainLine tells the runs of branches, which do not say what older runs had.
+	MainLine model.MainLine
 }
 
 // Service turns uploads into stored runs, and keeps those runs in step with
@@ -40,6 +42,7 @@ type Service struct {
 	store       *storage.Store
 	limits      model.Limits
 	logger      *slog.Logger
+	mainLine    model.MainLine
 	library     *library
 	history     *history
 	knownSeries *lru.Cache[string, struct{}]
@@ -57,7 +60,7 @@ type Receipt struct {
 // NewService makes a Service, with the built-in parsers ready.
 func NewService(ctx context.Context, options ServiceOptions) (*Service, error) {
 	s := &Service{store: options.Store, limits: cmp.Or(options.Limits, model.DefaultLimits()), logger: cmp.Or(options.Logger, slog.Default())}
-	s.history = newHistory(s.store)
+	s.history, s.mainLine = newHistory(s.store), options.MainLine
 	var err error
 	if s.knownSeries, err = lru.New[string, struct{}](rememberedSeries); err != nil {
 		return nil, err
@@ -94,7 +97,19 @@ func (s *Service) Upload(ctx context.Context, raw []byte, stated model.Metadata)
 	if err != nil {
 		return nil, err
 	}
-	return &Receipt{stored, created, append(notes, short...)}, nil
+	if len(stored.Tables) > 0 {
+		stored.End = run.End
+	}
+	settled, hasMoved, err := s.settle(ctx, stored)
+	if hasMoved && err == nil {
+		if stored, err = s.store.Run(ctx, run.ID); err == nil {
+			notes, err = s.notes(ctx, stored)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Receipt{stored, created, append(append(notes, settled...), short...)}, nil
 }
 
 // Preview reads raw output as Upload would, and stores nothing. If wasm is not
@@ -106,7 +121,7 @@ func (s *Service) Preview(ctx context.Context, raw []byte, stated model.Metadata
 	if err := s.limits.CheckMetadata(stated); err != nil {
 		return nil, err
 	}
-	return s.library.read(ctx, raw, stated, wasm)
+	return s.readImputed(ctx, raw, stated, func(m model.Metadata) (*model.Run, error) { return s.library.read(ctx, raw, m, wasm) })
 }
 
 func (s *Service) notes(ctx context.Context, run *model.Run) ([]string, error) {

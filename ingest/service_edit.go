@@ -16,7 +16,7 @@ var errUnchanged = errors.New("unchanged")
 // Correct changes a run's stated metadata, by flat keys such as "stack.ucx", and
 // reads the run again. An empty value removes its key. The run keeps its id.
 func (s *Service) Correct(ctx context.Context, id, by string, changes url.Values) (*model.Run, error) {
-	return s.edit(ctx, id, func(run *model.Run) (*model.Run, error) {
+	run, err := s.edit(ctx, id, func(run *model.Run) (*model.Run, error) {
 		stated := run.Stated.Clone()
 		for _, key := range slices.Sorted(maps.Keys(changes)) {
 			if err := stated.Set(key, changes.Get(key)); err != nil {
@@ -34,6 +34,13 @@ func (s *Service) Correct(ctx context.Context, id, by string, changes url.Values
 		corrected.Corrections = slices.Concat(run.Corrections, corrections)
 		return corrected, nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	if _, hasMoved, err := s.settle(ctx, run); err != nil || !hasMoved {
+		return run, err
+	}
+	return s.store.Run(ctx, id)
 }
 
 func describeCorrections(from, to model.Metadata, by string) []model.Correction {
@@ -106,6 +113,14 @@ func (s *Service) readAgain(ctx context.Context, old *model.Run, stated model.Me
 }
 
 func (s *Service) readAgainBy(ctx context.Context, old *model.Run, read func(raw []byte) (*model.Run, error)) (*model.Run, error) {
+	run, err := s.readAlone(ctx, old, read)
+	if err != nil {
+		return nil, err
+	}
+	return run, s.joinOtherEnd(ctx, run)
+}
+
+func (s *Service) readAlone(ctx context.Context, old *model.Run, read func(raw []byte) (*model.Run, error)) (*model.Run, error) {
 	raw, err := s.store.Raw(ctx, old.ID)
 	if err != nil {
 		return nil, err

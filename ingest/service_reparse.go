@@ -93,6 +93,9 @@ func describeChange(old, run *model.Run) string {
 	if !sameJSON(old.Labels, run.Labels) || !sameJSON(old.Params, run.Params) {
 		changes = append(changes, "labels differ")
 	}
+	if old.Launch != run.Launch {
+		changes = append(changes, "launches differ")
+	}
 	if !sameJSON(old.Stack, run.Stack) {
 		changes = append(changes, "versions differ")
 	}

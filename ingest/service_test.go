@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func newFixture(t *testing.T) fixture {
 	}
 	t.Cleanup(func() { host.Close() })
 	store := storetest.Open(t)
-	return fixture{sure(ingest.NewService(t.Context(), ingest.ServiceOptions{Store: store, Host: host})), t, store, t.Context()}
+	return fixture{sure(ingest.NewService(t.Context(), ingest.ServiceOptions{Store: store, Host: host, Logger: slog.New(slog.DiscardHandler)})), t, store, t.Context()}
 }
 
 func sure[T any](value T, err error) T {

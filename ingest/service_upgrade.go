@@ -53,17 +53,20 @@ func (s *Service) Upgrade(ctx context.Context) error {
 			said = time.Now()
 			s.logger.Info("reading the stored runs again for this release; it is safe to interrupt", "read", read, "back_to", runs[0].Time.Format(time.DateOnly))
 		}
-		group, running := errgroup.WithContext(ctx)
-		group.SetLimit(upgradeWorkers)
-		for _, run := range runs {
-			group.Go(func() error { return s.upgradeRun(running, run.ID, &changed, &left) })
-			// Large runs go one by one, to bound memory.
-			if run.Bytes > 1<<20 && group.Wait() == nil {
-				group, running = errgroup.WithContext(ctx)
-				group.SetLimit(upgradeWorkers)
+		err = eachRun(ctx, runs, func(ctx context.Context, id string) error {
+			result := s.move(ctx, id)
+			switch {
+			case result.isLeft:
+				left.Add(1)
+			case result.isChanged:
+				changed.Add(1)
 			}
-		}
-		if err := group.Wait(); err != nil {
+			if result.run != nil && result.err == nil {
+				_, _, result.err = s.settle(ctx, result.run)
+			}
+			return result.err
+		})
+		if err != nil {
 			return err
 		}
 		read, state.Cursor, state.Done = read+len(runs), next, next == ""
@@ -77,32 +80,74 @@ func (s *Service) Upgrade(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) upgradeRun(ctx context.Context, id string, changed, left *atomic.Int64) error {
-	_, err := s.edit(ctx, id, func(old *model.Run) (*model.Run, error) {
-		run, err := s.readAgainBy(ctx, old, func(raw []byte) (*model.Run, error) { return s.library.readAsBefore(ctx, raw, old) })
-		if err != nil {
-			return nil, err
+// eachRun does the work for many runs at once.
+func eachRun(ctx context.Context, runs []*model.Run, work func(ctx context.Context, id string) error) error {
+	for len(runs) > 0 {
+		// Large runs go one by one, to bound memory.
+		count := 1 + slices.IndexFunc(runs, func(run *model.Run) bool { return run.Bytes > 1<<20 || run == runs[len(runs)-1] })
+		group, running := errgroup.WithContext(ctx)
+		group.SetLimit(upgradeWorkers)
+		for _, run := range runs[:count] {
+			group.Go(func() error { return work(running, run.ID) })
 		}
-		if describeChange(old, run) == "" {
-			return nil, errUnchanged
+		if err := group.Wait(); err != nil {
+			return err
 		}
-		changed.Add(1)
-		return run, nil
-	})
-	switch {
-	case errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrTooLarge) || errors.Is(err, model.ErrDamaged) || errors.Is(err, model.ErrInvalid):
-		left.Add(1)
-		s.logger.Warn("a run is left as it was read before", "run", id, "reason", err)
-	case !errors.Is(err, model.ErrNotFound):
-		return err
+		runs = runs[count:]
 	}
 	return nil
 }
 
+// moved is what came of reading a stored run again.
+type moved struct {
+	// run is the new reading, whether or not it had to be stored.
+	run               *model.Run
+	isChanged, isLeft bool
+	err               error
+}
+
+// move brings a stored run to the series that an upload of it would join. One that is gone, or cannot be read, is no error.
+func (s *Service) move(ctx context.Context, id string) (m moved) {
+	_, m.err = s.edit(ctx, id, func(old *model.Run) (_ *model.Run, err error) {
+		if m.run, err = s.readAgainBy(ctx, old, func(raw []byte) (*model.Run, error) { return s.readAsBefore(ctx, raw, old) }); err != nil {
+			return nil, err
+		}
+		if m.isChanged = describeChange(old, m.run) != ""; !m.isChanged {
+			return nil, errUnchanged
+		}
+		return m.run, nil
+	})
+	switch {
+	case isUnreadable(m.err):
+		s.logger.Warn("a run is left as it was read before", "run", id, "reason", m.err)
+		return moved{isLeft: true}
+	case errors.Is(m.err, model.ErrNotFound):
+		return moved{}
+	}
+	return m
+}
+
+func isUnreadable(err error) bool {
+	return errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrTooLarge) || errors.Is(err, model.ErrDamaged) || errors.Is(err, model.ErrInvalid)
+}
+
+// settle brings a run that was just stored into one series with those that it belongs with. It reports whether any may have moved.
+func (s *Service) settle(ctx context.Context, run *model.Run) (notes []string, hasMoved bool, err error) {
+	note, err := s.impute(ctx, run)
+	if err != nil {
+		return nil, false, err
+	}
+	if note != "" {
+		notes = []string{note}
+	}
+	met, err := s.meetOtherEnd(ctx, run)
+	return notes, met || note != "", err
+}
+
 // readAsBefore reads a run with the installed plugins that read it last, active or not.
 // When to move runs to another plugin is their owner's choice.
-func (l *library) readAsBefore(ctx context.Context, raw []byte, old *model.Run) (*model.Run, error) {
-	list, err := l.list(ctx)
+func (s *Service) readAsBefore(ctx context.Context, raw []byte, old *model.Run) (*model.Run, error) {
+	list, err := s.library.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +157,7 @@ func (l *library) readAsBefore(ctx context.Context, raw []byte, old *model.Run) 
 	for i, installed := range list.Modules {
 		list.Modules[i].Active = readBy(old, installed.SHA256)
 	}
-	run, err := l.readWith(ctx, list, raw, old.Stated, nil)
+	run, err := s.readImputed(ctx, raw, old.Stated, func(m model.Metadata) (*model.Run, error) { return s.library.readWith(ctx, list, raw, m, nil) })
 	for _, installed := range list.Modules {
 		if err == nil && installed.Active && !readBy(run, installed.SHA256) {
 			return nil, model.Errorf(model.ErrConflict, "the plugin %s no longer reads it", installed.Parsers[0].Name)

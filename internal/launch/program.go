@@ -145,3 +145,17 @@ func (c *Call) tool() string {
 
 // IsSpeltOut reports whether the call shows its launch. One that does not may be a script that starts anything.
 func (c *Call) IsSpeltOut() bool { return c.Launcher != "" || c.tool() != "" }
+
+// SideOf reports whether a program with its arguments is one that is run twice, and if so whether as the client.
+func SideOf(line string) (isPaired, isClient bool) {
+	if !strings.Contains(line, "_") {
+		return false, false
+	}
+	e := echo{words: slices.Concat(split(line, nil)...)}
+	return e.isServer() || e.isClient(), e.isClient()
+}
+
+// IsOfCommand reports whether a label is one that the command of a server or a client gives.
+func IsOfCommand(label string) bool {
+	return label == "args" || isTuning(label) || slices.Contains(binders, label)
+}

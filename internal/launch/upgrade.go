@@ -56,6 +56,9 @@ func IsCollected(m model.Metadata) bool {
 // So what a user stated or dropped stands.
 func Upgrade(stated model.Metadata) model.Metadata {
 	m := stated.Clone()
+	if m.Info[ProgramKey] != "" {
+		delete(m.Info, FormerKey)
+	}
 	if !IsCollected(m) || m.Info[ProgramKey] != "" {
 		return m
 	}
@@ -68,7 +71,7 @@ func Upgrade(stated model.Metadata) model.Metadata {
 		was.ranks = count(m.Params["ranks"])
 		now.ranks = was.ranks
 	}
-	before, after := was.firstEntries(), now.Entries(nil)
+	before, after := was.firstEntries(slices.Clone), now.Entries(nil)
 	if was.Launcher == "" && now.Launcher != "" {
 		before["info.hosts"], after["info.hosts"] = m.Info["hosts"], strings.Join(now.Hosts(""), ",")
 	}
@@ -84,8 +87,13 @@ func Upgrade(stated model.Metadata) model.Metadata {
 			_ = m.Set(name, value) // What cannot be stored is still in the command.
 		}
 	}
+	line := Quote(now.Line())
+	if args := m.Labels["args"]; strings.Contains(Quote(now.Args), "$") && was.Name() == path.Base(now.Program) {
+		// Only the label holds what the variables expanded to.
+		line = Quote(now.Line()[:1]) + " " + args
+	}
 	if now.Program != "" {
-		_ = m.Set(Storable("info."+ProgramKey, Quote(now.Line())))
+		_ = m.Set(Storable("info."+ProgramKey, line))
 	}
 	return m
 }
@@ -138,10 +146,10 @@ func isFirstTuning(name string) bool {
 }
 
 // firstEntries is Entries as the first collector had it, which counted the nodes on offer.
-func (c *Call) firstEntries() map[string]string {
+func (c *Call) firstEntries(redact func([]string) []string) map[string]string {
 	entries := c.settings(isFirstTuning, soundsIncidental)
 	args, _ := c.tuning()
-	entries["label.args"], entries["param.transport"], entries["info.transport"] = Quote(args), c.verbsTransport(), c.Transport()
+	entries["label.args"], entries["param.transport"], entries["info.transport"] = Quote(redact(args)), c.verbsTransport(), c.Transport()
 	if c.Launcher == "" {
 		return entries
 	}

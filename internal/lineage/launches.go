@@ -17,9 +17,9 @@ func ByTime(a, b model.Curve) int {
 	return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Table, b.Table))
 }
 
-// sameMoment is how far apart two views of a launch may be. Scripts reuse launch
+// SameMoment is how far apart two views of a launch may be. Scripts reuse launch
 // names such as "1" every night, and without a job only time tells those apart.
-const sameMoment = 30 * time.Minute
+const SameMoment = 30 * time.Minute
 
 // Launches returns one curve for each launch of a series, in time order. Views of
 // one launch, such as its server's and its client's, are averaged.
@@ -40,7 +40,7 @@ func Launches(curves []model.Curve) []model.Curve {
 		}
 		if curve.Launch != "" {
 			key := name{curve.Launch, curve.Job, curve.Branch, curve.Commit}
-			recent := slices.DeleteFunc(named[key], func(at int) bool { return curve.Time.Sub(launches[at].Time) > sameMoment })
+			recent := slices.DeleteFunc(named[key], func(at int) bool { return curve.Time.Sub(launches[at].Time) > SameMoment })
 			if i := slices.IndexFunc(recent, func(at int) bool { return Agree(launches[at].Stack, curve.Stack) }); i >= 0 {
 				named[key], views[recent[i]] = recent, append(views[recent[i]], curve)
 				continue

@@ -49,6 +49,19 @@ type Run struct {
 	Bytes        int           `json:"bytes,omitempty"`
 	// Revision counts the stored versions of the run, so that edits cannot cross.
 	Revision int64 `json:"-"`
+	// End is set by the reader, and is not stored.
+	End *End `json:"-"`
+}
+
+// End describes a run that holds only the server's or only the client's half of a launch.
+type End struct {
+	// Name is equal for the two halves, and IsFirst differs.
+	Name    string
+	IsFirst bool
+	// IsStated is set if the name is the uploader's, which other launches may have too.
+	IsStated bool
+	// IsClient is known only from a command.
+	HasCommand, IsClient bool
 }
 
 // RunID names an upload by its bytes and stated metadata, so that a repeat gets the same id.

@@ -119,7 +119,7 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if s.host, err = plugins.NewHost(ctx, options.Plugins); err != nil {
 		return err
 	}
-	if s.site.Ingest, err = ingest.NewService(ctx, ingest.ServiceOptions{Store: store, Host: s.host, Limits: options.Limits, Logger: logger}); err != nil {
+	if s.site.Ingest, err = ingest.NewService(ctx, ingest.ServiceOptions{Store: store, Host: s.host, Limits: options.Limits, Logger: logger, MainLine: options.MainLine}); err != nil {
 		return err
 	}
 

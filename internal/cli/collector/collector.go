@@ -92,22 +92,37 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 	maps.Copy(found, describe(seen.words, site, found["stack.openmpi"] != "", b.secrets))
 	found["info.command"], found["info.kernel"] = seen.text, kernel()
 	found["job"], found["info.link"] = cmp.Or(options.Where.Job, options.Job), options.Where.Link
-	b.Metadata = options.Where.Revision()
+	b.Metadata = b.record(options.Where.Revision(), found)
+	b.Detected = maps.Clone(b.Metadata.Stack)
+	state := func(m *model.Metadata) (err error) {
+		for key, value := range options.Stated {
+			err = cmp.Or(err, m.Set(key, value))
+		}
+		return err
+	}
+	if err := state(&b.Metadata); err != nil {
+		return nil, err
+	}
+	former := launch.Former(seen.words, site, b.Metadata, b.secrets.redact, func(entries map[string]string) model.Metadata {
+		m := b.record(model.Metadata{}, entries)
+		_ = state(&m) // It has just passed.
+		return m
+	})
+	_ = b.Metadata.Set("info."+launch.FormerKey, former) // It comes from metadata.
+	b.seen, b.call = seen, call
+	return b, cmp.Or(b.describeLibraries(ctx, options), ctx.Err())
+}
+
+// record adds flat keys to metadata, without secrets.
+func (b *Benchmark) record(m model.Metadata, found map[string]string) model.Metadata {
 	for key, value := range found {
 		if !strings.HasPrefix(key, "stack.") && key != "job" && key != "param.ranks" {
 			value = b.secrets.scrub(value)
 		}
 		// What cannot be stored, such as a name with an equals sign, is still in the command line.
-		_ = b.Metadata.Set(launch.Storable(key, value))
+		_ = m.Set(launch.Storable(key, value))
 	}
-	b.Detected = maps.Clone(b.Metadata.Stack)
-	for key, value := range options.Stated {
-		if err := b.Metadata.Set(key, value); err != nil {
-			return nil, err
-		}
-	}
-	b.seen, b.call = seen, call
-	return b, cmp.Or(b.describeLibraries(ctx, options), ctx.Err())
+	return m
 }
 
 // Launch runs the benchmark once; number counts from 1. If ctx ends there is no

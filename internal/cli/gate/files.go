@@ -15,9 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"benchline/analysis"
+	"benchline/ingest"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -51,6 +53,13 @@ func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.
 	if name := firstShared(base, head); name != "" {
 		return nil, model.Errorf(model.ErrInvalid, "%s is in both base and head; give two files, or two folders with neither inside the other", name)
 	}
+	var stated []*model.Metadata
+	for _, side := range [][]inputs.File{base, head} {
+		for i := range side {
+			stated = append(stated, &side[i].Stated)
+		}
+	}
+	launch.AssumeAmong(stated)
 	reader, err := offline.Open(ctx, plugins)
 	if err != nil {
 		return nil, err
@@ -146,6 +155,7 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
+	ingest.JoinEnds(all)
 	var unparsed []string
 	for i, run := range all {
 		if run.Status == model.Unparsed {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"errors"
@@ -119,9 +120,17 @@ func (u *unpacker) unpack(archive File) (map[string]File, error) {
 		return nil, err
 	}
 	members := map[string]File{}
-	start, _ := stream.Peek(2)
-	if seekable, ok := source.(io.ReaderAt); ok && bytes.Equal(start, []byte("PK")) {
-		return members, u.unzip(seekable, archive.size, members)
+	start, _ := stream.Peek(4)
+	if bytes.Equal(start, []byte("PK\x03\x04")) || bytes.Equal(start, []byte("PK\x05\x06")) {
+		if seekable, ok := source.(io.ReaderAt); ok && !archive.isPipe {
+			return members, u.unzip(seekable, archive.size, members)
+		}
+		// A zip archive is read from its end, which a pipe does not allow.
+		from := u.stored
+		if err := u.copy(io.LimitReader(stream, mostUnpackedBytes+1)); err != nil || u.stored-from > mostUnpackedBytes {
+			return nil, cmp.Or(err, errUnpacksTooFar)
+		}
+		return members, u.unzip(io.NewSectionReader(u.store, from, u.stored-from), u.stored-from, members)
 	}
 	for reader := tar.NewReader(stream); ; {
 		header, err := reader.Next()

@@ -86,6 +86,9 @@ func TestAnArchiveGivesWhatItsFolderDoes(t *testing.T) {
 			t.Errorf("%s: %s", path, diff)
 		}
 	}
+	if diff := cmp.Diff(want, contents(t, Options{Stdin: strings.NewReader(all["r.zip"])}, "-")); diff != "" {
+		t.Errorf("a zip archive on standard input: %s", diff)
+	}
 	if listing, _ := (Options{}).List([]string{"r"}); !cmp.Equal(listing.Strays, []string{"r/README", "r/a.txt.bak", "r/t/rfm_build.out"}) || len(listing.Empty) != 1 {
 		t.Errorf("skipped %q and %q", listing.Strays, listing.Empty)
 	}

@@ -123,19 +123,19 @@ func (s *scanner) isNew(path string) bool {
 	return !known
 }
 
-// addStdin adds one text, or the files of a tar archive.
+// addStdin adds one text, or the files of an archive.
 func (s *scanner) addStdin(stdin io.Reader) error {
 	text, err := gunzipped(stdin)
 	if err != nil {
 		return explain("-", err)
 	}
 	file := File{Name: "-", isPipe: true, open: func() (io.ReadCloser, error) { return io.NopCloser(text), nil }}
-	// A zip archive is read from its end, which a pipe does not allow.
 	start, err := text.Peek(512)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return explain("-", err)
-	case model.IsArchive(start) && !bytes.HasPrefix(start, []byte("PK\x03")):
+	// A workbook is a zip file too, and the reader says what to do with it.
+	case model.IsArchive(start) && !bytes.Contains(start, []byte("[Content_Types].xml")):
 		file.paths = []string{""}
 		return s.addArchive(file, 1)
 	}
