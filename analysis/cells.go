@@ -20,7 +20,13 @@ func (q *question) reportCells(result *model.Comparison, all *outcome) {
 	result.New = tidyCells(all.fresh)
 	result.Notes = append(result.Notes, newLabelNotes(result.New, all.presences)...)
 	var failedCells []model.Cell
+	listed := map[failureSetting]bool{}
 	for _, failure := range slices.Backward(failed) {
+		setting := settingOf(failure)
+		if listed[setting] {
+			continue
+		}
+		listed[setting] = true
 		failedCells = append(failedCells, model.Cell{
 			System: failure.System, Benchmark: failure.Benchmark, Params: model.OrEmpty(failure.Params), Labels: model.OrEmpty(failure.Labels),
 			Reason: failure.Reason, Run: q.runID(failure.Run),
@@ -55,6 +61,9 @@ func tidyCells(cells []model.Cell) []model.Cell {
 	return tidy
 }
 
+// mostLabelNotes bounds the notes, and the search for each, where every job has a label of its own.
+const mostLabelNotes = 20
+
 // newLabelNotes explains new cells that base has under other labels, the usual
 // reason for a gate that suddenly has nothing to compare with.
 func newLabelNotes(fresh []model.Cell, presences []presence) []string {
@@ -68,10 +77,11 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 			inBase[key] = append(inBase[key], p.series.Labels)
 		}
 	}
-	affected, inTheWay := map[string][]string{}, map[string]string{}
+	affected, inTheWay, noted := map[string][]string{}, map[string]string{}, map[uint64]bool{}
 	for _, cell := range fresh {
 		known := inBase[benchmark{cell.System, cell.Benchmark, lineage.Digest(cell.Params)}]
-		if len(known) == 0 {
+		labels := lineage.Digest(cell.Labels)
+		if len(known) == 0 || len(noted) == mostLabelNotes && !noted[labels] {
 			continue
 		}
 		nearest := slices.MinFunc(known, func(a, b map[string]string) int {
@@ -84,6 +94,7 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 		}
 		if text := strings.Join(changes, ", "); text != "" && !slices.Contains(affected[text], cell.Benchmark) {
 			affected[text], inTheWay[text] = append(affected[text], cell.Benchmark), strings.Join(keys, ",")
+			noted[labels] = true
 		}
 	}
 	var notes []string

@@ -13,20 +13,24 @@ import (
 // failures are those of each side, oldest first.
 type failures struct {
 	base, head []model.RunFailure
+	// baseIn and headIn hold the same by setting.
+	baseIn, headIn map[lineage.Setting][]model.RunFailure
 	// unreadable is head's output that only stops or cannot be read.
 	unreadable []model.RunFailure
 	onHosts    hostFailures
 }
 
 func (q *question) sortFailures(all []model.RunFailure) {
+	f := &q.failures
+	f.baseIn, f.headIn = map[lineage.Setting][]model.RunFailure{}, map[lineage.Setting][]model.RunFailure{}
 	for _, failure := range all {
 		if failure.Context == nil {
 			failure.Context = &model.Context{}
 		}
 		if one := lineage.SightingOfFailure(failure); q.head.Picks(one) {
-			q.failures.head = append(q.failures.head, failure)
+			f.head, f.headIn[one.Setting] = append(f.head, failure), append(f.headIn[one.Setting], failure)
 		} else if q.baseOf(failure.System).Picks(one) {
-			q.failures.base = append(q.failures.base, failure)
+			f.base, f.baseIn[one.Setting] = append(f.base, failure), append(f.baseIn[one.Setting], failure)
 		}
 	}
 }
@@ -46,7 +50,8 @@ func (q *question) presence(s *split) presence {
 		p.lastBase = lastDated(s.base)
 	}
 	if len(q.failures.head) > 0 {
-		p.baseWorks, p.headWorks = working(s.series, s.base, q.failures.base), working(s.series, s.head, q.failures.head)
+		setting := lineage.SettingOf(s.series.System, s.series.Labels)
+		p.baseWorks, p.headWorks = working(s.series, s.base, q.failures.baseIn[setting]), working(s.series, s.head, q.failures.headIn[setting])
 	}
 	return p
 }
@@ -64,53 +69,115 @@ func (k keySet) concerns(failure model.RunFailure, series *model.Series) bool {
 
 // judgeFailures returns head's failures of what works in base, and notes on its others.
 func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes []string) {
-	presences, records, blamed := all.presences, map[string]*record{}, map[string]*slowHosts{}
+	backgrounds := q.backgrounds(all)
 	for _, failure := range q.failures.head {
-		if failure.Benchmark == "" && q.Benchmark != "" && slices.ContainsFunc(presences, func(p presence) bool { return p.inHead && failure.Concerns(p.series) }) {
-			// The benchmark asked for did run, so this is likely another's failure.
+		b := backgrounds[settingOf(failure)]
+		if b.isAnothers {
 			continue
 		}
-		name := cmp.Or(failure.Benchmark, "A launch")
-		if settings := model.DescribeSettings(failure.Params, failure.Labels); settings != "" {
-			name += " (" + settings + ")"
-		}
-		name += " on " + failure.System
-		var base, head []success
-		var inBase []model.RunFailure
-		for _, p := range presences {
-			if failure.Concerns(p.series) {
-				head = append(head, p.headWorks...)
-			}
-			if !q.ignored.concerns(failure, p.series) {
-				continue
-			}
-			base = append(base, p.baseWorks...)
-			for _, other := range q.failures.base {
-				if (other.Benchmark == "") == (failure.Benchmark == "") && other.Concerns(p.series) && q.alike(failure.Stack, other.Stack) && rerun(other.Origin, p.baseWorks) == nil {
-					inBase = append(inBase, other)
-				}
-			}
-		}
-		brokenInBase := slices.ContainsFunc(inBase, func(other model.RunFailure) bool { return outlasts(other, base) })
-		worksInHead := slices.ContainsFunc(head, func(o success) bool { return lineage.Agree(o.Stack, failure.Stack) })
-		if key := settingKey(failure); records[key] == nil {
-			records[key] = newRecord(head, originsOf(q.failures.head))
-			blamed[key] = blameHosts(slices.DeleteFunc(slices.Clone(q.failures.head), func(f model.RunFailure) bool { return settingKey(f) != key }), base, head, all.trials)
-		}
-		switch {
-		case q.isCleared(failure, records[settingKey(failure)]):
-			notes = append(notes, name+" failed in head, and worked in a later job.")
-		case brokenInBase || !q.worksUnder(failure.Stack, base, head):
-			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", name, failure.Reason))
-		case len(inBase) > 0 && worksInHead:
-			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", name, failure.Reason))
-		case worksInHead && q.failures.onHosts.excuses(failure, blamed[settingKey(failure)]):
+		switch under := q.under(b, failure.Stack); {
+		case len(b.headWorks) > 0 && q.isCleared(failure, b.head):
+			notes = append(notes, b.name+" failed in head, and worked in a later job.")
+		case under.brokenInBase:
+			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", b.name, failure.Reason))
+		case under.failsInBase && under.worksInHead:
+			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", b.name, failure.Reason))
+		case under.worksInHead && q.failures.onHosts.excuses(failure, b.hosts):
 		default:
-			fresh = append(fresh, q.named(failure, all.missing))
+			failure.Benchmark = b.benchmark
+			fresh = append(fresh, failure)
 		}
 	}
 	slices.Sort(notes)
 	return fresh, slices.Compact(notes)
+}
+
+// background is what all of head's failures in one setting are held against.
+type background struct {
+	name, benchmark string
+	// isAnothers is set where the benchmark asked for did run, so that a failure with no name is likely another's.
+	isAnothers           bool
+	baseWorks, headWorks []success
+	// baseFaults are base's failures that no later job cleared.
+	baseFaults []model.RunFailure
+	// head and hosts are set only if something works in head.
+	head    *record
+	hosts   *slowHosts
+	byStack map[uint64]stackState
+}
+
+// stackState says how the sides do under stacks like one that fails in head.
+type stackState struct{ brokenInBase, failsInBase, worksInHead bool }
+
+func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
+	if len(q.failures.head) == 0 {
+		return nil
+	}
+	// Only series with a failure's labels can be concerned, and there may be a label for each job.
+	labelsOf := func(labels map[string]string) uint64 { return lineage.Digest(q.ignored.strip("label.", labels)) }
+	presences, missing, failed := map[uint64][]presence{}, map[uint64][]absence{}, map[failureSetting][]model.RunFailure{}
+	for _, p := range all.presences {
+		key := labelsOf(p.series.Labels)
+		presences[key] = append(presences[key], p)
+	}
+	for _, gap := range all.missing {
+		key := labelsOf(gap.series.Labels)
+		missing[key] = append(missing[key], gap)
+	}
+	for _, failure := range q.failures.head {
+		setting := settingOf(failure)
+		failed[setting] = append(failed[setting], failure)
+	}
+	backgrounds := map[failureSetting]*background{}
+	for setting, own := range failed {
+		key := labelsOf(own[0].Labels)
+		b := q.backgroundOf(own[0], presences[key], missing[key])
+		if backgrounds[setting] = b; len(b.headWorks) > 0 {
+			b.head, b.hosts = newRecord(b.headWorks, originsOf(q.failures.head)), blameHosts(own, b.baseWorks, b.headWorks, all.trials)
+		}
+	}
+	return backgrounds
+}
+
+func (q *question) backgroundOf(failure model.RunFailure, presences []presence, missing []absence) *background {
+	b := &background{name: cmp.Or(failure.Benchmark, "A launch"), benchmark: q.named(failure, missing), byStack: map[uint64]stackState{}}
+	if settings := model.DescribeSettings(failure.Params, failure.Labels); settings != "" {
+		b.name += " (" + settings + ")"
+	}
+	b.name += " on " + failure.System
+	for _, p := range presences {
+		if failure.Concerns(p.series) {
+			b.headWorks = append(b.headWorks, p.headWorks...)
+			b.isAnothers = b.isAnothers || p.inHead && failure.Benchmark == "" && q.Benchmark != ""
+		}
+		if !q.ignored.concerns(failure, p.series) {
+			continue
+		}
+		b.baseWorks = append(b.baseWorks, p.baseWorks...)
+		for _, other := range q.failures.baseIn[lineage.SettingOf(p.series.System, p.series.Labels)] {
+			if (other.Benchmark == "") == (failure.Benchmark == "") && other.Concerns(p.series) && rerun(other.Origin, p.baseWorks) == nil {
+				b.baseFaults = append(b.baseFaults, other)
+			}
+		}
+	}
+	return b
+}
+
+func (q *question) under(b *background, stack map[string]string) stackState {
+	key := lineage.Digest(stack)
+	state, known := b.byStack[key]
+	if known {
+		return state
+	}
+	for _, other := range b.baseFaults {
+		if !state.brokenInBase && q.alike(stack, other.Stack) {
+			state.failsInBase, state.brokenInBase = true, outlasts(other, b.baseWorks)
+		}
+	}
+	state.brokenInBase = state.brokenInBase || !q.worksUnder(stack, b.baseWorks, b.headWorks)
+	state.worksInHead = slices.ContainsFunc(b.headWorks, func(o success) bool { return lineage.Agree(o.Stack, stack) })
+	b.byStack[key] = state
+	return state
 }
 
 // outlasts reports whether a failure comes in a later job or commit than all
@@ -136,8 +203,8 @@ func (q *question) worksUnder(stack map[string]string, base, head []success) boo
 	return inBase(stack) || pairable && !slices.ContainsFunc(head, func(o success) bool { return inBase(o.Stack) })
 }
 
-// named gives a failure with no benchmark the name of the only one that head lacks in its setting.
-func (q *question) named(failure model.RunFailure, missing []absence) model.RunFailure {
+// named returns a failure's benchmark or, if it has none, the only one that head lacks in its setting.
+func (q *question) named(failure model.RunFailure, missing []absence) string {
 	var names []string
 	for _, gap := range missing {
 		if q.ignored.concerns(failure, gap.series) && !slices.Contains(names, gap.Benchmark) {
@@ -145,9 +212,9 @@ func (q *question) named(failure model.RunFailure, missing []absence) model.RunF
 		}
 	}
 	if len(names) == 1 {
-		failure.Benchmark = names[0]
+		return names[0]
 	}
-	return failure
+	return failure.Benchmark
 }
 
 // isCleared reports whether a failure is over within head.

@@ -29,12 +29,17 @@ func (q *question) excuse(all *outcome, failed []model.RunFailure) (missing []mo
 			settings[setting], ran = true, append(ran, p.series)
 		}
 	}
+	failedIn := map[lineage.Setting][]model.RunFailure{}
+	for _, failure := range failed {
+		setting := q.settingOf(&model.Series{System: failure.System, Labels: failure.Labels})
+		failedIn[setting] = append(failedIn[setting], failure)
+	}
 	var partial, dropped int
 	var experiments []string
 	for _, gap := range all.missing {
 		whole := len(gap.ran) > 0
 		switch {
-		case slices.ContainsFunc(failed, func(failure model.RunFailure) bool {
+		case slices.ContainsFunc(failedIn[q.settingOf(gap.series)], func(failure model.RunFailure) bool {
 			return failure.Benchmark != "" && gap.Sizes == nil && q.ignored.concerns(failure, gap.series)
 		}):
 		case whole && q.comparesSettings() && !settings[q.settingOf(gap.series)]:
@@ -101,7 +106,7 @@ func (q *question) isBrief(curves []model.Curve) bool {
 	return len(launches) > 0 && !slices.ContainsFunc(launches, func(launch model.Curve) bool {
 		first := launches[0]
 		return launch.Time.Sub(first.Time) > experimentSpan || launch.Commit != first.Commit ||
-			!maps.Equal(q.namedPart(model.Subject{Origin: launch.Origin}), q.namedPart(model.Subject{Origin: first.Origin}))
+			!maps.Equal(launch.Stack, first.Stack) && !maps.Equal(q.namedPart(model.Subject{Origin: launch.Origin}), q.namedPart(model.Subject{Origin: first.Origin}))
 	})
 }
 

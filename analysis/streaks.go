@@ -30,13 +30,14 @@ func TraceFailures(ctx context.Context, source Source, options Options, known []
 }
 
 func failureStreaks(ctx context.Context, source Source, selection *lineage.Selection) ([]*model.Evidence, error) {
-	bySetting := map[string][]model.RunFailure{}
+	bySetting := map[failureSetting][]model.RunFailure{}
 	for _, failure := range source.Failures {
 		if failure.Context == nil {
 			failure.Context = &model.Context{}
 		}
 		if selection.Picks(lineage.SightingOfFailure(failure)) {
-			bySetting[settingKey(failure)] = append(bySetting[settingKey(failure)], failure)
+			setting := settingOf(failure)
+			bySetting[setting] = append(bySetting[setting], failure)
 		}
 	}
 	series := map[lineage.Setting][]*model.Series{}
@@ -45,9 +46,14 @@ func failureStreaks(ctx context.Context, source Source, selection *lineage.Selec
 			series[setting] = append(series[setting], s)
 		}
 	}
+	byName := map[string][]model.RunFailure{}
+	for _, failed := range bySetting {
+		f := failed[0]
+		byName[fmt.Sprintf("%q %q %q %q", f.System, f.Benchmark, f.Params, f.Labels)] = failed
+	}
 	var found []*model.Evidence
-	for _, key := range slices.Sorted(maps.Keys(bySetting)) {
-		failed := bySetting[key]
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		failed := byName[name]
 		first := failed[0]
 		own := slices.DeleteFunc(slices.Clone(series[lineage.SettingOf(first.System, first.Labels)]), func(s *model.Series) bool { return !first.Concerns(s) })
 		var works []success
@@ -72,11 +78,19 @@ func failureStreaks(ctx context.Context, source Source, selection *lineage.Selec
 	return found, nil
 }
 
-func settingKey(f model.RunFailure) string {
-	return fmt.Sprintf("%q %q %q %q", f.System, f.Benchmark, f.Params, f.Labels)
+// failureSetting is equal for the failures that concern the same series.
+type failureSetting struct {
+	lineage.Setting
+	benchmark string
+	params    uint64
 }
 
-func originsOf(failures []model.RunFailure) (origins []model.Origin) {
+func settingOf(f model.RunFailure) failureSetting {
+	return failureSetting{lineage.SettingOf(f.System, f.Labels), f.Benchmark, lineage.Digest(f.Params)}
+}
+
+func originsOf(failures []model.RunFailure) []model.Origin {
+	origins := make([]model.Origin, 0, len(failures))
 	for _, failure := range failures {
 		origins = append(origins, failure.Origin)
 	}
@@ -92,6 +106,9 @@ type success struct {
 
 // working lists the runs in which a series did not fail.
 func working(series *model.Series, curves []model.Curve, failed []model.RunFailure) (works []success) {
+	if len(curves) == 0 {
+		return nil
+	}
 	failedRuns, failedJobs := map[string]bool{}, map[string]bool{}
 	for _, failure := range failed {
 		if failure.Concerns(series) {
@@ -123,12 +140,20 @@ type record struct {
 	byStack map[*lineage.Cohort][]success
 	// working are the stacks that have worked, oldest first.
 	working []*lineage.Cohort
+	// blames remembers, for each stack that fails, the step to it from those that work.
+	blames map[uint64]*blamedStep
+}
+
+type blamedStep struct {
+	versions   []model.VersionChange
+	base, head string
+	together   bool
 }
 
 func newRecord(works []success, faults []model.Origin) *record {
-	r := &record{works: slices.Clone(works), byStack: map[*lineage.Cohort][]success{}}
+	r := &record{works: slices.Clone(works), byStack: map[*lineage.Cohort][]success{}, blames: map[uint64]*blamedStep{}}
 	slices.SortStableFunc(r.works, func(a, b success) int { return a.Time.Compare(b.Time) })
-	var all []model.Curve
+	all := make([]model.Curve, 0, len(faults)+len(works))
 	for _, origin := range faults {
 		all = append(all, model.Curve{Origin: origin})
 	}
@@ -220,8 +245,9 @@ func streaks(symptom model.Symptom, series model.Series, faults []fault, works [
 			*s.Evidence = *e
 			clear(s.fixes)
 		}
-		s.latest[r.Find(f.Stack)], s.Floor = f.Origin, f.floor
-		delete(s.fixes, r.Find(f.Stack))
+		cohort := r.Find(f.Stack)
+		s.latest[cohort], s.Floor = f.Origin, f.floor
+		delete(s.fixes, cohort)
 	}
 	for _, s := range all {
 		s.Fix = r.fixOf(s)
@@ -242,13 +268,23 @@ func (r *record) describe(symptom model.Symptom, series model.Series, f fault) *
 	if r.workedBefore(f.Origin) {
 		return e
 	}
-	bases := r.Predecessors(r.Find(f.Stack), r.hasWorked)
-	for _, base := range bases {
-		e.Versions = append(e.Versions, lineage.Changes(base.Stack, f.Stack)...)
-		e.Base.Selector, e.Head.Selector = lineage.Selector(base.Stack).String(), lineage.Selector(f.Stack).String()
-	}
-	e.Together = len(bases) > 1
+	step := r.stepTo(f.Stack)
+	e.Versions, e.Base.Selector, e.Head.Selector, e.Together = slices.Clone(step.versions), step.base, step.head, step.together
 	return e
+}
+
+func (r *record) stepTo(stack lineage.Stack) *blamedStep {
+	key := lineage.Digest(stack)
+	if r.blames[key] == nil {
+		bases := r.Predecessors(r.Find(stack), r.hasWorked)
+		step := &blamedStep{together: len(bases) > 1}
+		for _, base := range bases {
+			step.versions = append(step.versions, lineage.Changes(base.Stack, stack)...)
+			step.base, step.head = lineage.Selector(base.Stack).String(), lineage.Selector(stack).String()
+		}
+		r.blames[key] = step
+	}
+	return r.blames[key]
 }
 
 // streakOf finds the streak that a fault continues, or that it is a relapse of.

@@ -63,6 +63,7 @@ type FailureFilter struct {
 }
 
 // Failures returns the failures of runs that are not excluded, by time and run. It reads no runs.
+// They may share their maps.
 func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.RunFailure, error) {
 	if !backend.IsText(filter.System) {
 		return []model.RunFailure{}, nil
@@ -76,8 +77,9 @@ func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.Run
 		return cmp.Or(cmp.Compare(a.Time, b.Time), slices.Compare(a.Run[:], b.Run[:]), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
 	failures, contextIDs := make([]model.RunFailure, len(entries)), make([]backend.ContextID, len(entries))
+	decoder := backend.FailureDecoder{}
 	for i, entry := range entries {
-		if failures[i], contextIDs[i], err = backend.DecodeFailure(entry); err != nil {
+		if failures[i], contextIDs[i], err = decoder.Decode(entry); err != nil {
 			return nil, err
 		}
 	}

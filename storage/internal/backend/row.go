@@ -196,14 +196,23 @@ func (l *CurveList) Add(entry Entry) error {
 	return nil
 }
 
-// DecodeFailure returns the failure without its context, and that context's id.
-func DecodeFailure(entry Entry) (failure model.RunFailure, context ContextID, err error) {
+// FailureDecoder reads each distinct text once, since a build that crashes says the same many times.
+// Failures with one text share their maps.
+type FailureDecoder map[string]*model.RunFailure
+
+// Decode returns the failure without its context, and that context's id.
+func (d FailureDecoder) Decode(entry Entry) (failure model.RunFailure, context ContextID, err error) {
 	r := codec.NewReader(entry.Value)
 	copy(context[:], r.Take(int64(len(context))))
-	origin := entry.origin(r.Int())
-	if json.Unmarshal(r.Rest(), &failure) != nil {
-		err = Damaged("a failure of run %s is malformed", entry.Run)
+	origin, text := entry.origin(r.Int()), r.Rest()
+	known := d[string(text)]
+	if known == nil {
+		if known = new(model.RunFailure); json.Unmarshal(text, known) != nil {
+			return failure, context, Damaged("a failure of run %s is malformed", entry.Run)
+		}
+		d[string(text)] = known
 	}
+	failure = *known
 	failure.Origin = origin
-	return failure, context, err
+	return failure, context, nil
 }
