@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/tuning"
 )
@@ -207,35 +206,4 @@ func gatherSettings(trials []*trial) (all []model.SettingChange) {
 		seen[k] = true
 		return repeated
 	})
-}
-
-// shareInternals lets a file that only describes the libraries, such as ucx_info's output, speak for the launches beside it.
-func shareInternals(runs []*model.Run) []*model.Run {
-	runs = slices.Clone(runs)
-	for _, source := range slices.Clone(runs) {
-		if len(source.Tables) > 0 || source.Internals == nil || source.Status != model.Complete {
-			continue
-		}
-		sums := map[*model.Internals]*model.Internals{}
-		for i, run := range runs {
-			if len(run.Tables) == 0 || !lineage.Agree(run.Stack, source.Stack) {
-				continue
-			}
-			if sums[run.Internals] == nil {
-				extra := source.Internals
-				// A launch's own tables are better than those of another process.
-				if run.Internals != nil && len(run.Internals.Choices) > 0 && len(extra.Choices) > 0 {
-					own := run.Internals.Choices
-					extra = &model.Internals{Settings: extra.Settings, Choices: slices.DeleteFunc(slices.Clone(extra.Choices), func(c model.LibraryChoice) bool {
-						return slices.ContainsFunc(own, func(other model.LibraryChoice) bool { return other.Kind == c.Kind })
-					})}
-				}
-				sums[run.Internals] = run.Internals.With(extra)
-			}
-			completed := *run
-			completed.Internals = sums[run.Internals]
-			runs[i] = &completed
-		}
-	}
-	return runs
 }

@@ -57,6 +57,42 @@ func TestChoicesAndAttachedSettingsReachComparisonsAndFindings(t *testing.T) {
 	})
 }
 
+func TestAConfigurationUploadedByItselfSpeaksForItsStack(t *testing.T) {
+	onEachStore(t, nil, func(t *testing.T, s *site) {
+		for i := range 10 {
+			s.want(201, fmt.Sprintf("POST /runs?system=a&stack.ucx=1.%d.0&stack.openmpi=4.1.6&job=%d", 9+i/5, i/5), string(testenv.OSULatency(uint64(i), float64(1+i/5))))
+		}
+		describe := func(query, depth string) string {
+			return s.field("id", 201, "POST /runs?"+query, "UCX_LOG_BUFFER=1K\nUCX_DEPTH="+depth+"\n")
+		}
+		want := func(when, change string) {
+			got := ""
+			for _, c := range testenv.JSON[model.Comparison](t, s.want(200, "GET /compare?head=ucx=1.10.0", "")).Settings {
+				got += *c.Base + ">" + *c.Head
+			}
+			if got != change {
+				t.Errorf("%s, the change is %q", when, got)
+			}
+		}
+		describe("system=a&stack.ucx=1.9.0", "64")
+		describe("system=b&stack.ucx=1.10.0", "1")
+		describe("system=a&stack.ucx=1.10.0&label.UCX_DEPTH=2", "2")
+		describe("system=a&stack.ucx=1.10.0&commit=abc", "3")
+		describe("system=a", "4")
+		want("with none that fits head", "")
+		describe("system=a&stack.ucx=1.10.0&time=2020-01-02T00:00:00Z", "256")
+		describe("system=a&stack.ucx=1.10.0&time=2020-01-01T00:00:00Z", "5")
+		want("by the stack", "64>256")
+		own := describe("system=a&job=1", "512")
+		want("by the job", "64>512")
+		s.want(204, "DELETE /runs/"+own, "")
+		want("after a deletion", "64>256")
+		if got := testenv.JSON[model.Comparison](t, s.want(200, "GET /compare?head=ucx=1.10.0", "")); len(got.Failed)+len(got.Missing)+len(got.Notes) > 0 {
+			t.Errorf("a description shows as %v, %v, %q", got.Failed, got.Missing, got.Notes)
+		}
+	})
+}
+
 func checkDiagnosis(t *testing.T, s *site, finding string) {
 	result := model.Comparison{Diagnosis: &model.Diagnosis{Outcome: model.Explained, Summary: "The cause is X."}, Causes: []model.Cause{{Setting: "X", Confirmed: true}}}
 	markdown := "### Regression\n\n" + result.DiagnosisComment() + "\n"

@@ -65,6 +65,20 @@ type FailureFilter struct {
 // Failures returns the failures of runs that are not excluded, by time and run. It reads no runs.
 // They may share their maps.
 func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.RunFailure, error) {
+	return s.withoutSeries(ctx, filter, false)
+}
+
+// Descriptions returns the runs of a system, or of all, that only describe the libraries. It reads no runs.
+func (s *Store) Descriptions(ctx context.Context, system string) (all []model.Description, err error) {
+	entries, err := s.withoutSeries(ctx, FailureFilter{System: system}, true)
+	for _, entry := range entries {
+		all = append(all, model.Description{Origin: entry.Origin, System: entry.System, Labels: entry.Labels})
+	}
+	return all, err
+}
+
+// withoutSeries reads the failures, or the descriptions that share their index.
+func (s *Store) withoutSeries(ctx context.Context, filter FailureFilter, descriptions bool) ([]model.RunFailure, error) {
 	if !backend.IsText(filter.System) {
 		return []model.RunFailure{}, nil
 	}
@@ -76,21 +90,28 @@ func (s *Store) Failures(ctx context.Context, filter FailureFilter) ([]model.Run
 	slices.SortFunc(entries, func(a, b backend.Entry) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), slices.Compare(a.Run[:], b.Run[:]), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
-	failures, contextIDs := make([]model.RunFailure, len(entries)), make([]backend.ContextID, len(entries))
+	failures, contextIDs := []model.RunFailure{}, []backend.ContextID(nil)
 	decoder := backend.FailureDecoder{}
-	for i, entry := range entries {
-		if failures[i], contextIDs[i], err = decoder.Decode(entry); err != nil {
+	for _, entry := range entries {
+		failure, id, err := decoder.Decode(entry)
+		if err != nil {
 			return nil, err
+		}
+		if descriptions == (failure.Status == model.Complete && failure.Reason == "") && (filter.Unreadable || !failure.Unreadable) {
+			failures, contextIDs = append(failures, failure), append(contextIDs, id)
 		}
 	}
 	contexts, err := s.contexts.load(ctx, contextIDs)
+	if err == nil && descriptions {
+		err = s.contexts.addInternals(ctx, contexts)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for i, id := range contextIDs {
 		failures[i].Context = contexts[id]
 	}
-	return slices.DeleteFunc(failures, func(f model.RunFailure) bool { return f.Unreadable && !filter.Unreadable }), nil
+	return failures, nil
 }
 
 // contextCache keeps decoded contexts. An id is a hash of the content, so no

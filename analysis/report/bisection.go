@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
@@ -56,6 +57,8 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 	}
 	d.sections = slices.DeleteFunc(slices.Concat(leading, d.sections, []section{later, skipped}), func(s section) bool { return len(s.Rows) == 0 })
 	d.notes = slices.Concat(b.Notes, d.notes)
+	// CSV has no headline.
+	shown.Notes = slices.Concat([]string{words.Sentence("bisection: " + strings.TrimSuffix(d.headline, "."))}, b.Notes, shown.Notes)
 	d.facts = append(d.facts, fact{"Search", words.Count(b.Launches, "launch", "launches") + " in all"})
 	return writeDigest(w, d, b, options)
 }

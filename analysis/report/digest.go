@@ -39,6 +39,12 @@ func bandTone(b model.Band) tone {
 	return bad
 }
 
+type part struct {
+	name    string
+	verdict model.Verdict
+	reason  string
+}
+
 // digest is what a report says and in which order, whatever its format.
 type digest struct {
 	*model.Comparison
@@ -48,7 +54,9 @@ type digest struct {
 	headline string
 	sections []section
 	facts    []fact
-	notes    []string
+	// parts have verdicts of their own and are no series, as a matrix's cells.
+	parts []part
+	notes []string
 	// ranked holds every series, worst first.
 	ranked []*model.SeriesComparison
 }

@@ -65,6 +65,9 @@ func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 	var text bytes.Buffer
 	writeText(&text, d, Options{Link: options.Link})
 	add("", "verdict", d.Verdict, d.headline, text.String())
+	for _, p := range d.parts {
+		add("", p.name, p.verdict, p.reason, words.Printable(p.reason))
+	}
 	for _, s := range d.ranked {
 		results := seriesResults(s)
 		lines := make([]string, 0, len(results))

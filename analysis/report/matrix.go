@@ -2,19 +2,19 @@ package report
 
 import (
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
 
-// WriteMatrix renders a matrix as text, JSON, Markdown or HTML.
+// WriteMatrix renders a matrix in any format.
 func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
-	if options.Format == "junit" || options.Format == "csv" {
-		return model.Errorf(model.ErrInvalid, "a matrix cannot be written as %s; use text, json, markdown or html", options.Format)
-	}
 	term := func(key, value string) string { return words.Term(model.Term{Key: key, Value: value}) }
 	table := section{Title: words.Key(m.RowKey) + " by " + words.Key(m.ColumnKey), Tone: neutral, Columns: []string{words.Key(m.RowKey)}, brief: 50}
 	for _, column := range m.Columns {
@@ -31,17 +31,21 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 	}
 	slower := section{Title: "Slower", Tone: bad, Columns: []string{"Cell", "Change"}, brief: 15}
 	verdicts := map[model.Verdict]int{}
+	var parts []part
 	for i, cell := range m.Cells {
 		if i%len(m.Columns) == 0 {
 			table.Rows = append(table.Rows, row{cells: []string{term(m.RowKey, cell.Row)}})
 		}
 		last := &table.Rows[len(table.Rows)-1]
 		last.cells = append(last.cells, cellText(cell))
+		if cell.Verdict != "" {
+			parts = append(parts, part{term(m.RowKey, cell.Row) + ", " + term(m.ColumnKey, cell.Column), cell.Verdict, cellReason(cell)})
+		}
 		if verdicts[cell.Verdict]++; cell.Verdict == model.Regression && cell.Worst != nil {
 			slower.Rows = append(slower.Rows, row{cells: []string{term(m.RowKey, cell.Row) + ", " + term(m.ColumnKey, cell.Column), words.Affected(*cell.Worst)}})
 		}
 	}
-	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}}
+	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}, parts: parts}
 	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt.",
 		words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), verdicts[model.Regression], verdicts[model.Inconclusive])
 	if m.Verdict == model.Pass {
@@ -53,7 +57,38 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 	}
 	d.notes = append(d.notes, m.Notes...)
 	d.facts = []fact{{"Base", m.Base}, {"Test", fmt.Sprintf("threshold %g%%, alpha %g", m.ThresholdPct, m.Alpha)}}
+	if options.Format == "csv" {
+		return writeMatrixCSV(w, m, d.notes)
+	}
 	return writeDigest(w, d, m, options)
+}
+
+// writeMatrixCSV gives a row to each cell. The notes stand in the first.
+func writeMatrixCSV(out io.Writer, m *model.Matrix, notes []string) error {
+	rows := [][]string{{"row_key", "row", "column_key", "column", "verdict", "reason", "base_name", "matrix_verdict", "notes", "launches", "change_pct", "detectable_pct", "threshold_pct", "alpha"}}
+	for _, cell := range m.Cells {
+		texts := []string{m.RowKey, cell.Row, m.ColumnKey, cell.Column, string(cell.Verdict), cellReason(cell), cell.Base, string(m.Verdict), strings.Join(notes, " ")}
+		for i, text := range texts {
+			texts[i] = words.SpreadsheetText(text)
+		}
+		var change *float64
+		if cell.Worst != nil {
+			change = &cell.Worst.Bands[0].ChangePct
+		}
+		rows, notes = append(rows, append(texts, strconv.Itoa(cell.Launches), digits(change), digits(cell.DetectablePct), digits(&m.ThresholdPct), digits(&m.Alpha))), nil
+	}
+	return csv.NewWriter(out).WriteAll(rows)
+}
+
+// cellReason is cellText for a cell that is read alone.
+func cellReason(cell model.MatrixCell) string {
+	switch {
+	case cell.Verdict == model.Pass:
+		return words.Join("; ", "no slowdown found", blindSpot(cell.DetectablePct))
+	case slices.Contains(cell.Reasons, model.ReasonSlower) && cell.Worst != nil:
+		return words.Affected(*cell.Worst)
+	}
+	return cmp.Or(strings.ReplaceAll(strings.Join(cell.Reasons, ", "), "_", " "), cellText(cell))
 }
 
 func cellText(cell model.MatrixCell) string {

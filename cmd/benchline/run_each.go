@@ -12,7 +12,6 @@ import (
 	"benchline/analysis/report"
 	"benchline/internal/cli/collector"
 	"benchline/internal/cli/gate"
-	"benchline/internal/model"
 )
 
 func (f *collectorFlags) sweep(cmd *cobra.Command, argv []string) error {
@@ -21,18 +20,10 @@ func (f *collectorFlags) sweep(cmd *cobra.Command, argv []string) error {
 		return err
 	}
 	sweep, err := f.parseSweep(f.each, argv)
-	switch {
-	case err != nil:
-		return err
-	case sweep.IsMatrix():
-		err = f.verdict.publication.Check(func(w io.Writer, options report.Options) error {
-			return report.WriteMatrix(w, &model.Matrix{}, options)
-		})
-	case request.RequireSensitivityPct > 0:
-		err = errors.New("this ends in a ranking, which has no pass; leave --require-sensitivity out")
-	}
 	if err != nil {
 		return err
+	} else if !sweep.IsMatrix() && request.RequireSensitivityPct > 0 {
+		return errors.New("this ends in a ranking, which has no pass; leave --require-sensitivity out")
 	}
 	// The runs say which combination they are, so one folder holds them all.
 	spool := f.lab.Spool

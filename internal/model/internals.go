@@ -118,3 +118,22 @@ const (
 	General Scope = "general"
 	Unused  Scope = "unused"
 )
+
+// OnlyDescribes reports whether a run measures nothing, and tells of the libraries, as the output of ucx_info -c does.
+func (r *Run) OnlyDescribes() bool {
+	return len(r.Tables) == 0 && r.Internals != nil && r.Status == Complete && r.Excluded == nil
+}
+
+// Description is such a run, with its Internals in the Context.
+type Description struct {
+	Origin
+	System string
+	Labels map[string]string
+}
+
+// Description returns what the run says, if it OnlyDescribes.
+func (r *Run) Description() Description {
+	origin := r.origin(nil)
+	origin.Internals = r.Internals
+	return Description{origin, r.System, OrEmpty(r.Labels)}
+}

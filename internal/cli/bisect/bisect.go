@@ -56,7 +56,7 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 	s.result = model.Bisection{Later: []model.Slowdown{}, Skipped: []model.Skipped{}, Notes: []string{}}
 	s.Question.SpeedOnly = true
 	good, bad := line[0], line[len(line)-1]
-	ends, err := s.compare(ctx, good, bad, s.Question)
+	ends, err := s.compareEnds(ctx, good, bad)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,21 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 	s.result.Launches = s.Lab.Launches
 	s.result.Notes = append(s.result.Notes, slices.Sorted(maps.Values(s.Lab.Doubts))...)
 	return &s.result, nil
+}
+
+// compareEnds pairs the ends across the params that the candidates set, if nothing pairs without that.
+func (s *Search) compareEnds(ctx context.Context, good, bad string) (*gate.Answer, error) {
+	ends, err := s.compare(ctx, good, bad, s.Question)
+	if ends == nil || slices.ContainsFunc(ends.Series, func(one model.SeriesComparison) bool { return one.BaseLaunches > 0 }) {
+		return ends, err
+	}
+	params := gate.SweptParams(s.arms[good], s.arms[bad])
+	if params == nil || s.CutShort {
+		return ends, nil
+	}
+	s.note("The candidates differ in %s, so they were compared across that.", strings.Join(params, " and "))
+	s.Question.Ignore = slices.Concat(s.Question.Ignore, params)
+	return s.compare(ctx, good, bad, s.Question)
 }
 
 // slowdowns lists, in order, those of a line whose ends differ. There is at least one.

@@ -97,16 +97,48 @@ func (t *Trees) checkOut(ctx context.Context, commit, tree string) error {
 	if err := os.RemoveAll(tree); err != nil {
 		return err
 	}
+	return t.clone(ctx, t.Dir, commit, tree)
+}
+
+func (t *Trees) clone(ctx context.Context, gitDir, commit, tree string) error {
 	steps := [][]string{
-		{"clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", "--", t.Dir, tree},
+		{"clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", "--", gitDir, tree},
 		{"-C", tree, "checkout", "--quiet", "--detach", commit},
 	}
 	// Submodules' addresses are often relative to the origin's.
-	if origin, err := t.git(ctx, "config", "remote.origin.url"); err == nil {
+	if origin, err := git(ctx, t.Environ, "--git-dir", gitDir, "config", "remote.origin.url"); err == nil {
 		steps = append(steps, []string{"-C", tree, "config", "remote.origin.url", origin})
 	}
 	for _, args := range steps {
 		if _, err := git(ctx, t.Environ, args...); err != nil {
+			return err
+		}
+	}
+	return t.lendSubmodules(ctx, gitDir, tree)
+}
+
+// lendSubmodules checks out those that the user has fetched, with no network. The build can fetch any other.
+func (t *Trees) lendSubmodules(ctx context.Context, gitDir, tree string) error {
+	// It fails where there are none.
+	listed, _ := git(ctx, t.Environ, "config", "--null", "--file", filepath.Join(tree, ".gitmodules"), "--get-regexp", `^submodule\..*\.path$`)
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		key, path, _ := strings.Cut(entry, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		if !filepath.IsLocal(name) || !filepath.IsLocal(path) {
+			continue
+		}
+		own, folder := filepath.Join(gitDir, "modules", name), filepath.Join(tree, path)
+		commit, err := git(ctx, t.Environ, "-C", tree, "rev-parse", "--verify", "--quiet", "HEAD:"+path)
+		if err == nil {
+			_, err = git(ctx, t.Environ, "--git-dir", own, "--work-tree", folder, "cat-file", "-e", commit+"^{commit}")
+		}
+		if err != nil {
+			continue
+		}
+		if err := t.clone(ctx, own, commit, folder); err != nil {
+			return err
+		}
+		if _, err := git(ctx, t.Environ, "-C", tree, "submodule", "--quiet", "init", "--", path); err != nil {
 			return err
 		}
 	}

@@ -78,7 +78,7 @@ func (b *Benchmark) protocols(ctx context.Context) ([]byte, error) {
 		tables = "used"
 	}
 	settings := map[string]*string{
-		"UCX_PROTO_INFO": &tables, "OMPI_MCA_pml_base_verbose": new("10"), "UCC_LOG_LEVEL": new("info"), "NCCL_DEBUG": new("INFO"), "NCCL_DEBUG_SUBSYS": new("TUNING"),
+		"UCX_PROTO_INFO": &tables, "OMPI_MCA_pml_base_verbose": new("10"), "UCC_LOG_LEVEL": new("debug"), "NCCL_DEBUG": new("INFO"), "NCCL_DEBUG_SUBSYS": new("TUNING"),
 	}
 	maps.DeleteFunc(settings, func(name string, _ *string) bool { return name == "UCX_PROTO_INFO" && b.isBefore("ucx", "1.13") })
 	ended, err := execute(ctx, b.Vary(Variation{Settings: settings}).Argv, b.environ, b.timeout)
@@ -106,7 +106,7 @@ func (b *Benchmark) isBefore(component, version string) bool {
 // choiceLines leaves out the benchmark's figures, and the lines that NCCL repeats for each call.
 func choiceLines(text string) []byte {
 	signs := []string{"..inf |", "..(inf)", "}:", " Bytes -> Algo ", "select: component "}
-	company := []string{"]   | ", "# | ", "lane[", " UCC ", "select: initializing pml"}
+	company := []string{"]   | ", "# | ", "lane[", "COLL_SCORE_MAP", "ucc_coll_score_map.c", "select: initializing pml"}
 	holds := func(line string, parts []string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
 	}

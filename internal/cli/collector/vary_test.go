@@ -93,3 +93,15 @@ func TestALaunchersOwnSettingsAreVariedOnItsLine(t *testing.T) {
 		}
 	}
 }
+
+// The lines are UCC 1.8.0's.
+func TestOnlyTheScoreMapIsKeptOfUCCsDebugLog(t *testing.T) {
+	const scores = `[1798233663.464949] [vm:27841:0]        ucc_team.c:471  UCC  INFO  ===== COLL_SCORE_MAP (team_id 32768, size 2) =====
+[1798233663.464994] [vm:27841:0] ucc_coll_score_map.c:225  UCC  INFO  Allreduce:
+[1798233663.464994] [vm:27841:0] ucc_coll_score_map.c:225  UCC  INFO  	Host: {0..4095}:TL_UCP:10=ucc_tl_ucp_allreduce_knomial_init {4K..inf}:TL_UCP:10=ucc_tl_ucp_allreduce_sra_knomial_init
+`
+	const other = "[1798233663.415195] [vm:27846:0]   ucc_component.c:56   UCC  DEBUG failed to load UCC component library\n"
+	if got := string(choiceLines(other + scores + "4 1658.02\n")); got != scores {
+		t.Errorf("kept:\n%s", got)
+	}
+}

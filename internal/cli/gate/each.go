@@ -167,12 +167,15 @@ func (s *Swept) Matrix(ctx context.Context, request analysis.Request) (*model.Ma
 	return result, err
 }
 
-// sweptParams lists the params that have one value in each arm, and not the same in all, as the window has under -W {window}.
-func (s *Swept) sweptParams() (keys []string) {
+// SweptParams lists the params that have one value in each arm, and not the same in all, as the window has under -W {window}.
+// Benchmarks do not print some params at their default, so an arm may lack one.
+func SweptParams(arms ...*Arm) (keys []string) {
 	values, mixed := map[string]map[*Arm]string{}, map[string]bool{}
-	for _, arm := range s.arms {
+	measured := map[*Arm]bool{}
+	for _, arm := range arms {
 		for _, run := range arm.Runs {
 			for _, table := range run.Tables {
+				measured[arm] = true
 				for name, value := range table.Params {
 					if values[name] == nil {
 						values[name] = map[*Arm]string{}
@@ -184,10 +187,11 @@ func (s *Swept) sweptParams() (keys []string) {
 		}
 	}
 	for name, byArm := range values {
-		if !mixed[name] && len(slices.Compact(slices.Sorted(maps.Values(byArm)))) > 1 {
+		if !mixed[name] && (len(byArm) < len(measured) || len(slices.Compact(slices.Sorted(maps.Values(byArm)))) > 1) {
 			keys = append(keys, "param."+name)
 		}
 	}
+	slices.Sort(keys)
 	return keys
 }
 
@@ -201,7 +205,7 @@ func (s *Swept) Ranking(ctx context.Context, request analysis.Request) (*model.R
 	}
 	ranking := analysis.RankRequest{Request: request}
 	if len(s.varied()) == 1 {
-		ranking.Ignore = slices.Concat(request.Ignore, s.sweptParams())
+		ranking.Ignore = slices.Concat(request.Ignore, SweptParams(s.arms...))
 	}
 	// Ranking by a setting also gives its tuning table.
 	if len(s.Axes) == 1 && oneStack {

@@ -4,7 +4,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
 
@@ -12,16 +14,28 @@ import (
 type Focus struct {
 	Series model.Series
 	Band   model.Band
+	// across names the params in which the sides differ. They may have any value.
+	across []string
 }
 
 // Slowdowns lists a comparison's firm slowdowns, the leading one first.
 func Slowdowns(c *model.Comparison) (all []Focus) {
 	for _, s := range c.Series {
+		var across []string
+		for _, d := range s.Differences {
+			if name, isParam := strings.CutPrefix(d.Key, "param."); isParam {
+				across = append(across, name)
+			}
+		}
 		for _, band := range model.RankBands(s.Better, model.FirmBands(model.Worse, s.Bands)) {
-			all = append(all, Focus{s.Series, band})
+			all = append(all, Focus{s.Series, band, across})
 		}
 	}
 	return all
+}
+
+func (f *Focus) takes(params map[string]string) bool {
+	return !slices.ContainsFunc(lineage.DifferingKeys(params, f.Series.Params), func(name string) bool { return !slices.Contains(f.across, name) })
 }
 
 // Narrow copies a run with only the points in focus.
@@ -30,7 +44,7 @@ func (f *Focus) Narrow(run *model.Run) *model.Run {
 	narrowed.Tables = nil
 	for _, table := range run.Tables {
 		at := slices.IndexFunc(table.Metrics, func(m model.Metric) bool { return m.Name == f.Series.Metric && m.Unit == f.Series.Unit })
-		if at < 0 || table.Benchmark != f.Series.Benchmark || !maps.Equal(table.Params, f.Series.Params) {
+		if at < 0 || table.Benchmark != f.Series.Benchmark || !f.takes(table.Params) {
 			continue
 		}
 		metric := table.Metrics[at]
@@ -74,6 +88,6 @@ func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
 
 // Overlaps reports whether two share a size of one series.
 func (f *Focus) Overlaps(other Focus) bool {
-	return f.Series.Benchmark == other.Series.Benchmark && f.Series.Metric == other.Series.Metric && maps.Equal(f.Series.Params, other.Series.Params) &&
+	return f.Series.Benchmark == other.Series.Benchmark && f.Series.Metric == other.Series.Metric && f.takes(other.Series.Params) &&
 		model.BandsOverlap([]model.Band{f.Band}, []model.Band{other.Band})
 }

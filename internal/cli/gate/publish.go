@@ -47,15 +47,6 @@ func (p Publication) Validate() error {
 	return p.Options.Validate()
 }
 
-// Check tries every format that is asked for, so that one which a result lacks is refused before the work.
-func (p Publication) Check(write func(io.Writer, report.Options) error) error {
-	err := write(io.Discard, p.Options)
-	for _, file := range p.Files {
-		err = errors.Join(err, write(io.Discard, report.Options{Format: formatOf(file)}))
-	}
-	return err
-}
-
 // PublishWith writes every report of a result. A step summary that cannot be written is only a warning.
 func (p Publication) PublishWith(results, messages io.Writer, write func(io.Writer, report.Options) error) error {
 	options := p.Options

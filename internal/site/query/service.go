@@ -170,6 +170,7 @@ func (s *Service) sourceOf(ctx context.Context, system string, series []*model.S
 		Series: series, Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{}),
 	}
 	source.AddFailures(slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }))
+	source.Describe(func() ([]model.Description, error) { return s.store.Descriptions(ctx, system) })
 	return source, err
 }
 

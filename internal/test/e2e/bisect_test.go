@@ -50,6 +50,17 @@ func TestBisectingAList(t *testing.T) {
 	}
 }
 
+func TestBisectingValuesThatSetAParam(t *testing.T) {
+	j := newExperiment(t, nil)
+	j.write("bin/mpirun", []byte("#!/bin/sh\n[ $1 = -np ] || exit 0; [ $2 -ge 16 ] && exec bench 2; exec bench 1\n"))
+	for _, flags := range []string{"", "--ignore param.ranks"} {
+		if found := result[model.Bisection](j, 1, "bisect --work work --report found.csv "+flags+" --each np=2,4,8,16,32,64 -- mpirun -np {np} bench"); !slices.Equal(found.Suspects, []string{"16"}) {
+			t.Errorf("with %q, the suspects are %q", flags, found.Suspects)
+		}
+		j.read("found.csv").says("begins at 16, after 8")
+	}
+}
+
 func TestCreepGetsNoCulprit(t *testing.T) {
 	j := newExperiment(t, nil)
 	j.write("bin/version", []byte("#!/bin/sh\nexec bench 1.$((100 + 25 * $1))\n"))
@@ -133,6 +144,20 @@ func TestBisectingAGitHistory(t *testing.T) {
 				t.Errorf("the checkout was\n%s\nand is\n%s", before, after)
 			}
 		})
+	}
+}
+
+// The submodule's address does not exist, as on a node without a network.
+func TestBisectingFindsTheCommitThatMovedASubmodule(t *testing.T) {
+	outside := newExperiment(t, nil)
+	j := repository(outside, `git init -q ../lib; (cd ../lib; git init -q ../inner; (cd ../inner; commit i); git -c protocol.file.allow=always submodule -q add ../inner inner; echo 1 >factor; commit fast; echo 2 >factor; commit slow)
+		git -c protocol.file.allow=always submodule -q add --name named ../lib third/lib; git -c protocol.file.allow=always submodule -q update --init --recursive
+		git -C third/lib checkout -q fast; commit good; commit a; git -C third/lib checkout -q slow; commit b; commit c; rm -rf ../lib ../inner`)
+	const state = `cd repo; find . -type f ! -name result.json -exec cksum {} + | sort`
+	before := outside.shell(0, state).text
+	found := result[model.Bisection](j, 1, "bisect --work ../work --good good --build", "git submodule update --init --recursive && test -e third/lib/inner/i.txt", "--", "bench $(cat third/lib/factor)")
+	if subjects(found, found.Suspects...) != "b" || outside.shell(0, state).text != before {
+		t.Errorf("the suspects are %q, or the checkout changed", subjects(found, found.Suspects...))
 	}
 }
 

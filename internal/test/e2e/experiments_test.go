@@ -111,10 +111,12 @@ func TestGitBisectStatusesNeverCallDoubtBad(t *testing.T) {
 func TestOneCommandFillsAMatrixHereAndOnTheServer(t *testing.T) {
 	j := newExperiment(t, testenv.Serve(t, "--data", t.TempDir()))
 	j.write("bin/stack", []byte("#!/bin/sh\n[ $1 = 1.16.0 ] && exec bench 2; exec bench 1\n"))
-	matrix := result[model.Matrix](j, 1, "run -n 5 --branch main --each ucx=1.15.0,1.16.0 --each ompi=4.1.6,5.0.3 -- stack {ucx} {ompi}")
+	matrix := result[model.Matrix](j, 1, "run -n 5 --report cells.csv --report cells.xml --branch main --each ucx=1.15.0,1.16.0 --each ompi=4.1.6,5.0.3 -- stack {ucx} {ompi}")
 	if len(matrix.Cells) != 4 || len(matrix.Attributions) != 1 || matrix.Attributions[0].Follows != "stack.ucx" || j.launched() != 20 {
 		t.Errorf("after %d launches: %+v", j.launched(), matrix)
 	}
+	j.read("cells.csv").says("stack.ucx,1.16.0,stack.openmpi,5.0.3,regression,", "stack.ucx,1.15.0,stack.openmpi,5.0.3,pass,no slowdown found; ")
+	j.read("cells.xml").says(`tests="4" failures="3"`, `name="UCX 1.16.0, Open MPI 4.1.6"`)
 	j.exits(1, "check --base ucx=1.15.0,openmpi=5.0.3 --head ucx=1.16.0,openmpi=5.0.3").says("from 1 B to 32 B", "(5 launches)")
 }
 
@@ -129,11 +131,10 @@ func TestSettingsAreSweptRankedAndSpooled(t *testing.T) {
 	j.write("bin/mpirun", []byte("#!/bin/sh\n[ $1 = -np ] && exec bench $2 $2\n"))
 	j.exits(0, "run -n 4 --spool ranks --each np=2,4 -- mpirun -np {np} bench").says("2 is", "then 4")
 	for line, complaint := range map[string]string{
-		"--each size=1,2 -- bench 1":                                  "has no {size}",
-		"--each f=1,1 -- bench {f}":                                   "twice",
-		"--each f -- bench {f}":                                       "lists no values",
-		"--stack ucx=1 --each ucx=1,2 -- bench {ucx}":                 "keep one",
-		"--format csv --each ucx=1,2 --each f=1,2 -- bench {ucx} {f}": "cannot be written as csv",
+		"--each size=1,2 -- bench 1":                  "has no {size}",
+		"--each f=1,1 -- bench {f}":                   "twice",
+		"--each f -- bench {f}":                       "lists no values",
+		"--stack ucx=1 --each ucx=1,2 -- bench {ucx}": "keep one",
 	} {
 		j.exits(2, "run "+line).says(complaint)
 	}

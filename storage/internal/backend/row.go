@@ -107,6 +107,12 @@ func Derive(stored Stored, run *model.Run) (*Row, error) {
 		row.Stack = mustJSON(model.Context{Stack: run.Stack, Branch: run.Branch})
 		row.StackID = Hash(string(row.Stack)) | 1
 	}
+	// It has no series to be found by, so it shares the failures' index, where its status tells it apart.
+	if run.OnlyDescribes() {
+		d := run.Description()
+		id := codec.AppendInts(contexts.id(d.Context), timing.Delay.Microseconds())
+		row.Failures = append(row.Failures, entry(0, append(id, mustJSON(model.RunFailure{System: d.System, Labels: d.Labels, Status: model.Complete})...)))
+	}
 	return row, nil
 }
 
