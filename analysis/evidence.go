@@ -88,7 +88,7 @@ func (t *tracer) sideOf(c *change, launches []model.Curve, nearest *lineage.Coho
 	return model.Side{Selector: selector.String()}
 }
 
-// resembles reports whether two pieces of evidence are of one kind, and concern some of the same sizes or the same setting.
+// resembles reports whether two pieces of evidence are of one kind, and concern some of the same sizes, the same setting or the same run.
 func resembles(old, e *model.Evidence) bool {
 	if len(e.Series.Bands) > 0 {
 		return model.BandsOverlap(old.Series.Bands, e.Series.Bands)
@@ -96,7 +96,10 @@ func resembles(old, e *model.Evidence) bool {
 	a, b := &old.Series, &e.Series
 	// A failure's params are those of its series only once it has one.
 	sameParams := maps.Equal(a.Params, b.Params) || a.ID != b.ID && lineage.Agree(a.Params, b.Params)
-	return old.Symptom == e.Symptom && a.Benchmark == b.Benchmark && sameParams && maps.Equal(a.Labels, b.Labels)
+	sameSetting := a.Benchmark == b.Benchmark && sameParams && maps.Equal(a.Labels, b.Labels)
+	// A better reading may give a failed run another setting.
+	sameRun := e.Symptom == model.Failing && a.Run == b.Run
+	return old.Symptom == e.Symptom && (sameSetting || sameRun)
 }
 
 // continues reports whether evidence is an earlier look's, seen again.

@@ -125,3 +125,21 @@ func TestARunDatedNextYearClearsNoFailure(t *testing.T) {
 	l.fail("Segmentation fault", "job=1")
 	l.expect("open failure: *")
 }
+
+func TestAFailureKeepsItsFindingWhenABetterReadingGivesItLabels(t *testing.T) {
+	l := newLab(t)
+	crash := l.fail("Segmentation fault", "")
+	id := l.expect("open failure: osu_latency fails *")[0].ID
+	_, err := l.Triage(t.Context(), id, Triage{By: "ops", State: model.Acknowledged})
+	l.check(err)
+	// Another finding of the same hour, which time alone would also fit.
+	_, err = l.causes.Update(t.Context(), crash.System, func(causes *[]cause) error {
+		*causes = append(*causes, cause{Finding: "other", Symptom: model.Failing, Onset: (*causes)[0].Onset})
+		return nil
+	})
+	l.check(err)
+	l.edit([]*model.Run{crash}, func(run *model.Run) { run.Failures[0].Labels = map[string]string{"UCX_TLS": "rc"} })
+	if finding := l.expect("acknowledged failure: osu_latency (UCX_TLS=rc) fails *")[0]; finding.ID != id {
+		t.Errorf("the finding is %s, and was %s", finding.ID, id)
+	}
+}
