@@ -99,6 +99,9 @@ func describeChange(old, run *model.Run) string {
 	if !sameJSON(old.Stack, run.Stack) {
 		changes = append(changes, "versions differ")
 	}
+	if len(changes) == 0 && !sameJSON(old.Info, run.Info) {
+		changes = append(changes, "info differs")
+	}
 	if len(changes) == 0 && (!sameJSON(old.Warnings, run.Warnings) || !sameJSON(old.Failures, run.Failures)) {
 		changes = append(changes, "warnings differ")
 	}

@@ -28,8 +28,10 @@ type Site struct {
 	// IsProgram reports whether a word names an executable, and ReadFile gives a host file's text.
 	IsProgram func(word string, env map[string]string) bool
 	ReadFile  func(name string, env map[string]string) string
-	// DefaultSlots is how many ranks fit on a host that a host file lists once, without a count.
-	DefaultSlots int
+	// MPI is the launcher's library, as a component of the stack. They read the same list of hosts differently.
+	MPI string
+	// Cores is a node's.
+	Cores int
 }
 
 // Allocation is what a batch system has granted.
@@ -80,6 +82,9 @@ func read(words []string, site Site, dialectOf func(launcher string) *dialect) *
 			c.setProgram(words[:colon])
 			words = words[colon+1:]
 		}
+	}
+	if c.Launcher != "" && c.dialect == mpiexec {
+		c.readDefaults()
 	}
 	c.setProgram(words)
 	return c

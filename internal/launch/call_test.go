@@ -34,6 +34,8 @@ func TestACommandMeansTheSameRunOrLogged(t *testing.T) {
 		{"srun -N2 -n64 --mpi=pmix -p debug --cpu-bind=cores --export=ALL,UCX_TLS=dc numactl -m 0 osu_allreduce", "UCX_TLS=dc, cpu-bind=cores, nodes=2, numactl=-m 0, ranks=64"},
 		{`srun -ulN 2-2 -K --export='ALL,UCX_TLS="rc,sm",UCX_A=1' osu_bw`, "UCX_A=1, UCX_TLS=rc,sm, nodes=2, ranks=2"},
 		{"flux run -N2 -n8 -o cpu-affinity=per-task --env=UCX_TLS=rc -x ./osu_bcast", "UCX_TLS=rc, cpu-bind=per-task, nodes=2, ranks=8"},
+		{"srun -K1 -n2 ./mine -s 8", "args=-s 8, ranks=2"},
+		{"mpirun -tune -n 2 osu_bw", "tune=on, ranks=2"},
 		{"jsrun -n12 -a2 -r 6 -E UCX_TLS=rc ./osu_bcast", "UCX_TLS=rc, nodes=2, rs_per_host=6, tasks_per_rs=2, ranks=24"},
 		{"aprun -n64 -N 32 -cc depth -ss -q ./osu_bcast", "cpu-bind=depth, mem-bind=local, nodes=2, ranks-per-node=32, ranks=64"},
 		{"ibv_rc_pingpong -d mlx5_0 -g 0 -e -p 18515", "args=-d mlx5_0 -g 0 -e, transport=rc"},
@@ -53,13 +55,13 @@ func TestACommandMeansTheSameRunOrLogged(t *testing.T) {
 	}
 }
 
-// The expected values for srun are what Slurm 22.05 did on three nodes.
+// The expected values are what Slurm 22.05, MPICH 5.0 and Intel MPI 2021.17 did with several hosts on loopback.
 func TestNodesAreThoseUsed(t *testing.T) {
 	granted := Allocation{Hosts: "n[1-3]", Slots: "4,1(x2)", Nodes: 3, Tasks: 6}
 	files := map[string]string{"slots": "a slots=2 # first\nb slots=2", "bare": "a\nb", "repeated": "a\na\nb\nb"}
 	for _, c := range []struct {
-		line, want string
-		granted    Allocation
+		line, want, mpi string
+		granted         Allocation
 	}{
 		{line: "mpirun -np 2 -H a:2,b:2", want: "2 on a"},
 		{line: "mpirun -np 3 -H a:2,b:2,c", want: "3 on a,b"},
@@ -68,7 +70,21 @@ func TestNodesAreThoseUsed(t *testing.T) {
 		{line: "mpiexec -n 2 -ppn 2 -hosts a,b", want: "2 on a"},
 		{line: "mpirun -np 3 --hostfile slots", want: "3 on a,b"},
 		{line: "mpirun -np 2 --hostfile repeated", want: "2 on a"},
-		{line: "mpirun -np 8 --hostfile bare", want: "8 on a"},
+		{line: "mpirun -np 8 --hostfile bare", want: "8 on a", mpi: "openmpi"},
+		{line: "mpirun --hostfile slots", want: "4 on a,b"},
+		{line: "mpirun", want: "6 on n1,n2,n3", granted: granted},
+		{line: "PBS_NODEFILE=repeated mpiexec -n 2", want: "2 on a"},
+		{line: "PBS_NODEFILE=bare mpiexec -n 2", want: "2 on a,b", mpi: "openmpi"},
+		{line: "LSB_DJOB_HOSTFILE=repeated mpirun", want: "4 on a,b"},
+		{line: "mpiexec -f bare", want: "2 on a,b", mpi: "mpich"},
+		{line: "mpiexec -n 2 -map-by node -hosts a:2,b:2", want: "2 on a", mpi: "mpich"},
+		{line: "mpiexec -n 2 -hosts a:1,b:1", want: "2 on a", mpi: "intelmpi"},
+		{line: "mpiexec -n 9 -f bare", want: "9 on a,b", mpi: "intelmpi"},
+		{line: "mpiexec -n 2 -rr -hosts a,b", want: "2 on a,b", mpi: "intelmpi"},
+		{line: "mpiexec -n 2 -ppn 1 -hosts-group n[1-3]", want: "2 on n1,n2", mpi: "intelmpi"},
+		{line: "mpiexec -n 2 -machinefile bare", want: "2 on a,b", mpi: "intelmpi"},
+		{line: "mpiexec -n 2 -ppn 1 -machinefile repeated", want: "2 on a", mpi: "intelmpi"},
+		{line: "aprun -n 3 -N 1 -L 10-11,15", want: "3 on 10,11,15"},
 		{line: "mpirun -np 4", want: "4 on n1", granted: granted},
 		{line: "mpirun -np 5", want: "5 on n1,n2", granted: granted},
 		{line: "srun -w n[08-10] -n2", want: "2 on n08,n09"},
@@ -77,7 +93,7 @@ func TestNodesAreThoseUsed(t *testing.T) {
 		{line: "srun -w n1,n2", want: "6 on n1,n2,n3", granted: granted},
 		{line: "srun -n4", want: "4 on n1,n2,n3", granted: granted},
 	} {
-		site := Site{Allocation: c.granted, DefaultSlots: 8, ReadFile: func(name string, _ map[string]string) string { return files[name] }}
+		site := Site{Allocation: c.granted, MPI: c.mpi, Cores: 8, ReadFile: func(name string, _ map[string]string) string { return files[name] }}
 		call := readLine(c.line+" osu_bw", site)
 		entries, hosts := call.Entries(nil), call.Hosts("")
 		if got := entries["param.ranks"] + " on " + strings.Join(hosts, ","); got != c.want || entries["label.nodes"] != countAbove(1, len(hosts)) {
@@ -89,9 +105,13 @@ func TestNodesAreThoseUsed(t *testing.T) {
 func TestOnlyTheVariablesThatReachTheRanksCount(t *testing.T) {
 	env := map[string]string{"UCX_TLS": "rc", "MPICH_SMP_SINGLE_COPY_MODE": "CMA", "MPICH_DIR": "/a", "NCCL_INCLUDE": "/a", "HOME": "/a"}
 	for line, want := range map[string]string{
-		"srun osu_bw":                  "MPICH_SMP_SINGLE_COPY_MODE=CMA, UCX_TLS=rc",
-		"srun --export=NONE osu_bw":    "",
-		"srun --export=UCX_TLS osu_bw": "UCX_TLS=rc",
+		"srun osu_bw":                                          "MPICH_SMP_SINGLE_COPY_MODE=CMA, UCX_TLS=rc",
+		"mpiexec -genvnone osu_bw":                             "MPICH_SMP_SINGLE_COPY_MODE=CMA, UCX_TLS=rc",
+		"flux run --env=-MPICH_* osu_bw":                       "UCX_TLS=rc",
+		"flux run --env-remove=* --env=/^UCX/ --env=H* osu_bw": "UCX_TLS=rc",
+		"PALS_CPU_BIND=verbose,core mpiexec osu_bw":            "MPICH_SMP_SINGLE_COPY_MODE=CMA, PALS_CPU_BIND=verbose,core, UCX_TLS=rc, cpu-bind=core",
+		"srun --export=NONE osu_bw":                            "",
+		"srun --export=UCX_TLS osu_bw":                         "UCX_TLS=rc",
 	} {
 		if got := identity(readLine(line, Site{Env: env}).Entries(nil)); got != want {
 			t.Errorf("%s: got %s", line, got)

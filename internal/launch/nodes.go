@@ -16,9 +16,11 @@ type request struct {
 	// jsrun counts in resource sets.
 	sets, perSet, setsPerNode int
 	// offer lists the hosts in order, and slots has the ranks that fit on each, if that is known.
-	offer                 []string
-	slots                 map[string]int
-	hasHostfile, hasRange bool
+	offer                                 []string
+	slots                                 map[string]int
+	hasHostfile, hasMachinefile, hasRange bool
+	// guessesSlots is set if a host file leaves them to the launcher.
+	guessesSlots bool
 }
 
 // addHosts takes a list such as "a:4,b,n[1-3]". A host that is named again gets more slots.
@@ -61,11 +63,22 @@ func (c *Call) addHostfile(name string) {
 		c.addHosts(fields[0], slots)
 	}
 	for host, lines := range bare {
-		if lines == 1 && c.slots[host] == 1 {
-			c.slots[host] = cmp.Or(c.site.DefaultSlots, 1)
+		if lines != 1 || c.slots[host] != 1 || c.isHydra() {
+			continue
+		}
+		// Open MPI gives a host with no count a slot for each core.
+		if c.guessesSlots = true; c.site.MPI == "openmpi" {
+			c.slots[host] = c.site.Cores
 		}
 	}
 }
+
+func (c *Call) isHydra() bool {
+	return c.dialect == mpiexec && slices.Contains([]string{"mpich", "mvapich", "intelmpi"}, c.site.MPI)
+}
+
+// fillsCores reports whether the hosts on offer take a rank for each core, whatever counts they are listed with.
+func (c *Call) fillsCores() bool { return c.isHydra() && c.site.MPI == "intelmpi" && !c.hasMachinefile }
 
 // Hosts expands a list as Slurm writes it: "a,n[01-03,7]".
 func Hosts(list string) (hosts []string) {
@@ -152,9 +165,16 @@ func (c *Call) impliedRanks(offered int) (ranks int) {
 		return cmp.Or(granted.Tasks, max(granted.PerNode, 1)*cmp.Or(c.nodes, offered))
 	case c.dialect == flux:
 		return c.nodes
-	case c.dialect == mpiexec && !c.hasHostfile && c.placement["map-by"] == "" && c.placement["npersocket"] == "":
-		for _, slots := range c.slotsOffered() {
-			ranks += slots
+	case c.guessesSlots || c.fillsCores() && len(c.offer) > 0:
+	case c.dialect == mpiexec && c.placement["map-by"] == "" && c.placement["npersocket"] == "" && c.placement["rankfile"] == "":
+		slots := c.slotsOffered()
+		if len(c.offer) == 0 && !c.hasHostfile {
+			if slots = granted.slots(); slices.Contains(slots, 0) {
+				return granted.Tasks
+			}
+		}
+		for _, own := range slots {
+			ranks += own
 		}
 	}
 	return ranks
@@ -163,7 +183,9 @@ func (c *Call) impliedRanks(offered int) (ranks int) {
 func (c *Call) slotsOffered() []int {
 	slots := make([]int, len(c.offer))
 	for i, host := range c.offer {
-		slots[i] = c.slots[host]
+		if slots[i] = c.slots[host]; c.fillsCores() {
+			slots[i] = c.site.Cores
+		}
 	}
 	return slots
 }
@@ -177,6 +199,9 @@ func (c *Call) ranksPerNode() int {
 	if m := c.mapping(); c.perNode == 0 && len(m) > 2 && m[0] == "ppr" && m[2] == "node" {
 		return count(m[1])
 	}
+	if c.site.MPI == "intelmpi" && c.hasMachinefile {
+		return 0 // The file alone places the ranks.
+	}
 	if c.dialect == mpiexec {
 		return cmp.Or(c.perNode, count(c.Env["I_MPI_PERHOST"]), count(c.Env["PALS_PPN"]))
 	}
@@ -185,6 +210,10 @@ func (c *Call) ranksPerNode() int {
 
 // mapsByNode reports whether slots do not tell how many hosts get a rank. Then all on offer count.
 func (c *Call) mapsByNode() bool {
+	// Hydra's -map-by only places ranks within a node. Intel MPI's -rr is another matter.
+	if c.isHydra() && c.site.MPI != "intelmpi" {
+		return false
+	}
 	return c.placement["npersocket"] != "" || c.placement["rankfile"] != "" ||
 		slices.ContainsFunc(c.mapping(), func(word string) bool { return word == "node" || word == "span" || word == "ppr" || word == "seq" })
 }

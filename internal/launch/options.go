@@ -1,6 +1,10 @@
 package launch
 
 import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +23,10 @@ func (c *Call) readOptions(words []string) []string {
 			for len(letters) > 1 && c.dialect.options[letters[:1]] == "switch" {
 				letters = letters[1:]
 			}
+			// Some of srun's switches may have a number, as in -K1.
+			if count(letters) > 0 || letters == "0" {
+				continue
+			}
 			name, value, joined = letters[:1], strings.TrimPrefix(letters[1:], "="), len(letters) > 1
 		}
 		meaning, given, isSwitch := strings.Cut(c.dialect.options[name], "=")
@@ -26,6 +34,8 @@ func (c *Call) readOptions(words []string) []string {
 		case isSwitch:
 			value = given
 		case joined || len(words) == 0 || meaning == "switch" || meaning == "depth" && count(words[0]) == 0:
+		case meaning == "tuning:tune" && (strings.HasPrefix(words[0], "-") || StartsBenchmark(words[0])): // Before 2019, Intel MPI's needed no file.
+			value = "on"
 		case isPair && !strings.Contains(words[0], "=") && len(words) > 1:
 			value, words = words[0]+"="+words[1], words[2:]
 		case meaning != "" || !strings.HasPrefix(words[0], "-") && !c.isProgram(words[0]) && len(words) > 1:
@@ -42,7 +52,7 @@ func (c *Call) readOptions(words []string) []string {
 
 func (c *Call) setOption(meaning, value string) {
 	switch kind, name, _ := strings.Cut(meaning, ":"); kind {
-	case "label":
+	case "label", "tuning":
 		c.placement[name] = value
 	case "binding":
 		// Whether the binding is printed does not change it.
@@ -68,13 +78,29 @@ func (c *Call) setOption(meaning, value string) {
 				c.export(part)
 			}
 		}
-	case "isolate":
-		c.isolated = true
+	case "flux-rule":
+		if pattern, removes := strings.CutPrefix(value, "-"); removes {
+			c.setOption("flux-removal", pattern)
+		} else if IsAssignment(value) {
+			c.export(value)
+		} else {
+			matches := fluxPattern(value)
+			for name, inherited := range c.site.Env {
+				if _, has := c.Env[name]; !has && matches(name) {
+					c.Env[name] = inherited
+				}
+			}
+		}
+	case "flux-removal":
+		matches := fluxPattern(value)
+		maps.DeleteFunc(c.Env, func(name, _ string) bool { return matches(name) })
 	case "unset":
 		delete(c.Env, value)
 	case "flux-option":
 		if key, setting, _ := strings.Cut(value, "="); strings.HasSuffix(key, "-affinity") {
-			c.placement[strings.Replace(key, "affinity", "bind", 1)] = setting
+			c.setOption("binding:"+strings.Replace(key, "affinity", "bind", 1), setting)
+		} else if key == "mpibind" {
+			c.setOption("binding:mpibind", setting)
 		}
 	default:
 		c.setRequest(kind, value)
@@ -102,6 +128,14 @@ func (c *Call) setRequest(kind, value string) {
 		if key, hosts, _ := strings.Cut(value, ":"); strings.HasPrefix(key, "host") {
 			c.addHosts(hosts, 1)
 		}
+	case "node-numbers":
+		if strings.Trim(value, "0123456789,-") == "" {
+			value = "[" + value + "]"
+		}
+		c.addHosts(value, 0)
+	case "machinefile":
+		c.hasMachinefile = true
+		c.addHostfile(value)
 	case "hosts":
 		if !strings.Contains(value, "/") {
 			c.addHosts(value, 1)
@@ -130,6 +164,48 @@ func (c *Call) exportForSlurm(list string) {
 		if part = strings.NewReplacer(`"`, "", "'", "").Replace(part); IsAssignment(part) || isTuning(part) {
 			c.export(part)
 		}
+	}
+}
+
+// fluxPattern reads a glob, or a regular expression after a slash.
+func fluxPattern(pattern string) (matches func(name string) bool) {
+	if text, ok := strings.CutPrefix(pattern, "/"); ok {
+		expression, err := regexp.Compile("^(?:" + strings.TrimSuffix(text, "/") + ")")
+		return func(name string) bool { return err == nil && expression.MatchString(name) }
+	}
+	return func(name string) bool {
+		matches, _ := path.Match(pattern, name) // Flux will report a wrong one.
+		return matches
+	}
+}
+
+// readDefaults takes from the environment what mpiexec does where no option says.
+func (c *Call) readDefaults() {
+	for _, name := range []string{"I_MPI_HYDRA_HOST_FILE", "HYDRA_HOST_FILE", "PALS_HOSTFILE"} {
+		if c.Env[name] != "" && len(c.offer) == 0 && !c.hasHostfile {
+			c.addHostfile(c.Env[name])
+		}
+	}
+	if len(c.offer) == 0 && !c.hasHostfile {
+		c.addHosts(c.Env["PALS_HOSTLIST"], 1)
+	}
+	c.ranks = cmp.Or(c.ranks, count(c.Env["PALS_NRANKS"]))
+	for name, meaning := range map[string]string{"PALS_CPU_BIND": "binding:cpu-bind", "PALS_MEM_BIND": "binding:mem-bind", "PALS_DEPTH": "label:cpus-per-task"} {
+		if _, label, _ := strings.Cut(meaning, ":"); c.Env[name] != "" && c.placement[label] == "" {
+			c.setOption(meaning, c.Env[name])
+		}
+	}
+	// PBS and LSF list a host once for each of its slots.
+	if file := cmp.Or(c.Env["PBS_NODEFILE"], c.Env["LSB_DJOB_HOSTFILE"]); file != "" && c.site.Hosts == "" && c.site.ReadFile != nil {
+		granted := Call{}
+		for _, host := range strings.Fields(c.site.ReadFile(file, c.Env)) {
+			granted.addHosts(host, 1)
+		}
+		c.site.Allocation = Allocation{Hosts: strings.Join(granted.offer, ","), Nodes: len(granted.offer)}
+		for _, slots := range granted.slotsOffered() {
+			c.site.Slots += strconv.Itoa(slots) + ","
+		}
+		c.site.Slots = strings.TrimSuffix(c.site.Slots, ",")
 	}
 }
 

@@ -66,6 +66,11 @@ func Upgrade(stated model.Metadata) model.Metadata {
 	site := recordedSite(m)
 	words := recordedWords(m.Info[CommandKey], site)
 	was, now := read(words, site, firstDialectOf), Read(words, site)
+	for name, recorded := range site.Env {
+		if strings.Contains(now.Env[name], "$") {
+			was.Env[name], now.Env[name] = recorded, recorded
+		}
+	}
 	if now.ranks == 0 && was.ranks == 0 && strings.Contains(Quote(words), "$") {
 		// The count may have been a variable.
 		was.ranks = count(m.Params["ranks"])

@@ -89,7 +89,8 @@ func Prepare(ctx context.Context, command Command, options Options) (*Benchmark,
 	b.argv, b.Name, b.hint = seen.argv, b.secrets.scrub(call.Name()), call.Benchmark()
 
 	found := probeStack(ctx, call)
-	maps.Copy(found, describe(seen.words, site, found["stack.openmpi"] != "", b.secrets))
+	site.MPI = model.MPIOf(b.record(model.Metadata{}, found).Stack)
+	maps.Copy(found, describe(seen.words, site, b.secrets))
 	found["info.command"], found["info.kernel"] = seen.text, kernel()
 	found["job"], found["info.link"] = cmp.Or(options.Where.Job, options.Job), options.Where.Link
 	b.Metadata = b.record(options.Where.Revision(), found)

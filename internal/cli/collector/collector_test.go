@@ -51,7 +51,9 @@ func launchOnce(t *testing.T, b *Benchmark) *Run {
 
 // identity lists what decides a launch's series.
 func identity(line string, where cienv.Context, variables ...string) string {
-	entries := describe(strings.Fields(line), siteOf(environmentOf(variables), where), true, &secrets{})
+	site := siteOf(environmentOf(variables), where)
+	site.MPI = "openmpi"
+	entries := describe(strings.Fields(line), site, &secrets{})
 	maps.DeleteFunc(entries, func(key, value string) bool { return strings.HasPrefix(key, "info.") || value == "" })
 	return strings.ReplaceAll(model.DescribeSettings(entries), "label.", "")
 }

@@ -14,6 +14,7 @@ import (
 func siteOf(shell environment, where cienv.Context) launch.Site {
 	return launch.Site{
 		Env:        shell,
+		Cores:      runtime.NumCPU(),
 		Allocation: launch.Allocation{Hosts: where.Hosts, Slots: where.Slots, Nodes: where.Nodes, Tasks: where.Tasks},
 		IsProgram:  func(word string, env map[string]string) bool { return environment(env).find(word) != "" },
 		ReadFile: func(name string, env map[string]string) string {
@@ -24,11 +25,7 @@ func siteOf(shell environment, where cienv.Context) launch.Site {
 }
 
 // describe gives what a command says of its launches, as flat keys of the metadata.
-func describe(words []string, site launch.Site, isOpenMPI bool, hidden *secrets) map[string]string {
-	// Open MPI gives a host with no count as many slots as it has cores. The other launchers give it one.
-	if isOpenMPI {
-		site.DefaultSlots = runtime.NumCPU()
-	}
+func describe(words []string, site launch.Site, hidden *secrets) map[string]string {
 	call := launch.Read(words, site)
 	entries := call.Entries(hidden.redact)
 	entries["info."+launch.ProgramKey] = launch.Quote(hidden.redact(call.Line()))
