@@ -20,6 +20,9 @@ func TestControlsAndChartsInABrowser(t *testing.T) {
 		"a change keeps the focus and the scroll": keepThePlace,
 		"a mistake keeps the chosen files":        keepFilesPastAMistake,
 		"medians, strays and heat":                readAChart,
+		"a chart names the protocol that changed": readAnExplanation,
+		"a cell of a huge heat map is a link":     openAHugeHeatMap,
+		"twenty candidates on a phone":            rankOnAPhone,
 		"on a phone":                              useAPhone,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,6 +3,7 @@ package ui_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"benchline/internal/server"
@@ -35,6 +36,11 @@ func TestTheRankingPageDrawsTwentyCandidatesAndColoursAFew(t *testing.T) {
 	if names := colouredLines(v.get("/rank?line=<b>19").plots()[0]); !slices.Contains(names, "<b>19") || len(names) != 6 {
 		t.Errorf("after picking the last candidate, %q are in colour", names)
 	}
+	for _, cell := range page.find("class", "better") {
+		if cell.Data == "td" && strings.HasSuffix(textOf(cell), "×") {
+			t.Errorf("a candidate that is %s looks as good as the best", attribute(cell, "title"))
+		}
+	}
 	v.get("/rank?ignore=ucx").wantStatus(400).says("label.ucx").first("name", "by")
 	v.get("/rank?format=csv").wantStatus(200)
 }
@@ -42,20 +48,22 @@ func TestTheRankingPageDrawsTwentyCandidatesAndColoursAFew(t *testing.T) {
 func TestScalingShowsOnItsPageInAComparisonAndInAFinding(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	v := f.visitor(adminToken)
-	for nodes := 4; nodes <= 16; nodes *= 2 {
+	for i, slowdown := range []float64{1, 1.4, 1.8, 2.6} {
+		nodes := 2 << i
 		f.launch(8, 1, fmt.Sprintf("stack.ucx=1.15.0&label.nodes=%d&param.ranks=%d", nodes, 8*nodes))
-		f.launch(8, 1+float64(nodes)/10, fmt.Sprintf("stack.ucx=1.16.0&label.nodes=%d&param.ranks=%d", nodes, 8*nodes))
+		f.launch(8, slowdown, fmt.Sprintf("stack.ucx=1.16.0&label.nodes=%d&param.ranks=%d", nodes, 8*nodes))
 	}
 	check(t, f.Monitor.Drain(t.Context()))
 	v.get("/findings").says("by count, ", "% at 4 nodes, ", "% at 16")
+	v.get("/findings/"+f.onlyFinding().ID).says("The loss grows with the count", " at 2 nodes, ")
 
 	page := v.get("/scaling?sizes=1KiB").says("at 1 KiB", "16 nodes")
-	if plots := page.plots(); len(plots) != 1 || len(plots[0].Steps) != 3 || !slices.Equal(colouredLines(plots[0]), []string{"UCX 1.15.0", "UCX 1.16.0"}) {
+	if plots := page.plots(); len(plots) != 1 || len(plots[0].Steps) != 4 || !slices.Equal(colouredLines(plots[0]), []string{"UCX 1.15.0", "UCX 1.16.0"}) {
 		t.Errorf("the plots are %+v", plots)
 	}
 	for _, link := range page.find("class", "button") {
 		if textOf(link) == "Test whether the gap grows" {
-			v.get(attribute(link, "href")).says("The loss grows with the count", "% at 4 nodes")
+			v.get(attribute(link, "href")).says("The loss grows with the count", " at 2 nodes")
 			return
 		}
 	}

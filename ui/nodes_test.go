@@ -37,11 +37,16 @@ func TestTheNodesPageMapsASweepByGroupAndOpensItsRuns(t *testing.T) {
 	if got := strings.Join(order, " "); got != "a1 a2 a3 a<i>4 b1 b2 b3" {
 		t.Errorf("the map's rows are %s", got)
 	}
-	if cells := shown.find("href", "/runs/"+runs["b2a1"]); len(cells) != 2 || !strings.HasPrefix(attribute(cells[0], "title"), "a1 ↔ b2") {
+	if cells := shown.find("href", "/runs/"+runs["b2a1"]); len(cells) != 2 || !strings.HasPrefix(attribute(cells[0].Parent, "title"), "a1 ↔ b2") {
 		t.Errorf("%d cells open the run of a1 and b2", len(cells))
 	}
 	finding := admin.get("/findings/"+f.onlyFinding().ID).wantStatus(http.StatusOK).says("Node a<i>4 is slow", "See the sweep")
 	admin.get(attribute(finding.first("id", "sweep"), "href")).says("a<i>4 is slow")
+	for _, format := range []string{"csv", "html", "markdown"} {
+		if export := admin.get("/nodes?format=" + format).wantStatus(http.StatusOK); !strings.Contains(export.body, "lab") || !strings.Contains(export.header.Get("Content-Disposition"), "lab") {
+			t.Errorf("the %s of the sweep is %.600s", format, export.body)
+		}
+	}
 	admin.get("/nodes?threshold=x").wantStatus(http.StatusBadRequest).says("give a percentage", "Apply")
 }
 
@@ -55,7 +60,7 @@ func TestACellOpensItsOwnTableOfALongLog(t *testing.T) {
 	}
 	link := "/runs/" + f.upload(log, "system=lab").ID + "?table=14"
 	admin := f.visitor(adminToken)
-	if title := attribute(admin.get("/nodes").first("href", link), "title"); !strings.HasPrefix(title, "n4 ↔ n5") {
+	if title := attribute(admin.get("/nodes").first("href", link).Parent, "title"); !strings.HasPrefix(title, "n4 ↔ n5") {
 		t.Errorf("the last table's cell is %q", title)
 	}
 	admin.get(link).says("n4, n5", "table 15 of 15").omits("n0, n1")

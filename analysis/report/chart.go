@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ const (
 	plotTop, plotBottom = 26.0, 246.0
 	// Past this many sizes, dots would hide the line.
 	mostDots = 64
+	// The list below a chart has the explanations past this many.
+	mostRules = 3
 	// A lone size shows its sides this far to the left and right of it.
 	apart = 44.0
 )
@@ -28,6 +31,10 @@ type chart struct {
 	Bands                            []shade
 	Lines                            []line
 	Floors                           []dot
+	// Rules stand where the libraries' choices part, and Captions below the plot say how.
+	Rules      []float64
+	Captions   []tick
+	ViewHeight float64
 }
 
 type tick struct {
@@ -77,7 +84,7 @@ func chartOf(s *model.SeriesComparison) *chart {
 	}
 	x := sizeScale(s)
 	c := &chart{
-		Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom, Height: plotBottom - plotTop,
+		Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom, Height: plotBottom - plotTop, ViewHeight: 290,
 		YTitle: qualified(s.Metric, words.Unit(s.Unit)) + ", " + string(s.Better) + " is better",
 		YTicks: valueTicks(y),
 	}
@@ -92,6 +99,13 @@ func chartOf(s *model.SeriesComparison) *chart {
 		from, to := x.at(float64(band.From))-margin, x.at(float64(band.To))+margin
 		c.Bands = append(c.Bands, shade{math.Round(from), max(1, math.Round(to-from)), bandTone(band), words.ExplainedBand(&s.Series, band)})
 	}
+	for _, band := range model.RankBands(s.Better, s.Bands) {
+		for _, e := range band.Explanations {
+			if len(c.Rules) < mostRules {
+				c.explain(x.at(float64(e.From))-margin, words.Explanation(s.Axis, e))
+			}
+		}
+	}
 	for _, floor := range s.MissedFloors {
 		c.Floors = append(c.Floors, dot{x.at(float64(floor.Size)), y.at(floor.Limit), "floor: " + words.Value(floor.Limit, s.Unit)})
 	}
@@ -100,6 +114,15 @@ func chartOf(s *model.SeriesComparison) *chart {
 		lineOf(s, "head", x, y, func(p model.ComparedPoint) (*float64, *[2]float64) { return p.Head, p.HeadSpread }),
 	}
 	return c
+}
+
+func (c *chart) explain(at float64, text string) {
+	const lineHeight, lineLength = 15, 76
+	c.Rules = append(c.Rules, math.Round(at))
+	for _, line := range regexp.MustCompile(fmt.Sprintf(`\S.{0,%d}( |$)|\S+`, lineLength)).FindAllString("┊ "+words.Clip(text, 3*lineLength), -1) {
+		c.ViewHeight += lineHeight
+		c.Captions = append(c.Captions, tick{c.ViewHeight - 4, strings.TrimSpace(line)})
+	}
 }
 
 // lineOf breaks the line at a size that the side lacks, so as not to invent a value there.

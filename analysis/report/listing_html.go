@@ -139,14 +139,3 @@ func overlayOf(series model.Series, points []model.RankedPoint, names, featured 
 	}
 	return figure{Chart: c, Legend: legend}
 }
-
-// heatClass shades a slowdown of over 5% in four depths, and a speed-up in one.
-func heatClass(slowdown float64) string {
-	if depth, _ := slices.BinarySearch([]float64{1.05, 1.2, 1.5, 2.5}, slowdown); depth > 0 {
-		return "behind" + strconv.Itoa(depth)
-	}
-	if slowdown < 1/1.05 {
-		return "best"
-	}
-	return ""
-}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
@@ -102,7 +103,11 @@ func sweepRecords(s *model.Sweep) [][]string {
 		}
 		return strconv.FormatFloat(*value, 'f', -1, 64)
 	}
-	records := [][]string{{"series", "host_a", "host_b", "group_a", "group_b", "size", "value", "unit", "change_pct", "launches", "failed", "fault", "run"}}
+	records := [][]string{{"series", "host_a", "host_b", "group_a", "group_b", "size", "value", "unit", "change_pct", "launches", "failed", "fault", "run", "system", "job", "ended"}}
+	var ended string
+	if !s.Ended.IsZero() {
+		ended = s.Ended.UTC().Format(time.RFC3339)
+	}
 	for i := range s.Series {
 		series := &s.Series[i]
 		title := words.SpreadsheetText(words.SweptTitle(series))
@@ -111,6 +116,7 @@ func sweepRecords(s *model.Sweep) [][]string {
 			records = append(records, []string{
 				title, words.SpreadsheetText(a), words.SpreadsheetText(b), groups[a], groups[b], series.To.Number(), optional(pair.Value), words.SpreadsheetText(series.Unit),
 				optional(pair.ChangePct), strconv.Itoa(pair.Launches), strconv.Itoa(pair.Failed), cmp.Or(faults[a], faults[b], linkFaults[pair.Hosts]), pair.Run,
+				words.SpreadsheetText(s.System), words.SpreadsheetText(s.Job), ended,
 			})
 		}
 	}

@@ -124,7 +124,7 @@ func candidateCells(title string, tone tone, cells []model.CandidateCell, common
 
 // rankingHeatMap shows each candidate against the best at each size.
 func rankingHeatMap(s *model.SeriesRanking) heatMap {
-	heat := heatMap{Caption: "Each against the best median (●). Green cannot be told from the best, and red is shown to be worse."}
+	heat := heatMap{Caption: "Each against the best median (●). Blue cannot be told from the best, and orange is shown to be worse. The rest take more launches to tell."}
 	points := model.Spread(s.Points, briefPoints)
 	for _, point := range points {
 		heat.Columns = append(heat.Columns, s.Axis.Format(point.Size))
@@ -132,17 +132,8 @@ func rankingHeatMap(s *model.SeriesRanking) heatMap {
 	for _, standing := range s.Standings {
 		row := heatRow{Name: standing.Candidate}
 		for _, point := range points {
-			cell := heatCell{Text: "–", Title: "no value"}
-			if pct, has := point.BehindPct[row.Name]; has {
-				text, slowdown := words.HeatCell(s, row.Name, point)
-				cell = heatCell{text, heatClass(max(slowdown, 1.1)), words.Value(point.Medians[row.Name], s.Unit) + ", " + words.Behind(&s.Series, pct)}
-				if standing.Untested {
-					cell.Class = ""
-				} else if slices.Contains(point.Best, row.Name) {
-					cell.Class = "best"
-				}
-			}
-			row.Cells = append(row.Cells, cell)
+			class, text, title := words.RankedCell(s, standing, point)
+			row.Cells = append(row.Cells, heatCell{text, class, title})
 		}
 		heat.Rows = append(heat.Rows, row)
 	}

@@ -121,7 +121,7 @@ func scalingHeatMaps(s *model.SeriesScaling) (maps []heatMap) {
 				}
 				cell := heatCell{Text: "–", Title: "nothing to compare"}
 				if text, slowdown := words.Against(&s.Series, point.Median[at], reference); text != "" {
-					cell = heatCell{text, heatClass(slowdown), words.Value(*point.Median[at], s.Unit)}
+					cell = heatCell{text, words.HeatClass(slowdown), words.Value(*point.Median[at], s.Unit)}
 				}
 				row.Cells = append(row.Cells, cell)
 			}

@@ -1,7 +1,6 @@
 package words
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -102,18 +101,12 @@ func pairCell(series *model.SweptSeries, pair *model.SweptPair, crowded bool) Pa
 		facts = append(facts, Join(" ", Value(*pair.Value, series.Unit), Sizes(series.Axis, series.To, series.To)))
 	}
 	if pair.ChangePct != nil {
-		slowdown := pairSlowdown(series, pair)
-		depth, _ := slices.BinarySearch(pairDepths, max(slowdown, 1/slowdown))
-		if depth > 0 && slowdown > 1 {
-			cell.Class = fmt.Sprintf("worse depth%d", depth)
-		} else if depth > 0 {
-			cell.Class = fmt.Sprintf("better depth%d", depth)
-		}
-		facts, cell.Text = append(facts, Percent(*pair.ChangePct)), Percent(math.Round(*pair.ChangePct))
-		if crowded && depth == 0 {
+		cell.Class = heatClass(pairSlowdown(series, pair), pairDepths)
+		facts, cell.Text = append(facts, Percent(*pair.ChangePct)), Ratio(math.Round(*pair.ChangePct))
+		if crowded && cell.Class == "" {
 			cell.Text = "·"
 		} else if crowded {
-			cell.Text = cell.Text[:1]
+			cell.Text = Percent(*pair.ChangePct)[:1]
 		}
 	}
 	if pair.Failed > 0 {
@@ -133,6 +126,9 @@ func PairMapCaption(s *model.Sweep, series *model.SweptSeries, m PairMap) string
 		like += " within a group"
 	}
 	caption := Sentence(Join(" ", "Each pair against", like, Sizes(series.Axis, series.From, series.To)))
+	if len(s.Groups) > 1 && len(s.Suspects()) > 0 {
+		caption += " A node's own figure leaves out the cost of crossing groups, so it can be smaller."
+	}
 	if m.PerRow > 1 {
 		caption += " A row is " + Number(m.PerRow) + " hosts, and a cell shows its worst pair."
 	}

@@ -210,7 +210,7 @@ func Featured(s *model.SeriesRanking) (names []string) {
 			names = append(names, name)
 		}
 	}
-	for _, choice := range s.Tuning {
+	for _, choice := range model.Spread(s.Tuning, MostFeatured) {
 		add(choice.Candidate)
 	}
 	for _, band := range s.Bands {
@@ -222,19 +222,4 @@ func Featured(s *model.SeriesRanking) (names []string) {
 		add(standing.Candidate)
 	}
 	return names
-}
-
-// HeatCell gives the short text of a candidate at a size, and how many times slower than the leader it is.
-func HeatCell(s *model.SeriesRanking, candidate string, point model.RankedPoint) (text string, factor float64) {
-	pct := point.BehindPct[candidate]
-	factor = model.Band{ChangePct: pct}.Slowdown(s.Better)
-	switch {
-	case candidate == point.Leader:
-		text = "●"
-	case factor >= 2:
-		text = roughly(factor) + "×"
-	default:
-		text = Percent(math.Round(pct))
-	}
-	return text, factor
 }

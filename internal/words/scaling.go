@@ -89,10 +89,7 @@ func Against(s *model.Series, value, reference *float64) (text string, slowdown 
 		return "", 1
 	}
 	band := model.Band{ChangePct: (*value / *reference - 1) * 100}
-	if band.ChangePct >= 100 {
-		return roughly(*value / *reference) + "×", band.Slowdown(s.Better)
-	}
-	return Percent(band.ChangePct), band.Slowdown(s.Better)
+	return Ratio(band.ChangePct), band.Slowdown(s.Better)
 }
 
 // ChosenSizes picks the places of the sizes to draw lines at: all of a few, or else a small, a middle and a large one.

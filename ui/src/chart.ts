@@ -1,6 +1,7 @@
 // Turns each .chart element, which holds a Plot as JSON, into a uPlot chart.
 import uPlot from "uplot";
 import { Inspector } from "./inspect";
+import { noteLineHeight, noteLines } from "./notes";
 import { colour, font, Painter } from "./paint";
 import { rememberPlace } from "./place";
 import type { Plot } from "./plot";
@@ -41,7 +42,7 @@ function draw(frame: HTMLElement): void {
 function options(plot: Plot): Omit<uPlot.Options, "width" | "height"> {
   const range = valueRange(plot);
   return {
-    padding: [22, 20, 0, 0],
+    padding: [(chart) => 22 + noteLineHeight * noteLines(chart, plot).length, 20, 0, 0],
     legend: { show: false },
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
     cursor: {
@@ -114,7 +115,7 @@ function tickPlaces(plot: Plot): number[] {
 function yAxis(plot: Plot): uPlot.Axis {
   return {
     ...axis(plot.y.title),
-    size: (_chart, labels: string[] | null) => 14 + 8 * Math.max(4, ...(labels ?? []).map((label) => label.length)),
+    size: (_chart, labels: string[] | null) => 18 + 8 * Math.max(4, ...(labels ?? []).map((label) => label.length)),
     splits: (chart, _axis, min, max) => valueTicks(plot, min, max, Math.max(3, Math.floor(chart.height / 40))),
     filter: (_chart, ticks) => ticks,
     values: (_chart, ticks) => ticks.map((tick) => formatTick(plot, tick)),

@@ -13,6 +13,7 @@ export function enhanceControls(): void {
   for (const box of document.querySelectorAll<HTMLInputElement>(".tick input")) box.addEventListener("change", countTicked);
   // The newest versions are at the right of a heat map.
   for (const box of document.querySelectorAll("[data-scroll-end]")) box.scrollLeft = box.scrollWidth;
+  for (const table of document.querySelectorAll<HTMLTableElement>(".heat.steps")) linkCells(table);
   // A reload then asks for the list, and does not send the form again.
   const settled = document.querySelector<HTMLElement>("[data-address]")?.dataset.address;
   if (settled) history.replaceState(null, "", settled);
@@ -61,6 +62,15 @@ function limitChoices(group: HTMLElement): void {
   group.addEventListener("change", () => limit((box) => box.checked));
   group.closest("form")?.addEventListener("reset", () => limit((box) => box.defaultChecked));
   limit((box) => box.checked);
+}
+
+/** A large heat map is sent with links in its headings alone, so a cell follows its column's. */
+function linkCells(table: HTMLTableElement): void {
+  table.addEventListener("click", (event) => {
+    if (!(event.target instanceof HTMLTableCellElement) || event.target.localName !== "td") return;
+    const { ctrlKey, metaKey, shiftKey } = event;
+    table.rows[0]?.cells[event.target.cellIndex]?.querySelector("a")?.dispatchEvent(new MouseEvent("click", { ctrlKey, metaKey, shiftKey }));
+  });
 }
 
 /** Ticking a run says which runs the form above the list is for. */

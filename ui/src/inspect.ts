@@ -128,6 +128,7 @@ export class Inspector {
       }
       return [row];
     });
+    for (const note of this.plot.notes ?? []) if (note.from <= step.at && step.at <= note.to) rows.push(element("small", "", note.text));
     if (this.plot.runs) rows.push(element("small", "", "Medians, with the middle half"));
     this.show(this.chart.valToPos(step.at, "x"), y, [element("strong", "", step.label), ...rows]);
   }

@@ -1,5 +1,6 @@
 // What uPlot does not draw itself: spreads, launches, markers, marks and shades.
 import type uPlot from "uplot";
+import { noteLineHeight, noteLines } from "./notes";
 import type { Line, Plot } from "./plot";
 import { onScale, shorten } from "./scale";
 
@@ -41,6 +42,7 @@ export class Painter {
     for (const line of this.plot.lines) this.layer(() => this.spread(line));
     for (const line of this.plot.lines) this.layer(() => this.launches(line));
     this.layer(() => this.marks());
+    this.layer(() => this.notes());
   }
 
   aboveLines(): void {
@@ -96,6 +98,24 @@ export class Painter {
       this.ctx.textBaseline = "bottom";
       this.ctx.fillText(fits ? word : shade.kind === "regression" ? "▲" : "▽", (left + right) / 2, top - 4 * this.px);
     }
+  }
+
+  private notes(): void {
+    const { top, height } = this.chart.bbox;
+    const lines = noteLines(this.chart, this.plot);
+    this.ctx.fillStyle = this.ctx.strokeStyle = colour("ink");
+    this.ctx.font = font(11 * this.px);
+    this.ctx.lineWidth = this.px;
+    this.ctx.setLineDash([3 * this.px, 3 * this.px]);
+    this.ctx.textAlign = "left";
+    this.ctx.textBaseline = "top";
+    lines.forEach(({ note, text }, i) => {
+      const [x, width] = [this.x(note.from), this.ctx.canvas.width];
+      const longest = Math.max(...lines.filter((line) => line.note === note).map((line) => this.ctx.measureText(line.text).width));
+      this.ctx.fillText(text, Math.max(0, Math.min(x, width - longest)), (2 + i * noteLineHeight) * this.px, width);
+      // On a trend, the change point has drawn the rule.
+      if (lines[i - 1]?.note !== note && !this.plot.marks) this.segment(x, (1 + lines.length * noteLineHeight) * this.px, x, top + height);
+    });
   }
 
   private rules(): void {

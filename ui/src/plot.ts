@@ -11,6 +11,7 @@ export interface Plot {
   runs?: Run[];
   marks?: Mark[];
   shades?: Shade[];
+  notes?: Note[];
   /** Ratios to draw as dashed rules. */
   rules?: number[];
   /** The parameters of the page's address that a zoom sets. */
@@ -58,4 +59,11 @@ export interface Shade {
   to: number;
   kind: "regression" | "improvement";
   provisional: boolean;
+}
+
+/** What the libraries chose differently over a stretch of the x axis. */
+export interface Note {
+  from: number;
+  to: number;
+  text: string;
 }

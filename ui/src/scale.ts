@@ -19,7 +19,9 @@ export function formatValue(plot: Plot, value: number, withUnit = true): string 
   return withUnit ? `${number} ${plot.y.unit}`.trim() : number;
 }
 
+/** As in a heat map, a percentage gives way to a factor from twice the value. */
 function formatRatio(ratio: number): string {
+  if (ratio >= 1.995) return `${grouped.format(Number(ratio.toPrecision(ratio < 1000 ? 3 : 6)))}×`;
   const percent = Math.abs(ratio - 1) * 100;
   if (percent < 0.05) return "0%";
   const rough = percent >= 10 && (ratio > 1 || percent < 99);

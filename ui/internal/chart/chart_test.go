@@ -72,7 +72,7 @@ func TestHeatIsColouredByWhatIsWorseForTheMetric(t *testing.T) {
 	}{
 		"latency":           {history(model.Lower, 1, 100, 104, 130, 40), false, []string{"100 µs", "+4%", "+30% worse depth3", "-60% better depth4"}},
 		"bandwidth":         {history(model.Higher, 1, 100, 107, 85), false, []string{"100 µs", "+7% better depth1", "-15% worse depth2"}},
-		"against previous":  {history(model.Lower, 1, 100, 300, 300), true, []string{"100 µs", "+200% worse depth4", "0%"}},
+		"against previous":  {history(model.Lower, 1, 100, 300, 300), true, []string{"100 µs", "3× worse depth4", "0%"}},
 		"across gaps":       {history(model.Lower, 1, 0, 100, 0, 120), true, []string{"gap", "100 µs", "gap", "+20% worse depth2"}},
 		"within the spread": {history(model.Lower, 20, 100, 130), false, []string{"100 µs", "+30% worse depth3 unsure"}},
 		"a change point":    {confirmed, false, []string{"100 µs", "+30% worse depth3 sure"}},

@@ -28,6 +28,9 @@ func Curves(result *model.SeriesComparison) *Plot {
 		// With one size there are no curves, and the sides are easier to tell apart next to each other.
 		plot.Steps, plot.Shades = []Step{{At: 0, Label: "base"}, {At: 1, Label: "head"}}, nil
 		plot.X = stepAxis(words.Sizes(result.Axis, result.Points[0].Size, result.Points[0].Size), plot.Steps)
+		for i := range plot.Notes {
+			plot.Notes[i].From, plot.Notes[i].To = edge(plot.Steps, 1), plot.X.Max
+		}
 		base.add(nil, nil, nil)
 		head = Line{Name: head.Name, Tone: head.Tone}
 		head.add(nil, nil, nil)
@@ -89,14 +92,23 @@ func bySize(result *model.SeriesComparison, title string) *Plot {
 	if sizes[len(sizes)-1] == model.NoSize {
 		plot.X.Title, plot.Steps[0].Label = "", result.Benchmark
 	}
-	for _, band := range result.Bands {
-		first, _ := slices.BinarySearch(sizes, band.From)
-		end, exact := slices.BinarySearch(sizes, band.To)
+	stretch := func(from, to model.Size) (left, right float64) {
+		first, _ := slices.BinarySearch(sizes, from)
+		end, exact := slices.BinarySearch(sizes, to)
 		if exact {
 			end++
 		}
-		if first < end {
-			plot.Shades = append(plot.Shades, Shade{edge(plot.Steps, first), edge(plot.Steps, end), band.Kind, band.Provisional})
+		return edge(plot.Steps, first), edge(plot.Steps, end)
+	}
+	for _, band := range result.Bands {
+		if left, right := stretch(band.From, band.To); left < right {
+			plot.Shades = append(plot.Shades, Shade{left, right, band.Kind, band.Provisional})
+		}
+	}
+	for _, band := range model.RankBands(result.Better, result.Bands) {
+		for _, e := range band.Explanations {
+			left, right := stretch(e.From, e.To)
+			plot.Notes = append(plot.Notes, Note{left, right, words.Explanation(result.Axis, e)})
 		}
 	}
 	return plot

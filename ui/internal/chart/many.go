@@ -3,18 +3,20 @@ package chart
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
 
+// FaintTone is that of every line that has no colour of its own.
+const FaintTone = "edge"
+
 // LineFor gives a featured name its colour. The others are faint, so that any number can share a chart.
 func LineFor(name string, featured []string) Line {
 	if place := slices.Index(featured, name); place >= 0 {
-		return Line{Name: name, Tone: "s" + strconv.Itoa(place+1)}
+		return Line{Name: name, Tone: Tone(place)}
 	}
-	return Line{Name: name, Tone: "edge", Faint: true}
+	return Line{Name: name, Tone: FaintTone, Faint: true}
 }
 
 // faintFirst keeps the faint lines behind the others.
@@ -65,26 +67,26 @@ func entry[T any](entries map[string]T, name string) *T {
 	return nil
 }
 
-// RankedCell shows a candidate against the best at one size. It is coloured only if it is shown to be worse.
-func RankedCell(s *model.SeriesRanking, standing model.Standing, point model.RankedPoint) HeatCell {
-	name := standing.Candidate
-	pct, has := point.BehindPct[name]
-	if !has {
-		return HeatCell{Class: "gap", Title: "not measured"}
+// RankedHeat shows each of the standings against the best.
+func RankedHeat(s *model.SeriesRanking, standings []model.Standing, featured []string) *Heat {
+	const mostSizes, nameLength = 32, 36
+	heat, points := &Heat{Kind: "ranks", Corner: "Candidate"}, model.Spread(s.Points, mostSizes)
+	for _, point := range points {
+		heat.Columns = append(heat.Columns, HeatColumn{Heading: Heading{Label: sizeName(&s.Series, point.Size)}})
 	}
-	text, slowdown := words.HeatCell(s, name, point)
-	cell := HeatCell{Text: text, Title: words.Value(point.Medians[name], s.Unit) + ", " + words.Behind(&s.Series, pct)}
-	switch {
-	case name == point.Leader:
-		cell.Class, cell.Title = "better depth2", words.Value(point.Medians[name], s.Unit)+", the best median"
-	case standing.Untested:
-		cell.Class, cell.Title = heatClass(slowdown)+" unsure", cell.Title+"; too few launches for a test"
-	case slices.Contains(point.Best, name):
-		cell.Class, cell.Title = "better depth1", cell.Title+"; cannot be told from the best"
-	default:
-		cell.Class = heatClass(max(slowdown, depthLimits[0]+1e-9))
+	var names []string
+	for _, standing := range standings {
+		names = append(names, standing.Candidate)
 	}
-	return cell
+	for i, label := range words.Distinguish(names, nameLength) {
+		row := HeatRow{Heading: Heading{Label: label, Title: names[i], Key: LineFor(names[i], featured).Tone}}
+		for _, point := range points {
+			class, text, title := words.RankedCell(s, standings[i], point)
+			row.Cells = append(row.Cells, HeatCell{Class: class, Text: text, Title: title})
+		}
+		heat.Rows = append(heat.Rows, row)
+	}
+	return heat
 }
 
 // OverCounts plots each line against ranks or nodes, at the size with the given index. It is nil if no line has that size.
@@ -121,15 +123,12 @@ func OverCounts(s *model.SeriesScaling, size int, featured []string) *Plot {
 
 // CountHeat sets a line against another at each size and count or, if there is no other, against its own smallest count.
 func CountHeat(s *model.SeriesScaling, line, other *model.ScalingLine) *Heat {
-	heat := &Heat{}
+	heat := &Heat{Corner: s.Axis.Title()}
 	for _, point := range line.Points {
-		heat.Columns = append(heat.Columns, HeatColumn{Label: words.Counted(point.Count, s.Over)})
+		heat.Columns = append(heat.Columns, HeatColumn{Heading: Heading{Label: words.Counted(point.Count, s.Over)}})
 	}
 	for at, size := range s.Sizes {
-		row := HeatRow{Size: size, Label: s.Axis.Format(size)}
-		if size == model.NoSize {
-			row.Label = s.Metric
-		}
+		row := sizeRow(&s.Series, size)
 		for i := range line.Points {
 			point, reference := &line.Points[i], &line.Points[0]
 			if other != nil {
@@ -144,16 +143,11 @@ func CountHeat(s *model.SeriesScaling, line, other *model.ScalingLine) *Heat {
 
 func countCell(s *model.SeriesScaling, at int, point, reference *model.ScalingPoint) HeatCell {
 	if point.Median[at] == nil {
-		return HeatCell{Class: "gap", Title: "not measured"}
+		return unmeasured
 	}
-	value := words.Value(*point.Median[at], s.Unit)
-	if reference == nil || reference == point || reference.Median[at] == nil || *reference.Median[at] <= 0 {
-		return HeatCell{Text: value, Title: value}
+	var before middleHalf
+	if reference != nil && reference != point && reference.Median[at] != nil {
+		before = middleHalf{*reference.Low[at], *reference.Median[at], *reference.High[at]}
 	}
-	text, slowdown := words.Against(&s.Series, point.Median[at], reference.Median[at])
-	cell := HeatCell{Class: heatClass(slowdown), Text: text, Title: value + ", against " + words.Value(*reference.Median[at], s.Unit)}
-	if cell.Class != "" && *point.Low[at] <= *reference.High[at] && *point.High[at] >= *reference.Low[at] {
-		cell.Class, cell.Title = cell.Class+" unsure", cell.Title+"; within the spread"
-	}
-	return cell
+	return cellAgainst(&s.Series, middleHalf{*point.Low[at], *point.Median[at], *point.High[at]}, before, words.Value(before.median, s.Unit))
 }

@@ -21,6 +21,7 @@ type Plot struct {
 	Runs   []Run     `json:"runs,omitempty"`
 	Marks  []Mark    `json:"marks,omitempty"`
 	Shades []Shade   `json:"shades,omitempty"`
+	Notes  []Note    `json:"notes,omitempty"`
 	Rules  []float64 `json:"rules,omitempty"`
 	Zoom   *Zoom     `json:"zoom,omitempty"`
 }
@@ -81,6 +82,13 @@ type Shade struct {
 	To          float64        `json:"to"`
 	Kind        model.BandKind `json:"kind"`
 	Provisional bool           `json:"provisional"`
+}
+
+// Note says what the libraries chose differently over a stretch of the x axis.
+type Note struct {
+	From float64 `json:"from"`
+	To   float64 `json:"to"`
+	Text string  `json:"text"`
 }
 
 // Zoom names the parameters of the page's address that a zoom sets.

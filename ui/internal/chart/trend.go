@@ -50,7 +50,7 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 		plot.Lines = append(plot.Lines, line)
 	}
 	plot.Y = valueAxis(&h.Series, plot.Lines, log)
-	plot.Marks = slices.DeleteFunc(h.marks(), func(m Mark) bool { return m.At <= plot.X.Min || m.At >= plot.X.Max })
+	h.mark(plot)
 	return plot
 }
 
@@ -68,10 +68,7 @@ func (p *Plot) Mark(since time.Time, label string) {
 func (h History) byTime() bool { return h.By == query.ByTime }
 
 func (h History) line(size model.Size, tone string) Line {
-	line := Line{Name: h.Series.Axis.Format(size), Tone: tone}
-	if size == model.NoSize {
-		line.Name = h.Series.Metric
-	}
+	line := Line{Name: sizeName(&h.Series, size), Tone: tone}
 	i, found := slices.BinarySearch(h.Sizes, size)
 	for _, step := range h.Steps {
 		switch {
@@ -136,7 +133,8 @@ func (h History) launchPlaces() []float64 {
 	return places
 }
 
-func (h History) marks() []Mark {
+func (h History) mark(plot *Plot) {
+	isOnView := func(at float64) bool { return plot.X.Min < at && at < plot.X.Max }
 	var marks []Mark
 	for _, change := range h.Changes {
 		step := h.stepOf(change.ChangePoint)
@@ -152,13 +150,16 @@ func (h History) marks() []Mark {
 			mark.At, mark.Label = seconds(change.Time), mark.Label+" · "+Cause(change.ChangePoint)
 		}
 		marks = append(marks, mark)
+		if text := words.Explanations(h.Series.Axis, band); text != "" && isOnView(mark.At) && !change.Borrowed {
+			plot.Notes = append(plot.Notes, Note{mark.At, plot.Steps[step].At, Cause(change.ChangePoint) + ": " + text})
+		}
 	}
 	if h.byTime() && len(h.Marks) <= maxVersionMarks {
 		for _, mark := range h.Marks {
 			marks = append(marks, Mark{seconds(mark.Time), words.NewVersions(mark.Versions), "version"})
 		}
 	}
-	return marks
+	plot.Marks = slices.DeleteFunc(marks, func(m Mark) bool { return !isOnView(m.At) })
 }
 
 // stepOf returns the first step that a change point affects, or -1 if this layout has none.

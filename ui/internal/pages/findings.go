@@ -66,6 +66,7 @@ type findingPage struct {
 	Comparison, Trend, Sweep string
 	Evidence                 *result
 	Timeline                 *chart.Plot
+	Growth                   []growthRow
 	// NoChart says why there is neither.
 	NoChart      string
 	Affected     []affectedRow
@@ -127,6 +128,9 @@ func (v *visit) illustrate(page *findingPage) error {
 			return err
 		}
 		if evidence != nil {
+			if page.Growth, err = v.growthOf(page.Finding); err != nil {
+				v.log.Debug("a finding has no table of counts", "finding", page.ID, "error", err)
+			}
 			if page.Evidence = v.result(evidence, comparison); len(evidence.Points) > 1 {
 				return nil
 			}

@@ -2,14 +2,17 @@ package pages
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"benchline/analysis/report"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
+	"benchline/ui/internal/chart"
 )
 
 const (
@@ -29,7 +32,7 @@ type nodesPage struct {
 	// SeriesTabs choose what the map shows.
 	SeriesTabs []choice
 	Shown      *model.SweptSeries
-	Map        words.PairMap
+	Heat       *chart.Heat
 	Caption    string
 }
 
@@ -40,12 +43,18 @@ type faultTable struct {
 
 func (v *visit) nodes() error {
 	var page nodesPage
-	request, err := query.ParseNodes(v.query)
+	request, err := query.ParseNodes(withPrintedTimes(v.query))
 	if err == nil {
 		page.Sweep, err = v.view.Nodes(v.ctx, request)
 	}
-	if err != nil {
+	switch format := v.query.Get("format"); {
+	case err != nil && format != "":
+		return err
+	case err != nil:
 		v.refuse(err)
+	case format != "":
+		name := words.FileName(strings.Replace(format, "markdown", "md", 1), page.System, "nodes", page.Ended.UTC().Format(time.DateOnly))
+		return v.exportAs(name, func(w io.Writer, options report.Options) error { return report.WriteSweep(w, page.Sweep, options) })
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
 		return err
@@ -112,8 +121,8 @@ func (v *visit) layOutPairs(page *nodesPage) {
 		page.SeriesTabs = append(page.SeriesTabs, choice{v.with("map", strconv.Itoa(i)) + "#pairs", label, i == shown})
 	}
 	page.Shown = &s.Series[shown]
-	page.Map = words.MapPairs(s, page.Shown)
-	page.Caption = words.PairMapCaption(s, page.Shown, page.Map)
+	pairs := words.MapPairs(s, page.Shown)
+	page.Heat, page.Caption = chart.PairHeat(pairs, v.runLink), words.PairMapCaption(s, page.Shown, pairs)
 }
 
 // sweepLink opens the last sweep that showed a finding's node to be slow.

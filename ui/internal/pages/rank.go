@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// mostHeatSizes and mostHeatRows bound a ranking's heat map. The CSV has every value.
-	mostHeatSizes, mostHeatRows = 32, 100
+	// mostHeatRows bounds a ranking's heat map. The CSV has every value.
+	mostHeatRows = 100
 	// openListings is how many of a ranking's or a scaling's series start unfolded.
 	openListings = 3
 )
@@ -53,7 +53,7 @@ type rankedResult struct {
 	Curves, Behind  *chart.Plot
 	BandRows        []bandRow
 	Choices         []choiceRow
-	Sizes           []string
+	Heat            *chart.Heat
 	Rows            []standingRow
 	MoreRows        int
 	Remarks         []string
@@ -74,10 +74,7 @@ type choiceRow struct{ Sizes, Setting string }
 
 type standingRow struct {
 	model.Standing
-	// Tone is that of the candidate's line, if it has a colour, and Draw gives it one.
-	Tone, Draw              string
 	Best, Average, Furthest string
-	Cells                   []chart.HeatCell
 }
 
 func (v *visit) candidateForm() (candidateForm, *catalogue, error) {
@@ -243,24 +240,16 @@ func (v *visit) rankedResult(ranking *model.Ranking, s *model.SeriesRanking, pla
 	for _, line := range words.Tuning(ranking, s) {
 		r.Choices = append(r.Choices, choiceRow{sizes(line.From, line.To), line.Candidate})
 	}
-	points := model.Spread(s.Points, mostHeatSizes)
-	for _, point := range points {
-		r.Sizes = append(r.Sizes, cmp.Or(strings.TrimPrefix(words.Sizes(s.Axis, point.Size, point.Size), "at "), s.Metric))
-	}
 	var standings []model.Standing
 	standings, r.MoreRows = firstOf(s.Standings, mostHeatRows)
-	for _, standing := range standings {
-		row := standingRow{Standing: standing, Best: words.BestAt(s, standing), Furthest: words.Furthest(s, standing.Candidate)}
-		if line := chart.LineFor(standing.Candidate, featured); !line.Faint {
-			row.Tone = line.Tone
-		} else if r.Curves != nil {
-			row.Draw = v.with("line", standing.Candidate, "open", strconv.Itoa(place)) + "#" + r.Anchor
+	r.Heat = chart.RankedHeat(s, standings, featured)
+	for i, standing := range standings {
+		if name := &r.Heat.Rows[i]; name.Key == chart.FaintTone && r.Curves != nil {
+			name.Link = v.with("line", standing.Candidate, "open", strconv.Itoa(place)) + "#" + r.Anchor
 		}
+		row := standingRow{Standing: standing, Best: words.BestAt(s, standing), Furthest: words.Furthest(s, standing.Candidate)}
 		if standing.BehindPct != 0 {
 			row.Average = words.Behind(&s.Series, standing.BehindPct)
-		}
-		for _, point := range points {
-			row.Cells = append(row.Cells, chart.RankedCell(s, standing, point))
 		}
 		r.Rows = append(r.Rows, row)
 	}

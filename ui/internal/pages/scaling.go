@@ -2,6 +2,7 @@ package pages
 
 import (
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -36,8 +37,6 @@ type scaledResult struct {
 	Shown, Against []choice
 	Kept           url.Values
 	Heat           *chart.Heat
-	// SizeLinks follow the heat map's rows. Each adds its size to the charts, or takes it away.
-	SizeLinks []choice
 	// Comparison tests the heat map's two lines.
 	Comparison string
 }
@@ -105,23 +104,30 @@ func (v *visit) scaledResult(s *model.SeriesScaling, place int, chosen []model.S
 		}
 	}
 	drawn = model.Spread(drawn, mostCharts)
+	v.chooseHeat(&r, named)
 	for at, size := range s.Sizes {
+		// A row's link adds its size to the charts, or takes it away.
 		var others []string
 		for _, other := range s.Sizes {
 			if slices.Contains(drawn, other) != (other == size) {
 				others = append(others, other.Number())
 			}
 		}
-		link := v.with("sizes", strings.Join(others, ","), "open", strconv.Itoa(place)) + "#" + r.Anchor
-		if r.SizeLinks = append(r.SizeLinks, choice{Value: link, Chosen: slices.Contains(drawn, size)}); !slices.Contains(drawn, size) {
+		row := &r.Heat.Rows[at]
+		row.Link, row.Chosen = v.with("sizes", strings.Join(others, ","), "open", strconv.Itoa(place))+"#"+r.Anchor, slices.Contains(drawn, size)
+		if !row.Chosen {
 			continue
 		}
 		if plot := chart.OverCounts(s, at, featured); plot != nil {
 			r.Charts = append(r.Charts, sizedChart{words.Sizes(s.Axis, size, size), plot})
 		}
 	}
+	return r
+}
 
-	// Unless the address says otherwise, the last line is set against the one before it.
+// chooseHeat sets the last line against the one before it, unless the address says otherwise.
+func (v *visit) chooseHeat(r *scaledResult, named func(string) int) {
+	s := r.SeriesScaling
 	line := named(v.query.Get("line"))
 	if line < 0 {
 		line = len(s.Lines) - 1
@@ -138,7 +144,7 @@ func (v *visit) scaledResult(s *model.SeriesScaling, place int, chosen []model.S
 	}
 	if against < 0 || against == line {
 		r.Heat = chart.CountHeat(s, &s.Lines[line], nil)
-		return r
+		return
 	}
 	r.Heat = chart.CountHeat(s, &s.Lines[line], &s.Lines[against])
 	if base, head := s.Lines[against].Selector, s.Lines[line].Selector; base != head && base != "" && head != "" {
@@ -148,7 +154,6 @@ func (v *visit) scaledResult(s *model.SeriesScaling, place int, chosen []model.S
 		}
 		r.Comparison = v.link("/compare") + queryString(edited(narrowing, []string{"base", base, "head", head, "system", s.System, "benchmark", s.Benchmark, "metric", s.Metric}))
 	}
-	return r
 }
 
 // ownSmallest is the heat map's reference that is no line.
@@ -166,7 +171,7 @@ func (v *visit) growthRows(comparison *model.Comparison, pasted bool) (rows []gr
 		s := &shown[i]
 		row := growthRow{
 			ComparedScaling: s, Growth: words.Growth(s), Ladder: words.Ladder(&s.Series, s.Scales, s.ChangePct), Where: words.GrowthSizes(s),
-			Link: v.link("/scaling", "benchmark", s.Benchmark, "system", v.query.Get("system"), "metric", v.query.Get("metric"), "ignore", strings.Join(v.query["ignore"], ",")),
+			Link: v.link("/scaling", "benchmark", s.Benchmark, "system", s.System, "metric", v.query.Get("metric"), "ignore", strings.Join(v.query["ignore"], ",")),
 		}
 		if pasted {
 			row.Link = ""
@@ -177,4 +182,28 @@ func (v *visit) growthRows(comparison *model.Comparison, pasted bool) (rows []gr
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// growthOf follows a finding's worst series over every count that both sides ran, also those with no slowdown of their own.
+func (v *visit) growthOf(finding *model.Finding) ([]growthRow, error) {
+	worst := finding.Series[0].Series
+	if lineage.ScaleOf(&worst) == (model.Scale{}) {
+		return nil, nil
+	}
+	family, asked := lineage.WithoutCounts(&worst), url.Values{}
+	for name, value := range family.Labels {
+		asked.Set("label."+name, value)
+	}
+	request, err := query.ParseRequest(edited(asked, []string{"base", finding.Base, "head", finding.Head, "system", finding.System, "benchmark", worst.Benchmark, "metric", worst.Metric}))
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := v.view.Compare(v.ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	comparison.Scaling = slices.DeleteFunc(comparison.Scaling, func(s model.ComparedScaling) bool {
+		return !maps.Equal(s.Params, family.Params) || !maps.Equal(s.Labels, family.Labels)
+	})
+	return v.growthRows(comparison, false), nil
 }

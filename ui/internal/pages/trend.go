@@ -21,7 +21,7 @@ const (
 	trendLaunches = 1500
 	// trendVersions is how many versions are drawn at once.
 	trendVersions = 400
-	// linkedCells is the largest heat map in which every cell repeats its column's link.
+	// linkedCells is the largest heat map in which every cell repeats its column's link. In a larger one the script follows it.
 	linkedCells = 3000
 )
 
@@ -37,19 +37,12 @@ type trendPage struct {
 	Older   string
 	Metrics []choice
 	Plot    *chart.Plot
-	Heat    *heatMap
+	Heat    *chart.Heat
 	Changes []changeRow
 	// NoChanges says why change points are not known.
 	NoChanges string
 	Findings  []findingCard
 	Pager     pager
-}
-
-// heatMap adds links to a chart.Heat: each column's comparison, and each row's line.
-type heatMap struct {
-	*chart.Heat
-	ColumnLinks, CellLinks []string
-	RowLinks               []choice
 }
 
 type changeRow struct {
@@ -206,7 +199,7 @@ func unknownVersion(component, version, example string) error {
 	return model.Errorf(model.ErrInvalid, "%s %.80q is not in this trend; write a version in full, such as %s", words.Component(component), version, example)
 }
 
-func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
+func (v *visit) heatMap(history chart.History, where model.Selector) *chart.Heat {
 	heat := history.Heat(v.query.Get("against") == "previous")
 	if heat == nil {
 		return nil
@@ -218,20 +211,21 @@ func (v *visit) heatMap(history chart.History, where model.Selector) *heatMap {
 		}
 		return where.With("stack."+history.By, step.Version).String()
 	}
-	linked := &heatMap{Heat: heat, ColumnLinks: make([]string, len(heat.Columns)), CellLinks: make([]string, len(heat.Columns))}
 	for i, column := range heat.Columns {
 		if column.Reference != nil {
-			linked.ColumnLinks[i] = v.link("/compare", "base", side(column.Reference), "head", side(column.Step), "series", history.Series.ID)
+			heat.Columns[i].Link = v.link("/compare", "base", side(column.Reference), "head", side(column.Step), "series", history.Series.ID)
 		}
 	}
-	if len(heat.Rows)*len(heat.Columns) <= linkedCells {
-		linked.CellLinks = linked.ColumnLinks
+	for i := range heat.Rows {
+		row := &heat.Rows[i]
+		row.Link, row.Chosen = v.with("sizes", row.Size.Number(), "colours", history.Palette.String()), slices.Contains(history.LaunchSizes, row.Size)
+		if len(heat.Rows)*len(heat.Columns) <= linkedCells {
+			for j, column := range heat.Columns {
+				row.Cells[j].Link = column.Link
+			}
+		}
 	}
-	for _, row := range heat.Rows {
-		link := v.with("sizes", row.Size.Number(), "colours", history.Palette.String())
-		linked.RowLinks = append(linked.RowLinks, choice{link, row.Label, slices.Contains(history.LaunchSizes, row.Size)})
-	}
-	return linked
+	return heat
 }
 
 // changeRows lists change points, newest first. A drift is compared between its neighbours.
