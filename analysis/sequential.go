@@ -48,7 +48,7 @@ func (l Look) share(rounds int) float64 {
 
 // Compare judges the rounds so far: base[i] and head[i] ran in one round.
 // It reports whether the verdict is firm. One that is not is inconclusive.
-// Each p is corrected for all the looks.
+// Each slowdown's p is corrected for all the looks.
 func (l Look) Compare(ctx context.Context, base, head []*model.Run, request Request) (result *model.Comparison, firm bool, err error) {
 	rounds := len(base)
 	if len(head) != rounds || rounds > l.MostRounds {
@@ -95,7 +95,8 @@ func correctForLooks(result *model.Comparison, share float64) reasons {
 		s := &result.Series[i]
 		wasSlower := len(model.FirmBands(model.Worse, s.Bands)) > 0
 		for j := range s.Bands {
-			if band := &s.Bands[j]; band.P != nil {
+			// No look stops for a gain, so looking again does not favour one.
+			if band := &s.Bands[j]; band.P != nil && band.Kind == model.Worse {
 				p := 1.0
 				if *band.P < share {
 					p = *band.P / share

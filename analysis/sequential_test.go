@@ -102,3 +102,11 @@ func TestTheLooksSpendAllOfAlphaAndNoMore(t *testing.T) {
 		}
 	}
 }
+
+func TestAPassBetweenPlannedLooksStillConfirmsAGain(t *testing.T) {
+	l := newLab(t)
+	result, _, err := analysis.Look{MostRounds: 50}.Compare(t.Context(), l.launch(7, "job=one"), l.launch(7, "job=one", everywhere(0.5)), analysis.Request{})
+	if err != nil || len(model.FirmBands(model.Improved, result.Series[0].Bands)) != 1 {
+		t.Errorf("%+v, %v", result.Series[0].Bands, err)
+	}
+}

@@ -84,6 +84,8 @@ type resolved struct {
 	// benchmark is that call in a script, and variables are what it was expanded with.
 	benchmark *syntax.CallExpr
 	variables environment
+	// further are the script's later calls that also start a launcher or a known benchmark.
+	further []*syntax.CallExpr
 }
 
 func (c Command) resolve(ctx context.Context, env environment, hidden *secrets) (*resolved, error) {
@@ -157,8 +159,12 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 	for _, call := range calls {
 		words := expandCall(call, variables)
 		hidden.redact(words)
-		if likelihood(words) > likelihood(r.words) && call.Pos().Offset() >= statements[0].Pos().Offset() {
+		switch {
+		case call.Pos().Offset() < statements[0].Pos().Offset():
+		case likelihood(words) > likelihood(r.words):
 			r.words, r.benchmark, r.variables = words, call, variables
+		case likelihood(words) == surely:
+			r.further = append(r.further, call)
 		}
 	}
 	if len(r.words) == 0 {
@@ -174,17 +180,21 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 	return nil
 }
 
+const surely = 3
+
+var chores = strings.Fields("echo printf date hostname sleep mkdir rm cd make [ test : true false exit wait trap read")
+
 // likelihood ranks calls by how likely each is to be the benchmark.
 func likelihood(words []string) int {
 	switch {
 	case len(words) == 0:
 		return 0
-	case slices.Contains([]string{"echo", "printf", "date", "hostname", "sleep", "mkdir", "rm", "cd", "make"}, words[0]):
+	case slices.Contains(chores, words[0]):
 		return 1
 	case !launch.StartsBenchmark(words...):
 		return 2
 	}
-	return 3
+	return surely
 }
 
 // flatten lists the statements that run one after another.

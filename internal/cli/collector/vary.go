@@ -14,7 +14,7 @@ import (
 type Variation struct {
 	// Settings gives variables, and the options that Stated names, their values. Nil removes one.
 	Settings map[string]*string
-	// Args, unless nil, replace the program's.
+	// Args, unless nil, replace the first program's.
 	Args []string
 }
 
@@ -23,6 +23,12 @@ func (b *Benchmark) Args() []string { return slices.Clone(b.call.Args) }
 
 // Program returns the program as the command names it.
 func (b *Benchmark) Program() string { return b.call.Program }
+
+// StartsSeveral reports whether the command also starts other benchmarks, which Args and Stated do not tell of.
+func (b *Benchmark) StartsSeveral() bool { return len(b.seen.further) > 0 }
+
+// IsWrapped reports whether the command names neither a launcher nor a known benchmark, as where a script starts them.
+func (b *Benchmark) IsWrapped() bool { return !launch.StartsBenchmark(b.seen.words...) }
 
 // Stated returns the whole values of the variables and MCA parameters that are recorded as labels, unless they hold a secret.
 // It adds the launcher's options for placement, under names such as "--bind-to".
@@ -47,8 +53,20 @@ func (b *Benchmark) Vary(v Variation) Command {
 	if seen.benchmark == nil {
 		return Command{Argv: slices.Concat(b.varied(seen.words, v)...)}
 	}
-	// Only the words that change are written anew, so the shell still expands the others.
-	script, call := seen.argv[2], seen.benchmark
+	// Edits go from the end of the script, so that the offsets before them hold.
+	script := seen.argv[2]
+	for _, call := range slices.Backward(seen.further) {
+		own := *seen
+		own.benchmark, own.words = call, expandCall(call, seen.variables)
+		other := &Benchmark{seen: &own, call: launch.Read(own.words, siteOf(seen.shell, cienv.Context{}))}
+		script = other.rewrite(script, Variation{Settings: v.Settings})
+	}
+	return Command{Argv: []string{seen.argv[0], "-c", b.rewrite(script, v)}}
+}
+
+// rewrite writes anew only the words that change, so the shell still expands the others.
+func (b *Benchmark) rewrite(script string, v Variation) string {
+	seen, call := b.seen, b.seen.benchmark
 	varied, end := b.varied(seen.words, v), len(seen.words)
 	for _, word := range slices.Backward(call.Args) {
 		one := *call
@@ -63,7 +81,7 @@ func (b *Benchmark) Vary(v Variation) Command {
 		}
 		end = start
 	}
-	return Command{Argv: []string{seen.argv[0], "-c", script}}
+	return script
 }
 
 // varied gives what each word becomes.

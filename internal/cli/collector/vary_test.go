@@ -36,6 +36,7 @@ func TestAVariationOverridesWhereverTheLineSetsAValue(t *testing.T) {
 		{Script: `ALL="mpirun -x UCX_A=1 bench 5"; $ALL`},
 		{Script: `mpirun -x UCX_A=1 "$(command -v bench)" 5`},
 		{Script: "bench"},
+		{Script: "[ -n x ] && bench 5"},
 		{Argv: []string{"UCX_A=1", "mpirun", "bench", "5"}},
 	} {
 		original, err := Prepare(t.Context(), command, options)
@@ -103,5 +104,20 @@ func TestOnlyTheScoreMapIsKeptOfUCCsDebugLog(t *testing.T) {
 	const other = "[1798233663.415195] [vm:27846:0]   ucc_component.c:56   UCC  DEBUG failed to load UCC component library\n"
 	if got := string(choiceLines(other + scores + "4 1658.02\n")); got != scores {
 		t.Errorf("kept:\n%s", got)
+	}
+}
+
+func TestEveryLaunchOfALineGetsTheSettings(t *testing.T) {
+	options := fakeStack(t)
+	original, err := Prepare(t.Context(), Command{Script: "mpirun bench 1; echo and; mpirun -x UCX_A=1 bench 2 && mpirun bench 3"}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	varied, err := Prepare(t.Context(), original.Vary(Variation{Settings: map[string]*string{"UCX_A": new("7"), "UCX_B": nil}}), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run, err := varied.Launch(t.Context(), 1); err != nil || string(run.Raw) != "A=7 B=none args=1\nand\nA=7 B=none args=2\nA=7 B=none args=3\n" {
+		t.Errorf("%q, %v", run.Raw, err)
 	}
 }

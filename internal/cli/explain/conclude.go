@@ -22,7 +22,9 @@ type account struct {
 	// otherwise names what else the commands differ in.
 	otherwise    []string
 	sameVersions bool
-	setup        []model.SetupFact
+	// several says that a line starts more than one benchmark, and wrapped that it may leave that to a script.
+	several, wrapped bool
+	setup            []model.SetupFact
 }
 
 // mostOfIt is the share, in percent, from which a slowdown counts as explained.
@@ -166,6 +168,11 @@ func (in *inquiry) describeRest(d *model.Diagnosis, about account, tell func(str
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		tell("Not tried on head, as %s: %s.", reason, some(byReason[reason]))
 	}
+	if about.several {
+		tell("Only the first benchmark of each line was read for settings; explain the slow one by itself.")
+	} else if about.wrapped {
+		tell("What a script sets for itself is neither seen nor overridden; if one launches the benchmark, give its line instead.")
+	}
 	if about.otherwise != nil {
 		tell("The commands also differ in %s, which was not varied.", listed(about.otherwise))
 	}
@@ -194,6 +201,8 @@ func (in *inquiry) describeLonger(d *model.Diagnosis, about account, tell func(s
 	case about.cutShort:
 	case about.longerArgs != "":
 		tell("A longer run (%s) could not tell whether the slowdown stays.", about.longerArgs)
+	case about.several:
+		tell("No longer run was tried, as the lines start several benchmarks.")
 	default:
 		tell("Whether it stays in a longer run is not known; give --iterations-flag or --longer.")
 	}

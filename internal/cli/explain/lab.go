@@ -33,6 +33,11 @@ func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison
 	if l.head, err = lab.Prepare(ctx, gate.Setup{Name: "head", Command: collector.Command{Script: options.Head}}); err != nil {
 		return nil, fmt.Errorf("--head: %w", err)
 	}
+	for _, arm := range []*gate.Arm{l.base, l.head} {
+		if arm.Benchmark().Program() == "" {
+			return nil, model.Errorf(model.ErrInvalid, "--%s does not show which program it launches, so no setting could be given to it; name the program in place of a loop's variable", arm.Name)
+		}
+	}
 	if err := options.Longer.check(l.base.Benchmark(), l.head.Benchmark()); err != nil {
 		return nil, err
 	}
@@ -50,7 +55,9 @@ func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison
 	lab.Say("Confirmed: %s. Settings that differ: %d.", slowdown(in.lead), len(in.suspects))
 
 	about := account{otherwise: otherDifferences(in.first.Comparison, l.base.Benchmark(), l.head.Benchmark()), sameVersions: sameVersions(l.base, l.head)}
-	if err = in.investigate(ctx); err == nil {
+	about.several = l.base.Benchmark().StartsSeveral() || l.head.Benchmark().StartsSeveral()
+	about.wrapped = l.base.Benchmark().IsWrapped() || l.head.Benchmark().IsWrapped()
+	if err = in.investigate(ctx); err == nil && !about.several {
 		if l.longer = options.Longer.plan(l.base.Benchmark(), l.head.Benchmark(), l.launchTime); l.longer != nil {
 			about.longerArgs = launch.Quote(l.longer[1])
 			err = in.tryLonger(ctx, about.longerArgs)
