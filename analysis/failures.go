@@ -42,6 +42,8 @@ type presence struct {
 	lastBase       time.Time
 	// baseWorks and headWorks are the runs in which it did not fail. They are kept only if head has failures.
 	baseWorks, headWorks []success
+	// headLaunches also has those that share a log with a failure. It is kept only if head fails in this setting.
+	headLaunches []model.Origin
 }
 
 func (q *question) presence(s *split) presence {
@@ -52,6 +54,11 @@ func (q *question) presence(s *split) presence {
 	if len(q.failures.head) > 0 {
 		setting := lineage.SettingOf(s.series.System, s.series.Labels)
 		p.baseWorks, p.headWorks = working(s.series, s.base, q.failures.baseIn[setting]), working(s.series, s.head, q.failures.headIn[setting])
+	}
+	if len(q.failures.headIn[lineage.SettingOf(s.series.System, s.series.Labels)]) > 0 {
+		for _, launch := range Launches(s.head) {
+			p.headLaunches = append(p.headLaunches, launch.Origin)
+		}
 	}
 	return p
 }
@@ -82,7 +89,7 @@ func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes 
 			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", b.name, failure.Reason))
 		case under.failsInBase && under.worksInHead:
 			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", b.name, failure.Reason))
-		case under.worksInHead && q.failures.onHosts.excuses(failure, b.hosts):
+		case q.failures.onHosts.excuses(failure, b.hosts):
 		default:
 			failure.Benchmark = b.benchmark
 			fresh = append(fresh, failure)
@@ -98,6 +105,7 @@ type background struct {
 	// isAnothers is set where the benchmark asked for did run, so that a failure with no name is likely another's.
 	isAnothers           bool
 	baseWorks, headWorks []success
+	headLaunches         []model.Origin
 	// baseFaults are base's failures that no later job cleared.
 	baseFaults []model.RunFailure
 	// head and hosts are set only if something works in head.
@@ -133,7 +141,10 @@ func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
 		key := labelsOf(own[0].Labels)
 		b := q.backgroundOf(own[0], presences[key], missing[key])
 		if backgrounds[setting] = b; len(b.headWorks) > 0 {
-			b.head, b.hosts = newRecord(b.headWorks, originsOf(q.failures.head)), blameHosts(own, b.baseWorks, b.headWorks, all.trials)
+			b.head = newRecord(b.headWorks, originsOf(q.failures.head))
+		}
+		if len(b.headLaunches) > 0 {
+			b.hosts = blameHosts(own, b.baseWorks, b.headLaunches, all.trials)
 		}
 	}
 	return backgrounds
@@ -147,7 +158,7 @@ func (q *question) backgroundOf(failure model.RunFailure, presences []presence, 
 	b.name += " on " + failure.System
 	for _, p := range presences {
 		if failure.Concerns(p.series) {
-			b.headWorks = append(b.headWorks, p.headWorks...)
+			b.headWorks, b.headLaunches = append(b.headWorks, p.headWorks...), append(b.headLaunches, p.headLaunches...)
 			b.isAnothers = b.isAnothers || p.inHead && failure.Benchmark == "" && q.Benchmark != ""
 		}
 		if !q.ignored.concerns(failure, p.series) {

@@ -19,15 +19,19 @@ type hostFailures struct {
 
 // blameHosts returns the hosts that account for a setting's failures in head, or nil.
 // Those are hosts on which every launch failed, or which the trials found slow.
-func blameHosts(failed []model.RunFailure, base, head []success, trials []*trial) *slowHosts {
+func blameHosts(failed []model.RunFailure, base []success, head []model.Origin, trials []*trial) *slowHosts {
 	launches, levels := make([]model.Curve, len(failed)), slices.Repeat([]float64{1}, len(failed))
+	last, crashed := failed[len(failed)-1], map[[2]string]bool{}
 	for i, failure := range failed {
-		launches[i].Origin = failure.Origin
+		if !lineage.Agree(failure.Stack, last.Stack) {
+			return nil
+		}
+		launches[i].Origin, crashed[[2]string{failure.Run, failure.Info["hosts"]}] = failure.Origin, true
 	}
-	last := failed[len(failed)-1]
-	for _, work := range head {
-		if lineage.Agree(work.Stack, last.Stack) && work.Commit == last.Commit {
-			launches, levels = append(launches, model.Curve{Origin: work.Origin}), append(levels, 0)
+	for _, launch := range head {
+		// A crash may leave some rows.
+		if lineage.Agree(launch.Stack, last.Stack) && launch.Commit == last.Commit && !crashed[[2]string{launch.Run, launch.Info["hosts"]}] {
+			launches, levels = append(launches, model.Curve{Origin: launch}), append(levels, 0)
 		}
 	}
 	found := &slowHosts{}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"benchline/analysis"
 	"benchline/internal/model"
 )
 
@@ -135,6 +136,37 @@ func TestFailuresOnABadHostDoNotCountAgainstHead(t *testing.T) {
 		if result := l.compare(old, next); result.Verdict != test.verdict || strings.Join(result.FailingHosts, " ") != test.hosts {
 			t.Errorf("%s: got %s without %q, and the notes %q", test.name, result.Verdict, result.FailingHosts, result.Notes)
 		}
+	}
+}
+
+func TestFailuresOnABadHostDoNotCountInOneLogOfAllPairs(t *testing.T) {
+	l := newLab(t)
+	l.onHosts(mixedPairs, "", "ucx=1.15")
+	log := l.add("ucx=1.16")
+	for pair := range strings.FieldsSeq(mixedPairs) {
+		table := newLab(t).launch(1, "")[0].Tables[0]
+		if table.Hosts = []string{"n" + pair[:1], "n" + pair[1:]}; strings.Contains(pair, "4") {
+			log.Status, log.Failures = model.Partial, append(log.Failures, model.Failure{Benchmark: table.Benchmark, Hosts: table.Hosts, Reason: "timeout"})
+		} else {
+			log.Tables = append(log.Tables, table)
+		}
+	}
+	if result := l.compare("ucx=1.15", "ucx=1.16"); result.Verdict != model.Pass || !slices.Equal(result.FailingHosts, []string{"n4"}) {
+		t.Errorf("got %s without %q, and the notes %q", result.Verdict, result.FailingHosts, result.Notes)
+	}
+}
+
+func TestViewsJoinOnlyOnOnePairOfHostsAndKeepIt(t *testing.T) {
+	var views []model.Curve
+	for _, hosts := range []string{"a", "b,a", "a,b", "a,c", "c,a", "b,c"} {
+		views = append(views, model.Curve{Launch: "same", Table: len(views), Origin: model.Origin{Context: &model.Context{Info: map[string]string{"hosts": hosts}}}})
+	}
+	var got []string
+	for _, launch := range analysis.Launches(views) {
+		got = append(got, launch.Info["hosts"])
+	}
+	if strings.Join(got, " ") != "b,a a,c b,c" {
+		t.Errorf("the launches ran on %q", got)
 	}
 }
 

@@ -28,18 +28,30 @@ func Launches(curves []model.Curve) []model.Curve {
 	if !slices.IsSortedFunc(sorted, ByTime) {
 		slices.SortStableFunc(sorted, ByTime)
 	}
-	type name struct{ launch, job, branch, commit string }
+	type name struct {
+		launch, job, branch, commit string
+		pair                        [2]string
+	}
 	var (
 		launches = sorted[:0]
 		named    = map[name][]int{}
 		views    = map[int][]model.Curve{}
+		pairs    = map[name][2]string{}
 	)
 	for _, curve := range sorted {
 		if curve.Context == nil {
 			curve.Context = &model.Context{}
 		}
 		if curve.Launch != "" {
-			key := name{curve.Launch, curve.Job, curve.Branch, curve.Commit}
+			key := name{launch: curve.Launch, job: curve.Job, branch: curve.Branch, commit: curve.Commit}
+			// Another pair of hosts is another launch, whatever its name.
+			if pair, isPair := PairOf(curve.Origin); isPair {
+				if first, seen := pairs[key]; !seen {
+					pairs[key] = pair
+				} else if pair != first {
+					key.pair = pair
+				}
+			}
 			recent := slices.DeleteFunc(named[key], func(at int) bool { return curve.Time.Sub(launches[at].Time) > SameMoment })
 			if i := slices.IndexFunc(recent, func(at int) bool { return Agree(launches[at].Stack, curve.Stack) }); i >= 0 {
 				named[key], views[recent[i]] = recent, append(views[recent[i]], curve)
@@ -59,7 +71,8 @@ func average(launch model.Curve, others []model.Curve) model.Curve {
 	means, counts := map[model.Size]float64{}, map[model.Size]float64{}
 	var sizes []model.Size
 	for _, view := range append([]model.Curve{launch}, others...) {
-		if len(view.Stack) > len(launch.Stack) {
+		// Often only the client knows both hosts.
+		if cmp.Or(len(view.Stack)-len(launch.Stack), len(Hosts(view.Origin))-len(Hosts(launch.Origin))) > 0 {
 			launch.Context = view.Context
 		}
 		for i, value := range view.Values {
