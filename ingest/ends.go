@@ -23,7 +23,7 @@ func (d *draft) findEnd() {
 		return
 	}
 	first, end := d.results[at], model.End{}
-	if first.command != nil {
+	if first.command != nil && !launch.IsCollected(d.run.Metadata) {
 		end.HasCommand, end.IsClient = first.command.IsServer || first.command.IsClient, first.command.IsClient
 	} else {
 		end.HasCommand, end.IsClient = launch.SideOf(d.run.Info[launch.ProgramKey])

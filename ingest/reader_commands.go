@@ -39,9 +39,12 @@ func (d *draft) readCommands() error {
 	readings := d.match(d.results)
 	d.pairSides(readings)
 	entries := 0
-	for _, reading := range readings {
-		if reading != nil {
-			entries += len(reading.Entries) + len(reading.Hosts)
+	for i := range readings {
+		if readings[i] == nil {
+			readings[i] = d.log.Variables(d.results[i].line)
+		}
+		if readings[i] != nil {
+			entries += len(readings[i].Entries) + len(readings[i].Hosts)
 		}
 	}
 	if entries > mostCommandEntries {
@@ -86,6 +89,9 @@ func (d *draft) withCommands(dead []result) (failures []model.Failure) {
 	all = append(all, dead...)
 	slices.SortStableFunc(all, func(a, b result) int { return cmp.Compare(a.line, b.line) })
 	for i, reading := range d.match(all) {
+		if reading == nil {
+			reading = d.log.Variables(all[i].line)
+		}
 		if r := all[i]; r.table == nil && reading != nil {
 			r.command, r.failure.Benchmark = reading, cmp.Or(r.failure.Benchmark, reading.Benchmark)
 			r.addCommand()

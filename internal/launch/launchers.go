@@ -107,6 +107,10 @@ var dialects = map[string]*dialect{
 // dialectOf is nil for a word that is no launcher. It also knows names such as mpirun.openmpi and mpiexec.hydra.
 func dialectOf(word string) *dialect {
 	name, variant, _ := strings.Cut(path.Base(word), ".")
+	// A listing leaves $MPIRUN unexpanded, and a prompt may touch its command.
+	if strings.HasPrefix(name, "$") {
+		name = strings.ToLower(strings.Trim(name, "${}"))
+	}
 	if slices.Contains([]string{"sh", "py", "log", "out", "txt"}, variant) {
 		return nil
 	}

@@ -2,12 +2,10 @@ package launch
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -42,8 +40,9 @@ type echo struct {
 	// afterOutput is set if anything else was printed since the command before.
 	afterOutput bool
 
-	call    *Call
-	entries map[string]string
+	call      *Call
+	entries   map[string]string
+	variables *Reading
 }
 
 // Log holds the commands that a text echoes.
@@ -54,6 +53,9 @@ type Log struct {
 	Truncated bool
 
 	echoes []*echo
+	// exports have no words. They hold the variables from each line that changes them.
+	exports     []*echo
+	hasExported bool
 	// site is changed only through a copy, as each echo keeps the one of its time.
 	site      Site
 	variables map[string]string
@@ -100,19 +102,22 @@ func (l *Log) scan(text []byte, isScript bool) {
 
 var (
 	// prompt matches "$ ", "user@host:~$ ", "[user@host dir]# " and their like.
-	prompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@([\w.-]+)[^$#>%]*[$#>%] ?|(?:\[[^]]+\]|[\w.:~/-]*) ?\$ |[\w.:~/-]*[>%❯] |[\w.:~/-]+# )`)
+	prompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@([\w.-]+)[^$#>%]*[$#>%] ?|(?:\[[^]]+\]|[\w.:~/-]*) ?\$ |[\w.:~/-]*[>%❯] |[\w.:~/-]+# |[\w.-]+:[\w.~/-]+ # )`)
 	// announcement matches what scripts and CI systems print before a command.
 	announcement = regexp.MustCompile(`(?i)^(?:##\[group\]|[#=*>-]+ *)?(?:run|running|executing|launching|command|cmd|command line|running command)(?:: *| +)`)
 	trace        = regexp.MustCompile(`^\++ `)
 	word         = regexp.MustCompile(`^[a-z]+[,.:]?$`)
+	which        = regexp.MustCompile("(?:`|\\$\\()(?:which|command -v) ([\\w.-]+)[`)]")
+	// typography undoes what editors and mail programs do to a command.
+	typography = strings.NewReplacer(" –", " -", " —", " --", " −", " -", "“", `"`, "”", `"`, "‘", "'", "’", "'", "\u00a0", " ")
 )
 
 // readLine reports whether the line is for a shell, and so no output.
 func (l *Log) readLine(line string, number int, isScript bool) bool {
-	if directive, ok := strings.CutPrefix(line, "#SBATCH "); ok {
-		l.readDirective(directive)
+	if l.readDirective(line) {
 		return true
 	}
+	line = asTyped(line)
 	e := echo{line: number, lead: listed}
 	isComment := false
 	if mark := trace.FindString(line); mark != "" {
@@ -135,7 +140,7 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		variables = nil
 	}
 	found := e.lead >= prompted
-	for _, words := range split(line, variables) {
+	for _, words := range withinShells(split(line, variables), variables) {
 		for len(words) > 1 && slices.Contains([]string{"do", "then", "else", "{", "eval"}, words[0]) {
 			words = words[1:]
 		}
@@ -143,7 +148,24 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 			found = true
 		}
 	}
+	if l.hasExported {
+		l.exports, l.hasExported = append(l.exports, &echo{line: number, site: l.site}), false
+	}
 	return found
+}
+
+// asTyped removes the quotes or the emphasis around a line, and its typography.
+func asTyped(line string) string {
+	line = typography.Replace(line)
+	for _, mark := range []string{"**", `"`} {
+		if inner := strings.TrimSuffix(strings.TrimPrefix(line, mark), mark); len(inner) == len(line)-2*len(mark) && inner != "" && !strings.Contains(inner, mark) {
+			line = inner
+		}
+	}
+	if strings.Contains(line, "which ") || strings.Contains(line, "command -v ") {
+		line = which.ReplaceAllString(line, "$1")
+	}
+	return line
 }
 
 // readSetup takes the commands that change the environment of later ones.
@@ -152,7 +174,16 @@ func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
 	switch {
 	case isScript && len(words) > 2 && slices.Contains([]string{"module", "ml"}, words[0]) && (words[1] == "load" || words[1] == "add"):
 		l.Modules = append(l.Modules, words[2:]...)
-	case words[0] == "unset":
+	case words[0] == "setenv" && len(words) == 3:
+		l.setVariable(words[1], words[2], true)
+	case words[0] == "declare" && len(words) > 2 && words[1] == "-x":
+		return l.readSetup(append([]string{"export"}, words[2:]...), lead, isScript)
+	case words[0] == "salloc" && (lead >= prompted || isScript):
+		// It may go on to run a command.
+		l.site.Allocation = Allocation{}
+		l.grant(Read(append([]string{"srun"}, words[1:]...), Site{}).request)
+		return !StartsBenchmark(words...)
+	case words[0] == "unset" || words[0] == "unsetenv":
 		for _, name := range words[1:] {
 			l.setVariable(name, "", true)
 		}
@@ -198,22 +229,7 @@ func (l *Log) setVariable(name, value string, exported bool) {
 	if env[name] = value; value == "" {
 		delete(env, name)
 	}
-	l.site.Env = env
-}
-
-// readDirective takes a job's size from its script, since srun inherits it.
-func (l *Log) readDirective(options string) {
-	commands := split("srun "+options, nil)
-	asked, granted := Read(commands[0], Site{}), &l.site.Allocation
-	granted.Nodes, granted.Tasks, granted.PerNode = cmp.Or(asked.nodes, granted.Nodes), cmp.Or(asked.ranks, granted.Tasks), cmp.Or(asked.perNode, granted.PerNode)
-	if l.work += commandWork * (1 + len(asked.offer)); len(asked.offer) > 0 {
-		granted.Hosts = strings.Join(asked.offer, ",")
-	}
-	for name, value := range map[string]int{"SLURM_NTASKS": cmp.Or(granted.Tasks, granted.Nodes*granted.PerNode), "SLURM_NNODES": granted.Nodes, "SLURM_JOB_NUM_NODES": granted.Nodes} {
-		if value > 0 {
-			l.variables[name] = strconv.Itoa(value)
-		}
-	}
+	l.site.Env, l.hasExported = env, true
 }
 
 func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
@@ -223,6 +239,9 @@ func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
 		e.host, words = host, command
 	}
 	at := slices.IndexFunc(words, func(word string) bool { return StartsBenchmark(word) })
+	if at > 0 && words[0] == "salloc" {
+		words, at = words[at:], 0
+	}
 	if at < 0 && e.lead < prompted {
 		return false
 	}

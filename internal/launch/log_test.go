@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 )
@@ -67,5 +68,37 @@ func TestAJobScriptGivesItsSizeSettingsAndModules(t *testing.T) {
 func TestRangesCannotMakeALogCostly(t *testing.T) {
 	if log := Scan("", []byte(strings.Repeat("$ srun -w n[1-999999][1-999999] osu_bw\n", 1000))); !log.Truncated || len(log.echoes) > 100 {
 		t.Errorf("%d commands were read", len(log.echoes))
+	}
+}
+
+func TestACommandIsReadAsPeopleShowIt(t *testing.T) {
+	const usual = "UCX_TLS=rc,sm, ranks=2"
+	for text, want := range map[string]string{
+		`"mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw"`:                        usual,
+		"**mpirun -np 2 ./osu_bw**":                                       "ranks=2",
+		"$mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                         usual,
+		"$ ${MPIRUN} -np 2 -x UCX_TLS=rc,sm ./osu_bw":                     usual,
+		"$ `which mpirun` -np 2 -x UCX_TLS=rc,sm ./osu_bw":                usual,
+		"$ $(which mpirun) –np 2 –x UCX_TLS=“rc,sm” ./osu_bw":             usual,
+		"n1:~ # UCX_TLS=rc,sm mpirun -np 2 ./osu_bw":                      usual,
+		"$ bash -c 'UCX_TLS=rc,sm mpirun -np 2 ./osu_bw'":                 usual,
+		"setenv UCX_TLS rc,sm\nmpirun -np 2 ./osu_bw":                     usual,
+		"declare -x UCX_TLS=\"rc,sm\"\nmpirun -np 2 ./osu_bw":             usual,
+		"$ salloc -N 2 -n 4\n$ srun ./osu_bw":                             "nodes=2, ranks=4",
+		"$ salloc -N 2 srun ./osu_bw":                                     "nodes=2, ranks=2",
+		"#PBS -l select=2:ncpus=8\nmpiexec -n 2 ./osu_bw":                 "nodes=2, ranks=2",
+		"#PBS -l select=2:ncpus=8:mpiprocs=8\nmpiexec -n 2 osu_bw":        "ranks=2",
+		"#PBS -l walltime=1:00,nodes=2:ppn=4\nmpiexec ./osu_bw":           "nodes=2, ranks=8",
+		"#BSUB -nnodes 2\njsrun -r3 ./osu_bw":                             "nodes=2, rs_per_host=3, ranks=6",
+		"export UCX_TLS=tcp\n1 2\nexport UCX_TLS=rc":                      "UCX_TLS=rc",
+		"$ export UCX_A=1\n$ UCX_TLS=rc N=3 ./run.sh 7":                   "UCX_A=1, UCX_TLS=rc",
+		"$ UCX_TLS=rc ./run.sh\n$ cat out":                                "",
+		"I_MPI_HYDRA_IFACE=ib0 SHARP_COLL_JOB_QUOTA_OSTS=8 mpirun osu_bw": "I_MPI_HYDRA_IFACE=ib0, SHARP_COLL_JOB_QUOTA_OSTS=8",
+	} {
+		log := Scan("", []byte(text+"\n8 0.42\n"))
+		reading := cmp.Or(log.Match([]Result{{Line: 9, Benchmark: "osu_bw"}})[0], log.Variables(9), &Reading{})
+		if got := identity(reading.Entries); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
 	}
 }

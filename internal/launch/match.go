@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -54,6 +55,29 @@ func (l *Log) Match(results []Result) []*Reading {
 		matchPile(pile[max(len(pile)-mostCandidates, 0):], results[from:to], readings[from:to])
 	}
 	return readings
+}
+
+// Variables gives what the log says of a result that has no command: the variables that were exported before it,
+// and those set for the script that was run last. It is nil if there are none.
+func (l *Log) Variables(line int) *Reading {
+	last := func(echoes []*echo) *echo {
+		if at := sort.Search(len(echoes), func(i int) bool { return echoes[i].line > line }); at > 0 {
+			return echoes[at-1]
+		}
+		return &echo{}
+	}
+	e := last(l.exports)
+	if script := last(l.echoes); script.line >= e.line && script.lead >= prompted && !script.read().IsSpeltOut() && !slices.Contains(utilities, script.read().Name()) {
+		e = script
+	}
+	if l.Truncated || len(e.read().Env) == 0 {
+		return nil
+	}
+	if e.variables == nil {
+		e.variables = &Reading{Entries: maps.Clone(e.said())}
+		maps.DeleteFunc(e.variables.Entries, func(key, _ string) bool { return !isTuning(key[strings.IndexByte(key, '.')+1:]) })
+	}
+	return e.variables
 }
 
 // current drops the commands that have surely ended, and those that a surer one repeats or outranks.

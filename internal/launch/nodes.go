@@ -128,12 +128,13 @@ func (c *Call) usage() (u usage) {
 		offered = max(offered, granted.nodes())
 	}
 	perNode := c.ranksPerNode()
-	u.ranks = cmp.Or(c.ranks, c.sets*max(c.perSet, 1), perNode*cmp.Or(c.nodes, offered), c.impliedRanks(offered))
+	sets := cmp.Or(c.sets, c.setsPerNode*offered) // jsrun takes all that it can.
+	u.ranks = cmp.Or(c.ranks, sets*max(c.perSet, 1), perNode*cmp.Or(c.nodes, offered), c.impliedRanks(offered))
 	switch {
 	case c.nodes > 0:
 		u.nodes = c.nodes
-	case c.setsPerNode > 0 && c.sets > 0:
-		u.nodes = ceiling(c.sets, c.setsPerNode)
+	case c.setsPerNode > 0 && sets > 0:
+		u.nodes = ceiling(sets, c.setsPerNode)
 	case c.dialect == flux && len(c.offer) == 0, c.dialect == jsrun: // They choose among the nodes by themselves.
 	case u.ranks == 0, offered > 0 && (c.dialect.spreads || perNode == 0 && c.mapsByNode()):
 		u.nodes = offered

@@ -195,7 +195,11 @@ func (c *Call) readDefaults() {
 			c.setOption(meaning, c.Env[name])
 		}
 	}
-	// PBS and LSF list a host once for each of its slots.
+	c.readAllocation()
+}
+
+// readAllocation takes that of PBS or LSF, which list a host once for each of its slots.
+func (c *Call) readAllocation() {
 	if file := cmp.Or(c.Env["PBS_NODEFILE"], c.Env["LSB_DJOB_HOSTFILE"]); file != "" && c.site.Hosts == "" && c.site.ReadFile != nil {
 		granted := Call{}
 		for _, host := range strings.Fields(c.site.ReadFile(file, c.Env)) {

@@ -31,3 +31,15 @@ func remoteCommand(words []string) (host string, command []string) {
 	}
 	return "", nil
 }
+
+// withinShells replaces each "bash -c SCRIPT" by the script's commands.
+func withinShells(commands [][]string, variables map[string]string) (all [][]string) {
+	for _, words := range commands {
+		if len(words) == 3 && words[1] == "-c" && slices.Contains([]string{"sh", "bash", "dash"}, path.Base(words[0])) {
+			all = append(all, split(words[2], variables)...)
+		} else {
+			all = append(all, words)
+		}
+	}
+	return all
+}

@@ -12,8 +12,11 @@ import (
 // signs are the texts of which each line that matters holds one, apart from an equals sign.
 var signs = []string{
 	"run", "exec", "flux", "osu_", "ib_", "ibv_", "fi_", "_perf", "IMB-", "mpi4py",
-	"unset", "export", "$ ", "+ ", "]# ", "#SBATCH",
+	"unset", "export", "setenv", "salloc", "$ ", "+ ", "]# ", "#SBATCH", "#PBS", "#BSUB",
 }
+
+// setupNames are the signs that are whole commands.
+var setupNames = []string{"unset", "export", "setenv", "unsetenv", "salloc"}
 
 // signEnding holds, by its last two bytes, one more than the index of a sign.
 var signEnding [1 << 16]uint8
@@ -44,7 +47,7 @@ func mayBeCommand(line []byte) bool {
 			continue
 		}
 		name := line[start+bytes.LastIndexByte(line[start:at], '/')+1 : end]
-		if string(name) == "unset" || string(name) == "export" || mayBeProgram(name) && StartsBenchmark(string(name)) {
+		if slices.Contains(setupNames, string(name)) || mayBeProgram(name) && StartsBenchmark(string(name)) {
 			return true
 		}
 	}
@@ -77,7 +80,7 @@ func nextSign(line []byte, from int) int {
 }
 
 var partsWords = func() (table [256]bool) {
-	for _, c := range []byte(" \t;|&()`<>'\"\\#") {
+	for _, c := range []byte(" \t;|&()`<>'\"\\#*") {
 		table[c] = true
 	}
 	return table
@@ -98,5 +101,5 @@ func mayBeLed(line []byte) bool {
 	for len(line) > 3 && strings.IndexByte("#=*>- ", line[0]) >= 0 {
 		line = line[1:]
 	}
-	return len(line) > 3 && slices.Contains([]string{"run", "exe", "lau", "com", "cmd", "sba"}, string([]byte{line[0] | ' ', line[1] | ' ', line[2] | ' '}))
+	return len(line) > 3 && slices.Contains([]string{"run", "exe", "lau", "com", "cmd", "sba", "pbs", "bsu"}, string([]byte{line[0] | ' ', line[1] | ' ', line[2] | ' '}))
 }

@@ -35,7 +35,10 @@ func isTuning(name string) bool {
 
 // IsIncidental reports whether runs that differ in the variable can still be pooled.
 func IsIncidental(name string) bool {
-	// These choose an interface, a provider or algorithms, and name no folder of headers or programs.
+	// These choose a network, a provider, algorithms or places, whatever their names sound like.
+	if slices.ContainsFunc([]string{"I_MPI_HYDRA_IFACE", "_SUBNET_PREFIX", "_ROCE_VERSION_", "_JOB_QUOTA_", "_PROCESS_PLACEMENT"}, func(part string) bool { return strings.Contains(name, part) }) {
+		return false
+	}
 	name = strings.ToUpper(name)
 	if strings.Contains(name, "_MCA_") || strings.HasSuffix(name, "_IF_INCLUDE") || strings.HasSuffix(name, "_PROVIDER_INCLUDE") {
 		name = strings.ReplaceAll(name, "_INCLUDE", "")
