@@ -15,6 +15,7 @@ var csvColumns = []string{
 	"system", "benchmark", "params", "labels", "stack", "metric", "unit", "verdict", "band", "reason",
 	"size", "base", "head", "change_pct", "low_pct", "high_pct", "base_launches", "head_launches", "axis",
 	"base_name", "head_name", "base_stack", "head_stack", "series_verdict", "comparison_verdict", "threshold_pct", "alpha", "detectable_pct", "notes",
+	"base_bus_bandwidth", "head_bus_bandwidth",
 }
 
 // writeCSV gives a row to each size of each series, and to each missing, failed or new result.
@@ -22,7 +23,7 @@ var csvColumns = []string{
 func writeCSV(out io.Writer, c *model.Comparison) error {
 	rows := [][]string{csvColumns}
 	var last *model.SeriesComparison
-	add := func(s *model.SeriesComparison, texts, numbers []string) {
+	add := func(s *model.SeriesComparison, point model.ComparedPoint, texts, numbers []string) {
 		context := []string{
 			c.Base, c.Head, model.DescribeSettings(s.BaseStack), model.DescribeSettings(s.HeadStack),
 			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), digits(s.DetectablePct), "",
@@ -41,6 +42,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 				cells[i] = words.SpreadsheetText(text)
 			}
 		}
+		context = append(context, digits(point.BaseBusBandwidth), digits(point.HeadBusBandwidth))
 		gap := make([]string, len(csvColumns)-len(texts)-len(numbers)-len(context))
 		rows = append(rows, slices.Concat(texts, numbers, gap, context))
 	}
@@ -62,7 +64,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 					reason = words.Floor(&s.Series, floor)
 				}
 			}
-			add(s, []string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(verdictAt(s, point)), kind, reason},
+			add(s, point, []string{s.System, s.Benchmark, params, labels, stack, s.Metric, s.Unit, string(verdictAt(s, point)), kind, reason},
 				[]string{
 					point.Size.Number(), digits(point.Base), digits(point.Head), digits(pointChange(point)), digits(point.LowPct), digits(point.HighPct),
 					strconv.Itoa(s.BaseLaunches), strconv.Itoa(s.HeadLaunches), words.SpreadsheetText(s.Axis.Title()),
@@ -79,7 +81,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 				sizes = []model.Size{model.NoSize}
 			}
 			for _, size := range sizes {
-				add(&model.SeriesComparison{}, []string{cell.System, cell.Benchmark, model.DescribeSettings(cell.Params), model.DescribeSettings(cell.Labels), "", "", "", group.verdict, "", cell.Reason},
+				add(&model.SeriesComparison{}, model.ComparedPoint{}, []string{cell.System, cell.Benchmark, model.DescribeSettings(cell.Params), model.DescribeSettings(cell.Labels), "", "", "", group.verdict, "", cell.Reason},
 					[]string{size.Number()})
 			}
 		}

@@ -261,6 +261,13 @@ func TestChartsPlaceEveryKindOfCurveInsideThePlot(t *testing.T) {
 	}
 }
 
+func TestCSVHasNCCLsBusBandwidth(t *testing.T) {
+	c := example()
+	point := &c.Series[0].Points[0]
+	point.BaseBusBandwidth, point.HeadBusBandwidth = new(28190.0), new(14000.5)
+	wantAll(t, render(t, c, Options{Format: "csv"}), ",base_bus_bandwidth,head_bus_bandwidth\n", ",28190,14000.5\n")
+}
+
 func TestCSVHoldsNumbersAndNoFormula(t *testing.T) {
 	wantAll(t, render(t, example(), Options{Format: "csv"}),
 		"\nvm,osu_bw,,\"llvm=11, os=linux\",openmpi=4.1.6,bandwidth,MB/s,regression,regression,,16,2,0.5,-75,,,10,10,message size,",
