@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -106,7 +104,7 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 	defer reader.Close()
 
 	var status error
-	out := bufio.NewWriter(cmd.OutOrStdout())
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	for i, file := range files {
 		run, err := f.read(cmd.Context(), reader, file)
 		if cmd.Context().Err() != nil {
@@ -160,18 +158,4 @@ func (f *parseFlags) read(ctx context.Context, reader *offline.Reader, file inpu
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	return run, nil
-}
-
-func writeParsedJSON(w io.Writer, name string, run *model.Run) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
-		File string `json:"file"`
-		model.Metadata
-		Status   model.Status      `json:"status"`
-		Stack    map[string]string `json:"stack"`
-		Failures []model.Failure   `json:"failures"`
-		Warnings []model.Warning   `json:"warnings"`
-		Tables   []model.Table     `json:"tables"`
-	}{name, run.Stated, run.Status, run.Stack, run.Failures, run.Warnings, run.Tables})
 }
