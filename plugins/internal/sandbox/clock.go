@@ -30,6 +30,11 @@ func (c *clock) spent() time.Duration {
 	return 0
 }
 
+// exceeds spares most calls the system call, as a thread cannot have run for longer than the wall's clock.
+func (c *clock) exceeds(limit time.Duration) bool {
+	return (!c.locked || time.Since(c.started) > limit) && c.spent() > limit
+}
+
 func (c *clock) stop() {
 	if c.locked {
 		runtime.UnlockOSThread()

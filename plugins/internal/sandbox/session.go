@@ -56,7 +56,7 @@ func (s *session) stop(cause error) {
 }
 
 func (s *session) checkDeadline() {
-	if s.ctx.Err() != nil || s.clock.spent() > s.call.Time {
+	if s.ctx.Err() != nil || s.clock.exceeds(s.call.Time) {
 		s.stop(errInterrupted)
 	}
 }
