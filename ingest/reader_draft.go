@@ -30,6 +30,8 @@ type draft struct {
 	// claims holds the rank of the parser that has a table at each line of the original.
 	claims map[int]int
 	points int
+	// prose is how much of the text's start is known to hold no measurement.
+	prose int
 	// rows are the runs of lines that parsers have dealt with.
 	rows  [][2]int
 	stack map[string]string
@@ -46,12 +48,14 @@ type result struct {
 	line    int
 	table   *model.Table
 	failure *model.Failure
-	// needs holds, by param, the warning to give if the table lacks it.
-	needs map[string]string
+	needs   []need
 	// isCustom is set for an installed parser's result.
 	isCustom bool
 	command  *launch.Reading
 }
+
+// need is the warning to give if a table lacks a param.
+type need struct{ key, text string }
 
 func newDraft(raw []byte, text clean.Text, stated model.Metadata) *draft {
 	run := &model.Run{
@@ -68,7 +72,7 @@ func (d *draft) inputFor(parser *rankedParser) []byte {
 	if parser.Raw {
 		return d.raw
 	}
-	return d.text.Bytes
+	return d.skim(parser)
 }
 
 func (d *draft) matches(parser *rankedParser) bool {
@@ -93,11 +97,11 @@ func (d *draft) add(parser *rankedParser, output *plugins.Output) {
 	lost := func(line int) bool { return line > 0 && d.claims[original(line)] > parser.rank }
 	before := len(d.results)
 	d.noteRows(parser, output)
-	needs := map[int]map[string]string{}
-	for _, need := range output.Needs {
-		needs[need.Table] = model.OrEmpty(needs[need.Table])
-		needs[need.Table][need.Key] = need.Text
+	needs := make([][]need, len(output.Tables))
+	for _, n := range output.Needs {
+		needs[n.Table] = append(needs[n.Table], need{n.Key, n.Text})
 	}
+	d.results = slices.Grow(d.results, len(output.Tables))
 	for i := range output.Tables {
 		table := &output.Tables[i]
 		if lost(table.Line) {
@@ -159,6 +163,7 @@ func (d *draft) finish() *model.Run {
 	d.applyTemplates(d.results)
 	d.fillParams()
 	d.warnOfNeeds()
+	run.Tables = slices.Grow(run.Tables, len(d.results))
 	for _, result := range d.results {
 		if result.table != nil {
 			run.Tables = append(run.Tables, *result.table)
@@ -215,10 +220,10 @@ func (d *draft) fillParams() {
 func (d *draft) warnOfNeeds() {
 	said := map[string]bool{}
 	for _, result := range d.results {
-		for _, key := range slices.Sorted(maps.Keys(result.needs)) {
-			if text := result.needs[key]; result.table.Params[key] == "" && !said[text] {
-				said[text] = true
-				d.warn(result.table.Line, text)
+		for _, need := range result.needs {
+			if result.table.Params[need.key] == "" && !said[need.text] {
+				said[need.text] = true
+				d.warn(result.table.Line, need.text)
 			}
 		}
 	}

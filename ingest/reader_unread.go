@@ -34,8 +34,9 @@ func (d *draft) warnOfUnreadRows() {
 	}
 	slices.SortFunc(d.rows, func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
 	var block unreadBlock
-	rows, number := d.rows, 0
-	for line := range bytes.Lines(d.text.Bytes) {
+	start := d.firstFigures()
+	rows, number := d.rows, bytes.Count(d.text.Bytes[:start], []byte{'\n'})
+	for line := range bytes.Lines(d.text.Bytes[start:]) {
 		number++
 		for len(rows) > 0 && rows[0][1] < number {
 			rows = rows[1:]

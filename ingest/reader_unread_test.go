@@ -48,13 +48,17 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 func TestNoRowVanishes(t *testing.T) {
 	reader := builtinReader(t)
 	for text, line := range map[string]int{
-		"512  1.25\n" + latencyTable:                                       1,
-		latencyTable + "4  nan\n":                                          5,
-		latencyTable + "-4  0.27\n":                                        5,
-		latencyTable + "test,size,t (us)\nhalo,8,1.25\n":                   6,
-		"1,0,0.81\n1,2,9.99\nsrc,dst,lat(us)\n0,1,0.82\n":                  2,
-		strings.Repeat("n1,n2,0.81\n", 500) + "src,dst,t(us)\nn1,n3,0.8\n": 1,
-		"size,t (us)\n8,NaN\n16,1.5\n":                                     2,
+		"512  1.25\n" + latencyTable:                                                           1,
+		latencyTable + "4  nan\n":                                                              5,
+		latencyTable + "-4  0.27\n":                                                            5,
+		latencyTable + "test,size,t (us)\nhalo,8,1.25\n":                                       6,
+		"1,0,0.81\n1,2,9.99\nsrc,dst,lat(us)\n0,1,0.82\n":                                      2,
+		strings.Repeat("n1,n2,0.81\n", 500) + "src,dst,t(us)\nn1,n3,0.8\n":                     1,
+		latencyTable + "4  ~~0.27~~\n":                                                         5,
+		latencyTable + "size bw\n1024 5000\n":                                                  6,
+		latencyTable + "1  before: 7.31 us  after: 7.29 us\n":                                  5,
+		latencyTable + "Final:  1000  0.100  0.100  0.100  76.29  76.29  10000000  10000000\n": 5,
+		"size,t (us)\n8,NaN\n16,1.5\n":                                                         2,
 	} {
 		run := readText(t, reader, text, "benchmark=mine")
 		if len(run.Warnings) > 2 || !slices.ContainsFunc(run.Warnings, func(w model.Warning) bool { return w.Line == line }) {

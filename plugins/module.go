@@ -80,7 +80,7 @@ func (m *Module) describe(ctx context.Context) error {
 	}
 	for _, p := range described {
 		identity := model.Parser{Name: p.Name, Version: p.Version, Module: m.sha256}
-		m.parsers = append(m.parsers, &Parser{Parser: identity, Match: p.Match, Raw: p.Raw, module: m})
+		m.parsers = append(m.parsers, &Parser{Parser: identity, Match: p.Match, Cues: p.Cues, Raw: p.Raw, module: m})
 	}
 	return nil
 }

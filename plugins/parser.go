@@ -15,6 +15,8 @@ type Parser struct {
 	model.Parser
 	// Match lists texts, one of which is in every upload that the parser can read.
 	Match []string
+	// Cues, if there are any, lists texts of which each line that matters to it far above its first match holds one.
+	Cues []string
 	// Raw says that it wants uploads as they were sent, not cleaned.
 	Raw bool
 

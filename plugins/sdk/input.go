@@ -33,6 +33,10 @@ type Input struct {
 // Scan moves to the next line, and reports whether there is one.
 func (in *Input) Scan() bool {
 	in.text, in.truncated, in.split = "", false, false
+	if in.unread != "" && in.unread[0] == '\n' {
+		in.unread, in.line = in.unread[1:], in.line+1
+		return true
+	}
 	overlong := ""
 	for {
 		end := lineEnd(in.unread)
@@ -64,19 +68,29 @@ func (in *Input) Scan() bool {
 	}
 }
 
-// lineEnd is strings.IndexByte for a line feed, eight bytes at a time. In WebAssembly the library takes one.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// word loads text[i:i+8] with the first byte lowest. In WebAssembly a turn of a loop
+// costs more than the work in it, so searches take eight bytes at a time (SWAR).
+func word(text string, i int) uint64 {
+	b := (*[8]byte)(unsafe.Pointer(unsafe.StringData(text[i : i+8])))
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
+// lineEnd is strings.IndexByte for a line feed.
 func lineEnd(text string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	rest := unsafe.Slice(unsafe.StringData(text), len(text))
-	for ; len(rest) >= 8; rest = rest[8:] {
-		w := (uint64(rest[0]) | uint64(rest[1])<<8 | uint64(rest[2])<<16 | uint64(rest[3])<<24 |
-			uint64(rest[4])<<32 | uint64(rest[5])<<40 | uint64(rest[6])<<48 | uint64(rest[7])<<56) ^ ones*'\n'
-		if found := (w - ones) &^ w & highs; found != 0 {
-			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
+	i := 0
+	for ; i+16 <= len(text); i += 16 {
+		low, high := word(text, i)^ones*'\n', word(text, i+8)^ones*'\n'
+		if found := (low - ones) &^ low & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+		if found := (high - ones) &^ high & highs; found != 0 {
+			return i + 8 + bits.TrailingZeros64(found)/8
 		}
 	}
-	if end := strings.IndexByte(text[len(text)-len(rest):], '\n'); end >= 0 {
-		return len(text) - len(rest) + end
+	if end := strings.IndexByte(text[i:], '\n'); end >= 0 {
+		return i + end
 	}
 	return -1
 }

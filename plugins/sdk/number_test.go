@@ -19,11 +19,23 @@ func TestNumbersAreWrittenSoThatTheyReadBack(t *testing.T) {
 }
 
 func TestLineEndsAreFoundAtEveryOffset(t *testing.T) {
-	for at := range 20 {
+	for at := range 40 {
 		text := strings.Repeat("\x0b", at) + "\n\x0b\x8a\n"
 		for length := range len(text) {
 			if got, want := lineEnd(text[:length]), strings.IndexByte(text[:length], '\n'); got != want {
 				t.Fatalf("%q: got %d, want %d", text[:length], got, want)
+			}
+		}
+	}
+}
+
+func TestFieldsAreEscapedAtEveryOffset(t *testing.T) {
+	escaper := strings.NewReplacer("\t", `\t`, "\n", `\n`, `\`, `\\`)
+	for at := range 20 {
+		for _, odd := range []string{"\t", "\n", `\`, "µ", "\x01"} {
+			field := strings.Repeat("]", at) + odd + "long enough"
+			if got := string(appendField(nil, field)); got != "\t"+escaper.Replace(field) {
+				t.Errorf("%q is written as %q", field, got)
 			}
 		}
 	}

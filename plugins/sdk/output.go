@@ -3,6 +3,7 @@ package sdk
 import (
 	"io"
 	"math"
+	"math/bits"
 	"strconv"
 )
 
@@ -146,6 +147,12 @@ func (out *Output) flush() {
 func appendField(b []byte, field string) []byte {
 	b = append(b, '\t')
 	plain := 0
+	for ; plain+8 <= len(field); plain += 8 {
+		w := word(field, plain)
+		if backslashes := w ^ ones*'\\'; ((w-ones*' ')&^w|(backslashes-ones)&^backslashes)&highs != 0 {
+			break
+		}
+	}
 	for plain < len(field) && field[plain] >= ' ' && field[plain] != '\\' {
 		plain++
 	}
@@ -168,35 +175,39 @@ func appendField(b []byte, field string) []byte {
 // appendNumber writes digits that read back as the same value.
 func appendNumber(b []byte, value float64) []byte {
 	// Most figures were printed with at most two decimals, and need no search for their shortest form.
-	if value >= 0 && value < 1e13 {
-		if hundredths := int64(value*100 + 0.5); float64(hundredths)/100 == value {
-			b = appendWhole(b, hundredths/100)
-			switch rest := byte(hundredths % 100); {
-			case rest%10 != 0:
-				return append(b, '.', '0'+rest/10, '0'+rest%10)
-			case rest != 0:
-				return append(b, '.', '0'+rest/10)
-			}
-			return b
-		}
+	if !(value >= 0 && value < 1e8) {
+		return appendAny(b, value)
 	}
-	if value >= 0 && value < 1e15 && value == math.Trunc(value) {
-		return appendWhole(b, int64(value))
+	whole, hundredths := int64(value), int64(value*100+0.5)
+	if float64(hundredths)/100 != value {
+		return appendAny(b, value)
 	}
-	return strconv.AppendFloat(b, value, 'g', -1, 64)
+	// A loop is costly in WebAssembly, so the eight digits are split off in halves, within one word (SWAR).
+	high := uint64(whole) * 109951163 >> 40
+	word := high | (uint64(whole)-high*10000)<<32
+	high = word * 10486 >> 20 & 0x7f0000007f
+	word = high | (word-high*100)<<16
+	high = word * 103 >> 10 & 0x000f000f000f000f
+	word = high | (word-high*10)<<8
+	zeros := bits.TrailingZeros64(word|1<<56) / 8
+	word = (word | 0x3030303030303030) >> (8 * zeros)
+	b = append(b, byte(word), byte(word>>8), byte(word>>16), byte(word>>24), byte(word>>32), byte(word>>40), byte(word>>48), byte(word>>56))
+	b = b[:len(b)-zeros]
+	rest := hundredths - 100*whole
+	switch tenths := rest * 103 >> 10; {
+	case rest != 10*tenths:
+		return append(b, '.', '0'+byte(tenths), '0'+byte(rest-10*tenths))
+	case rest != 0:
+		return append(b, '.', '0'+byte(tenths))
+	}
+	return b
 }
 
-func appendWhole(b []byte, n int64) []byte {
-	if n < 10 {
-		return append(b, '0'+byte(n))
+func appendAny(b []byte, value float64) []byte {
+	if value >= 0 && value < 1e15 && value == math.Trunc(value) {
+		return strconv.AppendInt(b, int64(value), 10)
 	}
-	var digits [20]byte
-	at := len(digits)
-	for ; n > 0; n /= 10 {
-		at--
-		digits[at] = '0' + byte(n%10)
-	}
-	return append(b, digits[at:]...)
+	return strconv.AppendFloat(b, value, 'g', -1, 64)
 }
 
 func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }

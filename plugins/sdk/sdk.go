@@ -23,6 +23,9 @@ type Parser struct {
 	// Match lists texts, one of which is in every upload of this format. The
 	// parser runs only on uploads that hold one, or that name the parser.
 	Match []string
+	// Cues is optional, and makes long logs cheap. Far above the first match and the
+	// first figures, lines that hold none of these texts may then arrive empty.
+	Cues []string
 	// Raw asks for the upload as it was sent, without the usual cleaning.
 	Raw bool
 	// Parse reads one upload. It should report nothing for text it does not know.
@@ -84,6 +87,9 @@ func describe(out *Output) {
 		out.record("parser", "1", p.Name, p.Version)
 		for _, text := range p.Match {
 			out.record("match", text)
+		}
+		for _, text := range p.Cues {
+			out.record("cue", text)
 		}
 		if p.Raw {
 			out.record("input", "raw")

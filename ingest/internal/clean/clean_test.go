@@ -2,6 +2,8 @@ package clean
 
 import (
 	"bytes"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -61,6 +63,20 @@ func TestEncodingsAndLineEndsGiveTheSameText(t *testing.T) {
 	} {
 		if got := Clean([]byte(raw)); string(got.Bytes) != table || got.OriginalLine(3) != 3 {
 			t.Errorf("%s: got %q, with line 3 from %d", name, got.Bytes, got.OriginalLine(3))
+		}
+	}
+}
+
+func TestBareRowsHoldNothingToClean(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 20_000 {
+		row := make([]byte, random.IntN(30))
+		for i := range row {
+			row[i] = "0123456789   ..:"[random.IntN(16)]
+		}
+		var s survey
+		if s.add(line{text: row}); isBare(row) && (!reflect.DeepEqual(s, survey{}) || !isPlain(row) || isMarkedUp(row)) {
+			t.Fatalf("%q is passed over", row)
 		}
 	}
 }

@@ -113,6 +113,9 @@ func surveyOf(text []byte) *survey {
 func (s *survey) needsRewrite() bool { return s.altered || s.numbered || s.printers > 0 }
 
 func (s *survey) add(l line) {
+	if l.bare {
+		return
+	}
 	text := trimMarkup(peelFraming(l.text))
 	kind, label, rest := cutLabel(text)
 	s.altered = s.altered || l.altered || len(text) != len(l.text) || kind == tagged

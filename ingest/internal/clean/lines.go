@@ -18,6 +18,8 @@ type line struct {
 	number  int    // in the original
 	ended   bool
 	altered bool
+	// bare is set for a row of figures with nothing around them.
+	bare bool
 }
 
 // eachLine visits the lines of text. A lone CR ends a line, and so does a
@@ -32,8 +34,12 @@ func eachLine(text []byte, visit func(line)) {
 	for number := 1; len(text) > 0; number++ {
 		whole, rest, ended := bytes.Cut(text, []byte{end})
 		text = rest
+		if isBare(whole) && end == '\n' {
+			visit(line{text: whole, number: number, ended: ended, bare: true})
+			continue
+		}
 		if isPlain(whole) && !isMarkedUp(whole) {
-			splitAtTags(line{whole, number, ended, ended && end != '\n'}, visit)
+			splitAtTags(line{whole, number, ended, ended && end != '\n', false}, visit)
 			continue
 		}
 		trimmed := bytes.Trim(whole, "\r")
@@ -42,9 +48,20 @@ func eachLine(text []byte, visit func(line)) {
 			var piece []byte
 			piece, trimmed, more = bytes.Cut(trimmed, []byte{'\r'})
 			scratch = norm.NFC.Bytes(appendScrubbed(scratch[:0], unmark(piece)))
-			splitAtTags(line{scratch, number, ended || more, end != '\n' || !bytes.Equal(scratch, whole)}, visit)
+			splitAtTags(line{scratch, number, ended || more, end != '\n' || !bytes.Equal(scratch, whole), false}, visit)
 		}
 	}
+}
+
+var inFigures = [256]bool{' ': true, '.': true, '0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true, '8': true, '9': true}
+
+func isBare(text []byte) bool {
+	for _, c := range text {
+		if !inFigures[c] {
+			return false
+		}
+	}
+	return true
 }
 
 // isPlain reports whether a line is printable ASCII and tabs. It tests eight bytes at a time while they are printable.
@@ -72,7 +89,7 @@ func splitAtTags(l line, visit func(line)) {
 			return
 		}
 		if len(bytes.TrimSpace(peelFraming(l.text[:start]))) > 0 {
-			visit(line{l.text[:start], l.number, true, true})
+			visit(line{l.text[:start], l.number, true, true, false})
 			l.text, end = l.text[start:], end-start
 		}
 		from = end

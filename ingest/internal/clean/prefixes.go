@@ -66,8 +66,8 @@ func clockLength(text []byte) int {
 // cutStamp removes a time stamp with what loggers put after it. A time that a
 // comma or tab follows is a cell of a table, and stays.
 func cutStamp(text []byte) ([]byte, bool) {
-	// Every stamp has a colon early on, and most lines have none.
-	if bytes.IndexByte(text[:min(len(text), len(ctime))], ':') < 0 {
+	// Every stamp has its minutes between its first two colons, early on.
+	if at := bytes.IndexByte(text[:min(len(text), len(ctime))], ':'); at < 0 || at+3 >= len(text) || text[at+3] != ':' {
 		return text, false
 	}
 	var rest []byte

@@ -50,6 +50,11 @@ var signs = []sign{
 	{text: ", ret=-", kind: Fatal, confirms: holds("fi_getinfo(): ", "fi_fabric(): ", "fi_domain(): ", "fi_endpoint(): ", "fi_enable(): ", "fi_connect(): ", "fi_listen(): ")},
 
 	{text: ": Assertion `", confirms: holds("' failed.")},
+	{text: "Transport retry count exceeded on "},
+	{text: " Fatal: ", confirms: holds(".c:", ".h:", ".inl:")},
+	{text: "terminate called after throwing an instance of "},
+	{text: "Error allocating memory on Rank "},
+	{text: "CUDA call '", confirms: holds("' failed with ")},
 	{text: "Caught signal ", confirms: holds(" (")},
 	{text: "Caught error: ", confirms: holds("(signal ")},
 	{text: "] Signal: "},
@@ -75,6 +80,7 @@ var signs = []sign{
 	{text: "TERM_", kind: Notice, confirms: holds("TERM_RUNLIMIT", ": job killed", ": job exited", ": job terminated")},
 	{text: "The user-provided time limit for job execution has been reached", wraps: true},
 	{text: "APPLICATION TIMED OUT"},
+	{text: "timeout: sending signal ", confirms: holds("mpirun", "mpiexec", "srun")},
 	{text: " noticed that process rank ", wraps: true},
 	{text: "has exited due to process rank ", wraps: true},
 	{text: "detected that one or more processes exited with non-zero status"},
@@ -103,6 +109,7 @@ var signs = []sign{
 	shellSays("Illegal instruction"),
 	shellSays("Aborted"),
 	shellSays("Killed"),
+	shellSays("User defined signal 2"),
 
 	{text: "UCX  ERROR", kind: Complaint},
 	{text: "UCC  ERROR", kind: Complaint},

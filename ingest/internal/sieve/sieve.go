@@ -29,7 +29,7 @@ func New(text []byte) *Text {
 	for i := range t.filters {
 		var last uint32
 		f := &t.filters[i]
-		for _, c := range t.block(i, overlap) {
+		for _, c := range text[i*blockBytes : min((i+1)*blockBytes+overlap, len(text))] {
 			last = last<<8 | uint32(c)
 			f[hash(last)] = true
 		}
@@ -37,24 +37,25 @@ func New(text []byte) *Text {
 	return t
 }
 
-func (t *Text) block(i, more int) []byte {
-	return t.Bytes[i*blockBytes : min((i+1)*blockBytes+more, len(t.Bytes))]
-}
-
 // hash is Fibonacci hashing of the last three bytes.
 func hash(last uint32) uint32 { return (last << 8) * 2654435769 >> (32 - filterBits) }
 
 // Contains reports whether the text holds a string.
-func (t *Text) Contains(needle string) bool {
-	if t.filters == nil {
-		return bytes.Contains(t.Bytes, []byte(needle))
-	}
-	for i := range t.filters {
-		if t.filters[i].passes(needle[:min(len(needle), overlap)]) && bytes.Contains(t.block(i, len(needle)), []byte(needle)) {
-			return true
+func (t *Text) Contains(needle string) bool { return t.Index(needle, 0, len(t.Bytes)) >= 0 }
+
+// Index returns the first place in [from, to) at which a string starts, or -1.
+func (t *Text) Index(needle string, from, to int) int {
+	for from < to {
+		i := from / blockBytes
+		end := min((i+1)*blockBytes, to)
+		if t.filters == nil || t.filters[i].passes(needle[:min(len(needle), overlap)]) {
+			if at := bytes.Index(t.Bytes[from:min(end+len(needle)-1, len(t.Bytes))], []byte(needle)); at >= 0 {
+				return from + at
+			}
 		}
+		from = end
 	}
-	return false
+	return -1
 }
 
 func (f *filter) passes(needle string) bool {

@@ -25,6 +25,15 @@ func TestItFindsWhatAPlainSearchFinds(t *testing.T) {
 		if sieved.Contains(string(needle)) != want {
 			t.Fatalf("%q: want %v", needle, want)
 		}
+		from := random.IntN(len(text))
+		to := from + random.IntN(len(text)-from)
+		at := bytes.Index(text[from:], needle)
+		if at += from; at < from || at >= to {
+			at = -1
+		}
+		if got := sieved.Index(string(needle), from, to); got != at {
+			t.Fatalf("%q from %d to %d: got %d, want %d", needle, from, to, got, at)
+		}
 		if want {
 			found++
 		}

@@ -51,7 +51,9 @@ type Decoder struct {
 	inputBytes int
 	maxPoints  int
 
-	table           *table
+	table *table
+	// spare is the memory in which the last table's first points were gathered.
+	spare           []model.Point
 	internals       internals
 	points, entries int
 	// repeatedBytes counts params as they are stored: once for each metric and failure.
@@ -109,6 +111,9 @@ var recordKinds = map[string]recordKind{
 }
 
 func (d *Decoder) decode(fields [][]byte) error {
+	if len(fields) > 3 && string(fields[0]) == "point" && d.table != nil {
+		return d.point(fields) // nearly every record
+	}
 	kind, known := recordKinds[string(fields[0])]
 	if !known {
 		if !d.sawSpaces && spaced(fields, "table", "metric", "point") {

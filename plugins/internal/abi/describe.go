@@ -18,7 +18,7 @@ const (
 // Parser is what a module says of one of its parsers.
 type Parser struct {
 	Name, Version string
-	Match         []string
+	Match, Cues   []string
 	Raw           bool
 }
 
@@ -56,7 +56,7 @@ func (d *Describer) decode(fields [][]byte) error {
 	if kind == "parser" {
 		return d.parser(fields)
 	}
-	if kind != "match" && kind != "input" {
+	if kind != "match" && kind != "cue" && kind != "input" {
 		return nil
 	}
 	if len(d.parsers) == 0 {
@@ -66,6 +66,11 @@ func (d *Describer) decode(fields [][]byte) error {
 	switch {
 	case kind == "input":
 		p.Raw = p.Raw || len(fields) > 1 && string(fields[1]) == "raw"
+	case kind == "cue":
+		if len(fields) < 2 || len(fields[1]) == 0 || len(fields[1]) > maxMatch || len(p.Cues) == maxMatches {
+			return fmt.Errorf("a parser may have %d cues, each of 1 to %d bytes; give fewer, or none to receive every line", maxMatches, maxMatch)
+		}
+		p.Cues = append(p.Cues, unescape(fields[1]))
 	case len(fields) < 2 || len(fields[1]) == 0 || len(fields[1]) > maxMatch:
 		return fmt.Errorf("a match needs a text of 1 to %d bytes; give one that each upload of the format holds", maxMatch)
 	case len(p.Match) == maxMatches:

@@ -58,11 +58,16 @@ func (r *records) flush() error {
 
 func (r *records) record(line []byte) error {
 	r.line++
-	r.fields = r.fields[:0]
-	for rest, more := line, true; more && len(r.fields) < maxFields; {
-		var field []byte
-		field, rest, more = bytes.Cut(rest, []byte{'\t'})
-		r.fields = append(r.fields, field)
+	fields, start := r.fields[:0], 0
+	for i, c := range line {
+		if c == '\t' {
+			if fields, start = append(fields, line[start:i]), i+1; len(fields) == maxFields {
+				break
+			}
+		}
+	}
+	if r.fields = fields; len(fields) < maxFields {
+		r.fields = append(fields, line[start:])
 	}
 	if err := r.handle(r.fields); err != nil {
 		return fmt.Errorf("printed a bad record, %.100q, as line %d of its output: %w", line, r.line, err)
@@ -96,6 +101,9 @@ func unescape(field []byte) string {
 
 // text decodes a field as UTF-8 that is safe to store and to show.
 func text(field []byte) string {
+	if !slices.ContainsFunc(field, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' }) {
+		return string(bytes.TrimSpace(field))
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar

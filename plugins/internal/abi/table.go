@@ -169,6 +169,9 @@ func (d *Decoder) metric(fields [][]byte) error {
 	} else if t.columns = append(t.columns, c); len(t.columns) > maxEntries {
 		return fmt.Errorf("the limit is %d metrics in a table; print fewer", maxEntries)
 	}
+	if len(t.columns) == 1 && c.Points == nil {
+		c.Points = d.spare[:0]
+	}
 	t.byField[string(fields[1])] = c
 	if len(fields) > 4 && string(fields[4]) == "headline" && !c.Headline {
 		if slices.ContainsFunc(t.columns, func(other *column) bool { return other.Headline }) {
@@ -211,11 +214,29 @@ func (d *Decoder) point(fields [][]byte) error {
 }
 
 func number(field []byte) (float64, bool) {
+	if value, ok := plainNumber(field); ok {
+		return value, true
+	}
 	value, err := strconv.ParseFloat(strings.TrimSpace(string(field)), 64)
 	if value == 0 {
 		value = 0 // not -0
 	}
 	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+// plainNumber reads up to 15 digits with at most one point among them.
+func plainNumber(field []byte) (float64, bool) {
+	var digits int64
+	scale, point := 1.0, -1
+	for i, c := range field {
+		if c == '.' && point < 0 && i > 0 {
+			point, scale = i, math.Pow10(len(field)-1-i)
+		} else if digits = 10*digits + int64(c-'0'); c-'0' > 9 {
+			return 0, false
+		}
+	}
+	// Both operands are exact, so the quotient is correctly rounded.
+	return float64(digits) / scale, len(field) > 0 && len(field) <= 15
 }
 
 // closeTable adds the open table to the result, without the metrics that got no points.
@@ -231,6 +252,9 @@ func (d *Decoder) closeTable() {
 		for i := range failures {
 			failures[i].Params, failures[i].Labels, failures[i].Hosts = params, t.Labels, t.Hosts
 		}
+	}
+	if len(t.columns) > 0 {
+		d.spare, t.columns[0].Points = t.columns[0].Points, slices.Clone(t.columns[0].Points)
 	}
 	marked := false
 	for _, c := range t.columns {

@@ -13,7 +13,11 @@ import (
 )
 
 // Parser reads the table that each side of a test prints.
-var Parser = sdk.Parser{Name: "fabric", Version: "2", Match: []string{"usec/xfer"}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "fabric", Version: "2", Parse: parse,
+	Match: []string{"usec/xfer"},
+	Cues:  []string{"fi_", "- name:", "result:", "erver", "lient", "SERVER", "CLIENT"},
+}
 
 // role is what the text before a table says of who printed it.
 type role uint8
@@ -34,6 +38,10 @@ type parser struct {
 	size string
 	// named is set if each row starts with a name, and acknowledged if it counts the messages that were.
 	named, acknowledged bool
+	// yaml is set if the rows are those of -m.
+	yaml bool
+	// entry is the command of the current entry in a report of runfabtests.sh.
+	entry lines.Command
 	// first is the table of a launch whose other side has not come, and awaited that side.
 	first        *table.Table
 	firstCommand lines.Command
@@ -73,6 +81,9 @@ func isProgram(name string) bool {
 
 func commandOf(l *lines.Line) (lines.Command, bool) {
 	c, ok := l.Command("fi_", "")
+	if n := len(c.Args); n > 0 && c.Args[n-1] == ":" {
+		c.Args = c.Args[:n-1] // as a key of YAML
+	}
 	return c, ok && isProgram(c.Program) && (len(c.Args) <= 1 || slices.ContainsFunc(c.Args[:2], func(arg string) bool { return arg[0] == '-' }))
 }
 
@@ -86,13 +97,18 @@ func parse(in *sdk.Input, out *sdk.Output) {
 	for l := lines.Of(in); l.Next(); {
 		switch {
 		case !l.Uncomment():
+		case p.readEntry(l):
+		case l.Has("xfer_size: "):
+			p.readYAML(l)
 		case l.Has("usec/xfer") && (l.Has("#sent") || l.Has(" iters ")):
 			p.begin(l)
+		case p.yaml && l.StartsWithDigit():
 		case p.named && p.readRow(l, l.Fields[1:]):
 		case l.StartsWithDigit():
 			p.readRow(l, l.Fields)
-		case l.OpensTable():
+		case l.OpensTable() || p.yaml && (l.Fields[0] == "---" || l.Has("fi_") && strings.HasSuffix(l.Text, " :")):
 			p.end()
+			p.readRole(l)
 		default:
 			p.readRole(l)
 		}
@@ -148,7 +164,7 @@ func (p *parser) begin(l *lines.Line) {
 		return
 	}
 	// The tables hold nothing that ties them, so two are one launch only if the text calls them server and client.
-	t := p.report.Open(benchmark, l.Number, columnsOf(benchmark, p.acknowledged))
+	t := p.report.Open(benchmark, l.Number, columnsOf(benchmark, l))
 	if isOtherSide && p.first.Benchmark == benchmark && agree(p.firstCommand, command) {
 		t.Launch, p.first = p.first.Launch, nil
 		p.size = cmp.Or(command.Option("-S"), p.size)
@@ -180,12 +196,12 @@ func (p *parser) benchmarkOf(command lines.Command, isOtherSide bool) string {
 	return ""
 }
 
-func columnsOf(benchmark string, acknowledged bool) []table.Column {
+func columnsOf(benchmark string, heading *lines.Line) []table.Column {
 	rate := table.Rate("message_rate", "Mop/s")
 	rate.ZeroIsAbsent = true
 	word := table.Column{Kind: table.Word}
 	columns := []table.Column{{Kind: table.Size}, word, word, word, table.Rate("bandwidth", "MB/s"), table.Time("latency"), rate}
-	if acknowledged {
+	if heading.Has("#sent") {
 		columns = slices.Insert(columns, 1, word)
 	}
 	if strings.Contains(benchmark, "_bw") {
@@ -193,6 +209,11 @@ func columnsOf(benchmark string, acknowledged bool) []table.Column {
 		table.MarkHeadline(columns, "bandwidth")
 	}
 	table.MarkHeadline(columns, "latency")
+	// Releases before 2016 count bits, and have no rate.
+	if heading.Has("Gb/sec") {
+		columns[len(columns)-3].Unit = "Gb/s"
+		return columns[:len(columns)-1]
+	}
 	return columns
 }
 
@@ -201,12 +222,16 @@ func (p *parser) readRow(l *lines.Line, fields []string) bool {
 	if p.views == nil || len(fields) == 0 {
 		return false
 	}
-	seconds := len(p.views.Last().Columns) - 4
+	seconds := table.Index(p.views.Last().Columns, "bandwidth") - 1
 	printed, ok := readSize(fields[0])
 	if !ok || !l.Truncated && (len(fields) <= seconds || !strings.HasSuffix(fields[seconds], "s")) {
 		return false
 	}
-	size, exact := printed.settle(fields[min(seconds+1, len(fields)):], p.in.Hint("size"), p.size)
+	figures := fields[min(seconds+1, len(fields)):]
+	if p.views.Last().Columns[seconds+1].Unit != "MB/s" {
+		figures = nil
+	}
+	size, exact := printed.settle(figures, p.in.Hint("size"), p.size)
 	fields = slices.Clone(fields)
 	fields[0] = strconv.FormatFloat(size, 'f', 0, 64)
 	if !p.views.Read(l, fields) {
@@ -222,7 +247,7 @@ func (p *parser) readRow(l *lines.Line, fields []string) bool {
 }
 
 func (p *parser) end() {
-	if p.views != nil {
+	if p.yaml = false; p.views != nil {
 		p.views.Last().Need("provider", "runs over different providers", "verbs")
 		p.views.Write()
 		p.views = nil

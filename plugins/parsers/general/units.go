@@ -27,15 +27,16 @@ func (u unit) convert(value float64) float64 {
 func unitOf(text string) unit {
 	text = strings.ReplaceAll(text, " ", "")
 	lower := strings.ToLower(text)
+	if lower == "n" || lower == "u" || lower == "m" {
+		return unit{} // a prefix alone, or a count
+	}
 	switch strings.TrimSuffix(lower, "s") {
 	case "n", "nsec", "nanosecond":
 		return unit{"us", 1e-3, sdk.Lower}
 	case "u", "µ", "μ", "usec", "µsec", "μsec", "microsecond", "micro":
 		return unit{"us", 1, sdk.Lower}
 	case "m", "msec", "millisecond", "milli":
-		if lower != "m" {
-			return unit{"us", 1e3, sdk.Lower}
-		}
+		return unit{"us", 1e3, sdk.Lower}
 	case "sec", "second":
 		return unit{"us", 1e6, sdk.Lower}
 	case "minute":

@@ -12,7 +12,11 @@ import (
 )
 
 // Parser reads the two lines that each side of a pingpong prints.
-var Parser = sdk.Parser{Name: "ibv", Version: "2", Match: []string{"Mbit/sec", "usec/iter", ", GID ", ": GID "}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "ibv", Version: "2", Parse: parse,
+	Match: []string{"Mbit/sec", "usec/iter", ", GID ", ": GID "},
+	Cues:  []string{"_pingpong", ", PSN "},
+}
 
 // transfer is the first line of a result.
 type transfer struct {

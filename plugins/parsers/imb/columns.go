@@ -55,7 +55,7 @@ func columnOf(label string) table.Column {
 	if name, ok := strings.CutSuffix(label, "[usec]"); ok {
 		return table.Time(lines.Slug(strings.TrimPrefix(name, "t_")))
 	}
-	return table.Column{Kind: table.Word}
+	return table.Unknown(label)
 }
 
 // settleMegabyte decides whether "Mbytes" is 2^20 bytes, as up to 2017, or 10^6.

@@ -13,7 +13,11 @@ import (
 )
 
 // Parser reads every IMB table of a log.
-var Parser = sdk.Parser{Name: "imb", Version: "2", Match: []string{"#repetitions", "MPI Benchmark", "#processes"}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "imb", Version: "2", Parse: parse,
+	Match: []string{"#repetitions", "MPI Benchmark", "#processes"},
+	Cues:  []string{"IMB-", "startup():", "# ", "Benchmarking"},
+}
 
 // launch is what the banner and preamble of one run say.
 type launch struct {

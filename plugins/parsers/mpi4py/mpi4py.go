@@ -11,7 +11,11 @@ import (
 )
 
 // Parser reads every mpi4py.bench result of a log.
-var Parser = sdk.Parser{Name: "mpi4py", Version: "2", Match: []string{"MPI PingPong Test", "Bandwidth [MB/s]", " loops = "}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "mpi4py", Version: "2", Parse: parse,
+	Match: []string{"MPI PingPong Test", "Bandwidth [MB/s]", " loops = "},
+	Cues:  []string{"mpi4py.bench"},
+}
 
 // options are those of pingpong that change what is sent.
 var options = []lines.Option{
@@ -104,7 +108,11 @@ func readRing(l *lines.Line, report *table.Report) {
 	total, timed := sdk.Number(f[5])
 	size, _ := sdk.Number(f[9])
 	ranks := strings.TrimPrefix(f[7], "(")
-	if f[0] != "time" || f[6] != "seconds" || !strings.HasPrefix(f[10], "bytes") || !timed || total < 0 || loops < 1 || !lines.IsWhole(f[9]) || !lines.IsWhole(ranks) {
+	if f[0] != "time" || f[6] != "seconds" || !strings.HasPrefix(f[10], "bytes") {
+		return
+	}
+	if !timed || total < 0 || loops < 1 || !lines.IsWhole(f[9]) || !lines.IsWhole(ranks) {
+		report.WarnOnce(l.Number, "a result is left out, as one of its figures is not a number: "+lines.Quote(l.Text))
 		return
 	}
 	t := report.Open("mpi4py_ringtest", l.Number, []table.Column{{Kind: table.Size}, seconds("lap_time"), seconds("time")})

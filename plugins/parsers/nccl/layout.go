@@ -51,6 +51,9 @@ func readLayout(fields []string, inPlace bool) (l layout, ok bool) {
 			column = table.Column{Metric: "latency_cv", Unit: "%", Better: sdk.Lower}
 		case "#wrong":
 			column.Unit = wrongColumn
+		case "error", "res":
+		default:
+			column = table.Unknown(label)
 		}
 		if column.Metric != "" && inPlace {
 			column.Metric = "in_place_" + column.Metric

@@ -12,7 +12,11 @@ import (
 )
 
 // Parser reads every nccl-tests table of a log.
-var Parser = sdk.Parser{Name: "nccl", Version: "2", Match: []string{"nThread ", "algbw", `"nccl_version"`, `"alg_bw"`}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "nccl", Version: "2", Parse: parse,
+	Match: []string{"nThread ", "algbw", `"nccl_version"`, `"alg_bw"`},
+	Cues:  []string{"_perf", "# ", "ccl-tests", "Collective test", " Pid "},
+}
 
 const (
 	mostHosts  = 1 << 14

@@ -3,6 +3,7 @@ package osu
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
@@ -12,9 +13,9 @@ import (
 
 // Parser reads every OSU table of a log.
 var Parser = sdk.Parser{
-	Name: "osu", Version: "2",
+	Name: "osu", Version: "2", Parse: parse,
 	Match: []string{"OSU ", "Latency (us)", "Latency(us)", "Bandwidth (MB/s)", "Overall(us)", "Messages/s"},
-	Parse: parse,
+	Cues:  []string{"osu_", "# ", "startup():", "Number of Sender", "Number of Receiver", "Number of forked"},
 }
 
 // launch is one run of one executable. It prints a table for each datatype.
@@ -64,7 +65,8 @@ func parse(in *sdk.Input, out *sdk.Output) {
 	}
 	headed := false
 	l := lines.Of(in)
-	for l.Wants = wants; l.Next(); {
+	readKnown := p.readKnown
+	for l.Wants = wants; l.Next(); l.Offer(readKnown) {
 		if l.StartsWithDigit() {
 			p.readRows(l)
 			continue
@@ -99,14 +101,11 @@ func parse(in *sdk.Input, out *sdk.Output) {
 }
 
 func (p *parser) readText(l *lines.Line) {
-	if k := p.recall(l); k.title.benchmark != "" {
-		p.begin(k.title, l.Number)
-	} else if k.layout.columns != nil && !l.Truncated {
-		p.setLayout(l, k.layout)
-	} else if p.echo.Read(l) || p.placement.Read(l) {
+	if k := p.recall(l); (!l.Truncated || k.title.benchmark != "") && p.apply(k, l.Number) || p.echo.Read(l) || p.placement.Read(l) {
 		return
-	} else if layout, ok := p.launch.readVariants(l); ok {
-		p.setLayout(l, layout)
+	}
+	if layout, ok := p.launch.readVariants(l); ok {
+		p.setLayout(l.Number, layout)
 	} else if strings.HasPrefix(l.Text, "Number of ") {
 		p.readWorkers(l)
 	} else if l.OpensTable() && !l.Truncated {
@@ -138,17 +137,17 @@ func (p *parser) begin(t title, line int) {
 	p.launch.settings.Version, p.launch.settings.Hosts, p.launch.written = t.version, p.placement.Take(), t.loose
 }
 
-func (p *parser) setLayout(l *lines.Line, layout layout) {
+func (p *parser) setLayout(line int, layout layout) {
 	if p.launch == nil || p.launch.current != nil {
 		p.end()
 		command := p.echo.Take()
 		benchmark := cmp.Or(p.hint, command.Program)
 		if benchmark == "" || !fits(benchmark, layout) {
-			p.report.WarnOnce(l.Number, "this table has OSU's columns but no title, and is left out; name it, as in --benchmark osu_latency")
+			p.report.WarnOnce(line, "this table has OSU's columns but no title, and is left out; name it, as in --benchmark osu_latency")
 			return
 		}
 		p.echo.Note(command)
-		p.begin(title{benchmark: benchmark}, l.Number)
+		p.begin(title{benchmark: benchmark}, line)
 	}
 	p.launch.layout, p.launch.written, p.launch.prefix = layout, false, ""
 	if strings.HasPrefix(p.launch.benchmark, "osu_oshm_") && table.Index(layout.columns, "overlap") >= 0 {
@@ -182,11 +181,7 @@ func (p *parser) readSetting(l *lines.Line) {
 	case l.StartsWithDigit():
 		p.readRows(l)
 	case l.Value("Datatype") != "":
-		if launch.current != nil {
-			p.endTable()
-			settings.Line = l.Number
-		}
-		settings.Param("datatype", strings.TrimSuffix(l.Value("Datatype"), "."))
+		p.setDatatype(l.Number, l.Value("Datatype"))
 	case first == "Window":
 		settings.Param("window", l.Value("Window creation"))
 	case first == "Synchronization:":
@@ -219,10 +214,21 @@ func (p *parser) readSetting(l *lines.Line) {
 	}
 }
 
+func (p *parser) setDatatype(line int, datatype string) {
+	if p.launch.current != nil {
+		p.endTable()
+		p.launch.settings.Line = line
+	}
+	p.launch.settings.Param("datatype", strings.TrimSuffix(datatype, "."))
+}
+
 func (p *parser) readStartup(l *lines.Line) {
 	var row []float64
 	for _, name := range []string{"avg:", "min:", "max:"} {
 		value, ok := sdk.Number(l.After(name))
+		if table.IsNotANumber(l.After(name)) {
+			value, ok = math.NaN(), true
+		}
 		if !ok || !strings.HasSuffix(l.Text, " ms") {
 			return
 		}
@@ -262,8 +268,10 @@ func (p *parser) endTable() {
 }
 
 func (p *parser) end() {
+	if p.launch == nil {
+		return
+	}
 	switch launch := p.launch; {
-	case launch == nil:
 	case launch.benchmark == "osu_hello":
 		p.report.NothingToMeasure(launch.settings.Line, "osu_hello only shows that a job starts")
 	case launch.windows != nil && launch.windows.bandwidth != nil:
@@ -274,5 +282,6 @@ func (p *parser) end() {
 	case launch.current != nil || !launch.written:
 		p.endTable()
 	}
+	p.launch.settings.Release()
 	p.launch = nil
 }

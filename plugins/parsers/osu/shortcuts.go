@@ -22,24 +22,53 @@ func wants(text string) bool {
 		lines.Index(text, "startup():") >= 0 || lines.Index(text, "VALIDATION") >= 0
 }
 
-// known is what a title or a column line says.
+// known is what a line of a table's heading says.
 type known struct {
-	title  title
-	layout layout
+	title    title
+	layout   layout
+	datatype string
+	// tidy is set if the line holds nothing that a spreadsheet would have added.
+	tidy bool
 }
 
-// recall reads a title or a column line once, as a log repeats a few of them many times.
+// apply reports whether the line says anything.
+func (p *parser) apply(k *known, line int) bool {
+	switch {
+	case k.title.benchmark != "":
+		p.begin(k.title, line)
+	case k.layout.columns != nil:
+		p.setLayout(line, k.layout)
+	case k.datatype != "" && p.launch != nil:
+		p.setDatatype(line, k.datatype)
+	default:
+		return false
+	}
+	return true
+}
+
+// readKnown takes a blank line, or a heading that has come before, without splitting it.
+func (p *parser) readKnown(text string, line int) bool {
+	if len(text) < 2 || text[0] != '#' || text[1] != ' ' {
+		return text == ""
+	}
+	k := p.known[text[2:]]
+	return k != nil && k.tidy && p.apply(k, line)
+}
+
+// recall reads a line of a heading once, as a log repeats a few of them many times.
 func (p *parser) recall(l *lines.Line) *known {
-	if first := l.Fields[0]; first != "OSU" && !startsColumns(first) {
+	if first := l.Fields[0]; first != "OSU" && first != "Datatype:" && !startsColumns(first) {
 		return &unknown
 	}
 	k := p.known[l.Text]
 	if k == nil {
-		k = &known{}
+		k = &known{tidy: !strings.ContainsAny(l.Text, "\",;|\t#")}
 		if title, ok := readTitle(l.Fields); ok {
 			k.title = title
 		} else if layout, ok := readLayout(l.Fields); ok {
 			k.layout = layout
+		} else if len(l.Fields) == 2 && l.Fields[0] == "Datatype:" && strings.HasPrefix(l.Fields[1], "MPI_") {
+			k.datatype = l.Fields[1]
 		}
 		if len(p.known) < table.MostColumns {
 			p.known[l.Text] = k

@@ -19,7 +19,7 @@ func (w *windows) read(l *lines.Line, base *table.Table) {
 	if l.Fields[0] == "1" && len(l.Fields) > 1 && len(l.Fields) < table.MostColumns && !slices.ContainsFunc(l.Fields, isNotWhole) {
 		columns := []table.Column{{Kind: table.Size}}
 		for _, size := range l.Fields {
-			columns = append(columns, table.Rate(size, ""))
+			columns = append(columns, table.Rate("the window of "+size, ""))
 		}
 		if w.bandwidth == nil {
 			w.sizes, w.bandwidth = slices.Clone(l.Fields), base.Like(columns)

@@ -80,7 +80,7 @@ func columnOf(name, unit string) table.Column {
 		if column.ZeroIsAbsent = rest != "_average"; unit == "Gb/sec" {
 			column.Unit = "Gb/s"
 		} else if unit != "MB/sec" && unit != "MiB/sec" {
-			column.Metric = ""
+			return table.Unknown(name + " [" + unit + "]")
 		}
 		return column
 	}
@@ -108,5 +108,5 @@ func columnOf(name, unit string) table.Column {
 	if unit == "usec" && name != "" {
 		return table.Time(strings.TrimPrefix(name, "t_"))
 	}
-	return table.Column{Kind: table.Word}
+	return table.Unknown(name)
 }

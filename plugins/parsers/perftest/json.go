@@ -1,6 +1,7 @@
 package perftest
 
 import (
+	"math"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
@@ -109,7 +110,10 @@ func (p *parser) writeDocument() {
 	row := []float64{size}
 	for _, entry := range results {
 		column := columnOf(entry[0], unit)
-		if value, ok := sdk.Number(entry[1]); ok && value >= 0 && column.Metric != "" {
+		if value, ok := sdk.Number(entry[1]); column.Metric != "" {
+			if !ok || value < 0 {
+				value = math.NaN()
+			}
 			t.Columns, row = append(t.Columns, column), append(row, value)
 		}
 	}
@@ -118,7 +122,7 @@ func (p *parser) writeDocument() {
 	iterations, _ := sdk.Number(lookUp(results, "n_iterations"))
 	dropDefaults(t, size, iterations)
 	if len(row) > 1 {
-		t.Append(row...)
+		t.AppendAt(t.Line, row)
 	}
 	t.Write()
 }

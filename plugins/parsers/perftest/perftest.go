@@ -14,9 +14,9 @@ import (
 
 // Parser reads every perftest result of a log.
 var Parser = sdk.Parser{
-	Name: "perftest", Version: "2",
-	Match: []string{"#iterations", " BW Test", "MsgSize", "Data ex. method"},
-	Parse: parse,
+	Name: "perftest", Version: "2", Parse: parse,
+	Match: []string{"#iterations", " BW Test", "MsgSize", "Data ex. method", "test_info: {", `"test_info"`},
+	Cues:  []string{"ib_send_", "ib_write_", "ib_read_", "ib_atomic_", "Latency Test", " : ", "order: ", " address: ", "initializing CUDA", "cuMemAlloc", "Using ROCm", "Using Neuron"},
 }
 
 // side is what a server or a client printed of one launch.

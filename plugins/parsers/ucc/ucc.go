@@ -11,7 +11,11 @@ import (
 )
 
 // Parser reads every ucc_perftest table of a log.
-var Parser = sdk.Parser{Name: "ucc", Version: "2", Match: []string{"Time, us", "Inplace:"}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "ucc", Version: "2", Parse: parse,
+	Match: []string{"Time, us", "Inplace:"},
+	Cues:  []string{"ucc_perftest", "Collective:", "type:", "Reduction:", "Iteration mode:"},
+}
 
 type parser struct {
 	report *table.Report
@@ -109,6 +113,12 @@ func (p *parser) readRow(l *lines.Line) {
 	// A barrier has neither count nor size.
 	if t := p.views.Last(); t.Rows() == 0 && len(l.Fields) == len(t.Columns) && l.Fields[0] == "N/A" && l.Fields[1] == "N/A" {
 		t.Columns[0].Kind, t.Columns[1].Kind = table.Word, table.Word
+	}
+	// Nor has it, like some others, a bandwidth.
+	if t := p.views.Last(); t.Rows() == 0 && len(l.Fields) == len(t.Columns) && l.Fields[len(l.Fields)-1] == "N/A" {
+		for i := 5; i < len(t.Columns); i++ {
+			t.Columns[i].Metric = ""
+		}
 	}
 	p.views.Read(l, l.Fields)
 }

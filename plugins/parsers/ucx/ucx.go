@@ -13,7 +13,11 @@ import (
 )
 
 // Parser reads the final row of each test.
-var Parser = sdk.Parser{Name: "ucx", Version: "2", Match: []string{"# iterations", "overall_lat", "| Message size:"}, Parse: parse}
+var Parser = sdk.Parser{
+	Name: "ucx", Version: "2", Parse: parse,
+	Match: []string{"# iterations", "overall_lat", "| Message size:"},
+	Cues:  []string{"ucx_perftest", "| "},
+}
 
 const mostRows = 1 << 17
 
@@ -204,7 +208,7 @@ func (p *parser) end() {
 			size = p.sizeOf(r, s)
 		}
 		t := latest[label]
-		if t == nil || size <= t.LastSize() {
+		if t == nil || size <= t.LastSize() || r.threaded != (table.Index(t.Columns, "time_last") < 0) {
 			t = p.open(run, s, label, r.threaded)
 			if tables = append(tables, t); len(tables) > 1 {
 				t.Line = r.line
@@ -271,6 +275,9 @@ func (p *parser) open(run *launch, s settings, label string, threaded bool) *tab
 		{Kind: table.Size}, table.Time("time"), table.Rate("bandwidth", "MiB/s"), table.Rate("message_rate", "op/s"),
 		percentile, table.Time("time_last"), table.Rate("bandwidth_last", "MiB/s"), table.Rate("message_rate_last", "op/s"),
 	})
+	for i := 4; threaded && i < len(t.Columns); i++ {
+		t.Columns[i].Metric = "" // which threads do not print
+	}
 	if first, rest, _ := strings.Cut(label, "/"); isTest(first) {
 		s.test, label = first, rest
 		t.Param("test", first)

@@ -29,10 +29,12 @@ type Line struct {
 	Resaved bool
 
 	// Wants, if set, passes over the lines for which it is false, before the cost of splitting them.
+	// The first of each run of them still comes, as it shows that a command printed something.
 	Wants func(text string) bool
 
 	in   *sdk.Input
 	rest string
+	idle bool
 	// separator is what parted the last column line, if not spaces.
 	separator byte
 }
@@ -48,7 +50,9 @@ func (l *Line) Next() bool {
 			if !l.in.Scan() {
 				return false
 			}
-			text = l.in.Text()
+			if text = l.in.Text(); text == "" {
+				continue
+			}
 		}
 		l.rest = ""
 		if len(text) > 2*len(lostLineEnd) {
@@ -56,8 +60,11 @@ func (l *Line) Next() bool {
 				text, l.rest = text[:gap], strings.TrimLeft(text[gap:], " ")
 			}
 		}
-		if l.Wants != nil && text != "" && !IsDigit(text[0]) && !l.Wants(text) {
-			continue
+		if l.Wants != nil && text != "" {
+			wasIdle := l.idle
+			if l.idle = !IsDigit(text[0]) && !l.Wants(text); l.idle && wasIdle {
+				continue
+			}
 		}
 		if l.Set(text); len(l.Fields) > 0 && (l.separator != 0 || !l.StartsWithDigit()) {
 			l.undoSpreadsheet()

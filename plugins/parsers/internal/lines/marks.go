@@ -34,7 +34,7 @@ func (l *Line) unmark() {
 				continue
 			}
 			// An arrow between numbers is a change, and no remark.
-			if rest := l.Fields[i+1:]; len(rest) > 0 && field[0] != '<' && !strings.HasPrefix(field, "←") {
+			if rest := l.Fields[i+1:]; len(rest) > 0 && field[0] != '<' && !strings.Contains(field, "←") {
 				return
 			}
 			break
@@ -52,6 +52,9 @@ func (l *Line) unmark() {
 }
 
 func isArrow(field string) bool {
+	if strings.Contains(field, "←") {
+		return true // with a star or the remark glued to it
+	}
 	head := strings.Trim(field, "-=")
 	return head != "" && (strings.Trim(head, "<") == "" || strings.Trim(head, ">") == "" || strings.Trim(head, "←→⟵⟶⇐⇒⬅➡") == "")
 }

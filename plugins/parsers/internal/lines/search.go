@@ -40,6 +40,17 @@ func Index(text, part string) int {
 	return -1
 }
 
+// Digits reads the digits that start at i, up to eight of them, in a text of eight bytes or more.
+func Digits(text string, i int) (value int64, end int) {
+	at := min(i, len(text)-8)
+	w := word(text, at)>>(8*uint(i-at)) ^ ones*'0'
+	count := bits.TrailingZeros64((w+ones*(0x7f-9)|w)&highs) / 8
+	w <<= 64 - 8*uint(count)
+	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+	w = (w*100 + w>>16) & 0x0000ffff0000ffff
+	return int64((w*10000 + w>>32) & 0xffffffff), i + count
+}
+
 // printing sets the high bit of each byte that is above a space.
 func printing(w uint64) uint64 { return (w&^highs + ones*(0x7f-' ') | w) & highs }
 

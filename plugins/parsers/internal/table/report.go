@@ -13,7 +13,11 @@ type Report struct {
 	out    *sdk.Output
 	said   []string
 	values int
-	spare  []float64
+	// spare, scratch and released are memory to use again.
+	spare, scratch []float64
+	released       []*Table
+	need           need
+	needWarning    string
 	// first and last bound the lines that are accounted for and not yet reported.
 	first, last int
 	// paired holds the tables that wait for the other end of their connection.

@@ -13,7 +13,6 @@ import (
 const mostWarnings = 3
 
 type rowState struct {
-	scratch []float64
 	// width is that of the last row, or of the heading before the first.
 	width int
 	// ragged is set once a row has shown that the table is not as the tool aligned it.
@@ -21,7 +20,8 @@ type rowState struct {
 	// short is the line of the last row if it has too few decimals, and broken
 	// the line of the start of a row, if no whole row has come since.
 	short, broken int
-	warnings      int
+	// warnings counts the rows that were left out, and gaps those that lack a figure.
+	warnings, gaps int
 }
 
 // AlignWith notes the heading, whose width the rows share in a right-aligned table.
@@ -39,7 +39,7 @@ func (t *Table) Read(l *lines.Line, fields []string) bool {
 // Parse returns the values of fields, valid until the next call, or nil if they
 // are no row. It warns of a line that looks like a damaged row.
 func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
-	row := t.scratch[:0]
+	row := t.report.scratch[:0]
 	for i := 0; i < len(fields) && i < len(t.Columns); i++ {
 		value, decimals, ok := plain(fields[i])
 		if column := &t.Columns[i]; !ok || !column.accepts(decimals) {
@@ -49,7 +49,7 @@ func (t *Table) Parse(l *lines.Line, fields []string) []float64 {
 		}
 		row = append(row, value)
 	}
-	t.scratch = row
+	t.report.scratch = row
 	switch whole := len(row) == len(t.Columns) && len(fields) == len(row); {
 	case len(row) == 0:
 	case whole && (!l.Truncated || t.endsWhole(l, fields[len(row)-1])):
@@ -81,12 +81,20 @@ func isPadded(l *lines.Line) bool {
 	return end+1 < len(l.Text) && l.Text[end] == ' ' && l.Text[end+1] == ' ' || l.Has("  ")
 }
 
-// AppendAt adds a row that was read at a line, and warns if it lacks its main figure.
+// AppendAt adds a row that was read at a line, and warns of the figures that it lacks.
 func (t *Table) AppendAt(line int, row []float64) {
 	t.report.Account(line)
+	var gaps []string
 	for i, value := range row {
-		if math.IsNaN(value) && t.Columns[i].Metric != "" && i == t.headline() {
-			t.report.out.Warning(line, "the "+t.Columns[i].Metric+" of this row is not a number, and is left out")
+		if math.IsNaN(value) && t.Columns[i].Metric != "" {
+			gaps = append(gaps, t.Columns[i].Metric)
+		}
+	}
+	if gaps != nil {
+		if t.gaps++; t.gaps <= mostWarnings || math.IsNaN(row[t.headline()]) {
+			t.report.out.Warning(line, "what this row gives for "+strings.Join(gaps, ", ")+" is not a number, and is left out")
+		} else {
+			t.report.WarnOnce(line, "more values that are not numbers are left out from here on")
 		}
 	}
 	t.Append(row...)

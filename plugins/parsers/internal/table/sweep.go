@@ -10,25 +10,21 @@ func (t *Table) ReadSweep(l *lines.Line) {
 	}
 	values, last := t.values, 0
 	l.Offer(func(text string, number int) bool {
-		const mostDigits = 15
-		var size, hundredths int64
-		end := 0
-		for ; end < len(text) && text[end]-'0' <= 9; end++ {
-			size = size*10 + int64(text[end]-'0')
+		if len(text) < 8 {
+			return false
 		}
-		start, point := lines.SkipBlanks(text, end), len(text)-3
-		if end > mostDigits || start < end+2 || start >= point || len(text)-start > mostDigits || text[point] != '.' ||
+		size, end := lines.Digits(text, 0)
+		start := lines.SkipBlanks(text, end)
+		whole, point := lines.Digits(text, start)
+		if start < end+2 || point == start || point != len(text)-3 || text[point] != '.' ||
 			size == 0 || float64(size) != 2*values[len(values)-2] || t.report.values+2 > mostValues {
 			return false
 		}
-		for i := start; i < len(text); i++ {
-			if digit := text[i] - '0'; digit <= 9 {
-				hundredths = hundredths*10 + int64(digit)
-			} else if i != point {
-				return false
-			}
+		tenths, hundredths := text[point+1]-'0', text[point+2]-'0'
+		if tenths > 9 || hundredths > 9 {
+			return false
 		}
-		values = append(values, float64(size), float64(hundredths)/100)
+		values = append(values, float64(size), float64(100*whole+int64(10*tenths+hundredths))/100)
 		t.rows, t.report.values, t.width, last = t.rows+1, t.report.values+2, len(text), number
 		return true
 	})

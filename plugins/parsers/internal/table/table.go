@@ -39,7 +39,12 @@ type Column struct {
 	Decimals int
 	// ZeroIsAbsent is set where the tool prints 0 for what it did not measure.
 	ZeroIsAbsent bool
+	// unknown is the heading of a column that the parser does not know.
+	unknown string
 }
+
+// Unknown is a column that is left out with a warning.
+func Unknown(heading string) Column { return Column{Kind: Word, unknown: heading} }
 
 // Time is a column of microseconds with two decimals.
 func Time(metric string) Column {
@@ -102,15 +107,23 @@ type Table struct {
 
 // Open starts a table.
 func (r *Report) Open(benchmark string, line int, columns []Column) *Table {
-	return &Table{Benchmark: benchmark, Line: line, Columns: columns, report: r}
+	if len(r.released) == 0 {
+		return &Table{Benchmark: benchmark, Line: line, Columns: columns, report: r}
+	}
+	t := r.released[len(r.released)-1]
+	r.released = r.released[:len(r.released)-1]
+	params, needs := t.params[:0], t.needs[:0]
+	*t = Table{}
+	t.Benchmark, t.Line, t.Columns, t.report, t.params, t.needs = benchmark, line, columns, r, params, needs
+	return t
 }
 
 // Like starts an empty table with t's name and settings.
 func (t *Table) Like(columns []Column) *Table {
-	return &Table{
-		Benchmark: t.Benchmark, Line: t.Line, Columns: columns, Launch: t.Launch, Pair: t.Pair, Version: t.Version, Hosts: t.Hosts,
-		report: t.report, params: slices.Clone(t.params), info: t.info,
-	}
+	like := t.report.Open(t.Benchmark, t.Line, columns)
+	like.Launch, like.Pair, like.Version, like.Hosts, like.info = t.Launch, t.Pair, t.Version, t.Hosts, t.info
+	like.params = append(like.params, t.params...)
+	return like
 }
 
 // Param states a setting that the tool printed. An empty value is none.
@@ -167,6 +180,14 @@ func (t *Table) Value(key string) string {
 
 type need struct{ key, consequence, example string }
 
+// warningOf keeps its last answer, as a log's tables mostly lack the same.
+func (r *Report) warningOf(n need) string {
+	if n != r.need {
+		r.need, r.needWarning = n, "the text does not state the "+n.key+", so "+n.consequence+" would share a series; add --param "+n.key+"="+n.example
+	}
+	return r.needWarning
+}
+
 // Need asks for a warning if a param that matters stays unknown.
 func (t *Table) Need(key, consequence, example string) {
 	if n := (need{key, consequence, example}); !slices.Contains(t.needs, n) {
@@ -200,11 +221,15 @@ func (t *Table) Append(row ...float64) {
 	t.values, t.rows = append(t.values, row...), t.rows+1
 }
 
-// Release gives the memory of a written table's rows to the next table.
+// Release gives the memory of a table that is done with to the next.
 func (t *Table) Release() {
-	if t.Pair == "" {
-		t.report.spare, t.values, t.rows = t.values[:0], nil, 0
+	if t.Pair != "" {
+		return
 	}
+	if t.values != nil {
+		t.report.spare = t.values[:0]
+	}
+	t.report.released = append(t.report.released, t)
 }
 
 // Rows counts the rows.
@@ -259,18 +284,22 @@ func (t *Table) write() {
 	}
 	for _, n := range t.needs {
 		if !t.Knows(n.key) {
-			out.Need(n.key, "the text does not state the "+n.key+", so "+n.consequence+" would share a series; add --param "+n.key+"="+n.example)
+			out.Need(n.key, t.report.warningOf(n))
 		}
 	}
-	t.Info("benchmark_version", t.Version)
 	for _, info := range t.info {
 		out.Info(info[0], info[1])
+	}
+	if t.Version != "" && len(t.Version) <= longestName {
+		out.Info("benchmark_version", t.Version)
 	}
 	if t.Launch != "" {
 		out.Launch(t.Launch)
 	}
 	for i, column := range t.Columns {
 		switch {
+		case column.unknown != "":
+			t.report.WarnOnce(t.Line, "the column "+lines.Quote(column.unknown)+" is not known, and is left out")
 		case column.Metric == "" || len(column.Metric) > longestName:
 		case Index(t.Columns, column.Metric) == i:
 			t.writeColumn(i)
