@@ -41,7 +41,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, writer: startWriter(db), contexts: newContextCache(db), mainLine: options.MainLine}
+	s := &Store{db: db, writer: startWriter(db, commitDelay), contexts: newContextCache(db), mainLine: options.MainLine}
 	s.close = sync.OnceValue(func() error {
 		s.writer.stop()
 		return db.Close()
