@@ -171,6 +171,7 @@ func (s *Server) Handler() http.Handler { return s.handler }
 // Serve answers requests and runs the workers until ctx ends. Then it lets the
 // requests under way finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	paceCollector()
 	ctx, stop := context.WithCancel(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"benchline/internal/model"
 	"benchline/internal/site/auth"
@@ -22,7 +23,8 @@ import (
 var templateFiles embed.FS
 
 // templates holds each page, by name, joined with the layout and the shared parts.
-type templates map[string]*template.Template
+// A page is joined at its first use: each has its own copy of those, which every garbage collection must walk.
+type templates map[string]func() (*template.Template, error)
 
 func parseTemplates(functions template.FuncMap) (templates, error) {
 	shared, err := template.New("layout.html").Funcs(functions).ParseFS(templateFiles, "templates/shared/*.html")
@@ -35,13 +37,13 @@ func parseTemplates(functions template.FuncMap) (templates, error) {
 	}
 	parsed := templates{}
 	for _, file := range files {
-		page, err := shared.Clone()
-		if err != nil {
-			return nil, err
-		}
-		if parsed[strings.TrimSuffix(path.Base(file), ".html")], err = page.ParseFS(templateFiles, file); err != nil {
-			return nil, err
-		}
+		parsed[strings.TrimSuffix(path.Base(file), ".html")] = sync.OnceValues(func() (*template.Template, error) {
+			page, err := shared.Clone()
+			if err != nil {
+				return nil, err
+			}
+			return page.ParseFS(templateFiles, file)
+		})
 	}
 	return parsed, nil
 }
@@ -96,8 +98,12 @@ func (v *visit) render(name, title string, page any) error {
 		Identity: v.view.Identity, navigation: v.navigation(), Title: title, Banner: v.Banner, Notice: v.notice, Problem: v.problem, Field: v.field,
 		CSRF: auth.CSRFToken(v.secret), SignIn: v.signInLink(), Query: v.query, Page: page, visit: v,
 	}
+	joined, err := v.templates[name]()
+	if err != nil {
+		return err
+	}
 	var html bytes.Buffer
-	if err := v.templates[name].Execute(&html, f); err != nil {
+	if err := joined.Execute(&html, f); err != nil {
 		return err
 	}
 	problem.AskToRetry(v.c.Response().Header(), v.status)
