@@ -10,7 +10,8 @@ import (
 
 const (
 	// poll is the pause of an idle worker, in which uploads to one series coalesce.
-	poll = 400 * time.Millisecond
+	// On a busy site it is busyPoll, since a series is read whole however few launches are new.
+	poll, busyPoll = 400 * time.Millisecond, 2 * time.Second
 	// silenceGrace is how long an overdue series must see no upload.
 	silenceGrace = 5 * time.Second
 
@@ -48,7 +49,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 		}
 		lastError = problem
 		if max(examined, settled) < batchSize {
-			pace.rest(ctx, poll)
+			pace.rest(ctx, pace.pause())
 		}
 		for pace.credit < 0 && ctx.Err() == nil {
 			pace.rest(ctx, min(time.Duration(float64(-pace.credit)/pace.share)+time.Millisecond, time.Second))
@@ -73,6 +74,13 @@ func (p *pacer) rest(ctx context.Context, pause time.Duration) {
 	case <-time.After(pause):
 		p.earn(pause)
 	}
+}
+
+func (p *pacer) pause() time.Duration {
+	if p.share == busyShare {
+		return busyPoll
+	}
+	return poll
 }
 
 func (p *pacer) earn(rested time.Duration) {
