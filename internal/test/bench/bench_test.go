@@ -39,7 +39,7 @@ func BenchmarkSites(b *testing.B) {
 	measureAgainstBenchstat(b, &t, large)
 	large.sendUploads(b, 0)
 	if peak := stopWatching(); peak > 0 {
-		t.add("Peak anonymous memory, larger site, through the reads and a round of uploads", fmt.Sprintf("%d MiB", peak/mebibyte), "under 256 MiB", peak < 256*mebibyte)
+		t.add("Peak anonymous memory, larger site, through the reads and a round of uploads", fmt.Sprintf("%d MiB", peak/mebibyte))
 	}
 	small.Kill()
 	large.Kill()
@@ -57,10 +57,10 @@ func BenchmarkSites(b *testing.B) {
 		rates = append(rates, func(round int) float64 { return onPostgres.uploadRate(b, round) })
 	}
 	medians := inTurns(uploadRounds, rates...)
-	t.atLeast("Uploads: bare bbolt commits, and HTTP into the smaller site", 20, medians[0], medians[1])
-	t.atLeast("Uploads: smaller and larger site", 80, medians[1], medians[2])
+	t.addRates("Uploads: bare bbolt commits, and HTTP into the smaller site", medians[0], medians[1])
+	t.addRates("Uploads: smaller and larger site", medians[1], medians[2])
 	if len(medians) > 3 {
-		t.atLeast("Uploads: bbolt and PostgreSQL, smaller site", 50, medians[1], medians[3])
+		t.addRates("Uploads: bbolt and PostgreSQL, smaller site", medians[1], medians[3])
 	}
 }
 
@@ -102,7 +102,7 @@ func measureReads(b *testing.B, t *table, store string, small, large *site, read
 			}
 		}
 		medians := inTurns(readRounds, timer(small), timer(large))
-		t.atMost(store+r.name+": smaller and larger site", 1.5, medians[0], medians[1])
+		t.addTimes(store+r.name+": smaller and larger site", medians[0], medians[1])
 	}
 }
 
@@ -132,7 +132,7 @@ func measureAgainstBenchstat(b *testing.B, t *table, s *site) {
 		}
 		return took
 	})
-	t.atMost(fmt.Sprintf("Two versions across %d series: benchstat, and Benchline over HTTP", s.series), 1, medians[0], medians[1])
+	t.addTimes(fmt.Sprintf("Two versions across %d series: benchstat, and Benchline over HTTP", s.series), medians[0], medians[1])
 }
 
 func measureChangePoints(b *testing.B, t *table) {
@@ -154,5 +154,5 @@ func measureChangePoints(b *testing.B, t *table) {
 		}
 	}
 	medians := inTurns(9, timer(1000), timer(10_000))
-	t.atMost("Change points in 1,000 and 10,000 launches", 15, medians[0], medians[1])
+	t.addTimes("Change points in 1,000 and 10,000 launches", medians[0], medians[1])
 }

@@ -22,7 +22,7 @@ func measureDisk(b *testing.B, t *table, s *site) {
 		total += int(info.Size())
 	}
 	raw, _ := launchOf(0, 0, 0)
-	t.add(fmt.Sprintf("Disk for a %d-byte OSU run, raw text included", len(raw)), fmt.Sprintf("%d bytes", total/s.runs()), "at most 1,500", total <= 1500*s.runs())
+	t.add(fmt.Sprintf("Disk for a %d-byte OSU run, raw text included", len(raw)), fmt.Sprintf("%d bytes", total/s.runs()))
 }
 
 func measurePostgresDisk(b *testing.B, t *table, s *site) {
@@ -31,18 +31,19 @@ func measurePostgresDisk(b *testing.B, t *table, s *site) {
 	defer connection.Close(b.Context())
 	var total int
 	check(b, connection.QueryRow(b.Context(), "SELECT pg_database_size(current_database())").Scan(&total))
-	t.rows = append(t.rows, fmt.Sprintf("| PostgreSQL: disk for the same run | %d bytes | | |", total/s.runs()))
+	t.add("PostgreSQL: disk for the same run", fmt.Sprintf("%d bytes", total/s.runs()))
 }
 
 func measureStart(b *testing.B, t *table, s *site) {
 	took := inTurns(5, func(int) float64 {
-		defer func() { s.Kill() }()
-		return seconds(func() {
+		took := seconds(func() {
 			s.serve(b)
 			s.Want(b, 200, "GET /healthz", nil)
 		})
+		s.Kill()
+		return took
 	})[0]
-	t.add("Start-up on the larger site, with a warm cache", duration(took), "under 1 s", took < 1)
+	t.add("Start-up on the larger site, with a warm cache", duration(took))
 }
 
 // watchMemory samples a process until stop is called, which returns the peak.

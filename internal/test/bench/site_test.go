@@ -99,6 +99,9 @@ func (m runMaker) run(raw []byte, stated model.Metadata) *model.Run {
 // generate fills a store in the order of time, and leaves no analysis pending.
 func generate(b *testing.B, where storage.Options, series int) *site {
 	s, maker, start := &site{where: where, series: series}, newRunMaker(b), time.Now()
+	// A server reads again all the runs that it finds on its first start, so that start comes before them.
+	s.serve(b)
+	s.Kill()
 	store, err := storage.Open(b.Context(), where)
 	check(b, err)
 	group, ctx := errgroup.WithContext(b.Context())

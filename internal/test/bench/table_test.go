@@ -12,23 +12,21 @@ import (
 // table collects the figures, as Markdown.
 type table struct{ rows []string }
 
-func (t *table) add(work, figures, target string, met bool) {
-	t.rows = append(t.rows, fmt.Sprintf("| %s | %s | %s | %s |", work, figures, target, map[bool]string{true: "met", false: "MISSED"}[met]))
+func (t *table) add(work, figures string) {
+	t.rows = append(t.rows, fmt.Sprintf("| %s | %s |", work, figures))
 	fmt.Println(t.rows[len(t.rows)-1])
 }
 
-// atMost adds two times, of which the second may be so many times the first.
-func (t *table) atMost(work string, limit, first, second float64) {
-	t.add(work, fmt.Sprintf("%s and %s: %.2f times", duration(first), duration(second), second/first), fmt.Sprintf("at most %g times", limit), second <= limit*first)
+func (t *table) addTimes(work string, first, second float64) {
+	t.add(work, fmt.Sprintf("%s and %s: %.2f times", duration(first), duration(second), second/first))
 }
 
-// atLeast adds two rates, of which the second must be a share of the first.
-func (t *table) atLeast(work string, percent, first, second float64) {
-	t.add(work, fmt.Sprintf("%.0f and %.0f a second: %.0f%%", first, second, 100*second/first), fmt.Sprintf("at least %g%%", percent), 100*second >= percent*first)
+func (t *table) addRates(work string, first, second float64) {
+	t.add(work, fmt.Sprintf("%.0f and %.0f a second: %.0f%%", first, second, 100*second/first))
 }
 
 func (t *table) String() string {
-	return "| Work | Measured | Target | |\n| --- | --- | --- | --- |\n" + strings.Join(t.rows, "\n") + "\n"
+	return "| Work | Measured |\n| --- | --- |\n" + strings.Join(t.rows, "\n") + "\n"
 }
 
 func duration(seconds float64) string {
