@@ -174,6 +174,10 @@ func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
 	switch {
 	case isScript && len(words) > 2 && slices.Contains([]string{"module", "ml"}, words[0]) && (words[1] == "load" || words[1] == "add"):
 		l.Modules = append(l.Modules, words[2:]...)
+	case isScript && len(words) > 2 && words[0] == "spack" && words[1] == "load":
+		for _, spec := range words[2:] {
+			l.Modules = append(l.Modules, strings.NewReplacer("@=", "/", "@", "/").Replace(spec))
+		}
 	case words[0] == "setenv" && len(words) == 3:
 		l.setVariable(words[1], words[2], true)
 	case words[0] == "declare" && len(words) > 2 && words[1] == "-x":

@@ -124,3 +124,12 @@ func TestWhatIsDamagedOrTooLargeIsRefused(t *testing.T) {
 	_, err := File{Name: "core"}.Bytes()
 	wantError(t, err, "larger than 1 GiB")
 }
+
+func TestAJobsTwoStreamsAreOneRunUnderTheirUsualNames(t *testing.T) {
+	for out, err := range map[string]string{"stdout": "stderr", "out.12": "err.12", "a.out.12": "a.err.12", "7.pbs.OU": "7.pbs.ER", "a.output": "a.error", "a.o7.1": "a.e7.1"} {
+		inFolder(t, map[string]string{"r/" + out: "a\n", "r/" + err: "b"})
+		if diff := cmp.Diff([]string{out + " | a\nb |"}, contents(t, Options{}, "r")); diff != "" {
+			t.Error(diff)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,8 +17,10 @@ import (
 	"benchline/internal/model"
 )
 
-// outputName matches a job's standard output: a.out, a.stdout, and PBS's a.o4711.
-var outputName = regexp.MustCompile(`^(.*[._-](?:std)?)(?:out|o(\d+))(\.txt|\.log)?$`)
+// outputName matches a job's standard output: a.out, stdout, a.out.4711, and PBS's a.o4711 and a.OU.
+var outputName = regexp.MustCompile(`^((?:.*[._/-])?(?:std)?)(out|output|OU|o\d+)((?:[._-]\d+)*(?:\.txt|\.log)?)$`)
+
+var errorWords = map[string]string{"out": "err", "output": "error", "OU": "ER"}
 
 // runs joins the files that belong to one run, and reads what lies beside each.
 func (s *scanner) runs() ([]File, error) {
@@ -39,10 +42,7 @@ func (s *scanner) runs() ([]File, error) {
 		if parts == nil || file.Spooled {
 			continue
 		}
-		name := parts[1] + "err" + parts[3]
-		if parts[2] != "" {
-			name = parts[1] + "e" + parts[2] + parts[3]
-		}
+		name := parts[1] + cmp.Or(errorWords[parts[2]], "e"+parts[2][1:]) + parts[3]
 		for _, name := range []string{name, name + ".gz"} {
 			if stream, ok := listed[name]; ok && file.errorStream == nil {
 				if joined[name] = true; !stream.isBlank() {

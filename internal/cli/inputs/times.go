@@ -97,7 +97,7 @@ func wholeTime(text string, zone *time.Location) (time.Time, error) {
 		text = fmt.Sprintf("%s-%s-%sT%s:%s:%s%s", p[1], p[2], p[3], cmp.Or(p[4], "00"), cmp.Or(p[5], "00"), cmp.Or(p[6], "00"), p[7])
 	}
 	// What date prints, in the usual locales. A zone's abbreviation counts only if it is UTC or the given zone's.
-	for _, layout := range []string{time.ANSIC, time.UnixDate, time.RFC1123Z, "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 03:04:05 PM MST", "Mon Jan 2 03:04:05 PM MST 2006"} {
+	for _, layout := range []string{time.ANSIC, "Mon Jan 2 15:04:05 -07 2006", time.UnixDate, time.RFC1123Z, "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 03:04:05 PM MST", "Mon Jan 2 03:04:05 PM MST 2006"} {
 		if when, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return when, nil
 		}
