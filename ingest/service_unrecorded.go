@@ -27,6 +27,8 @@ type imputation struct {
 	// HasRuns is set once one of the first collector's is stored, and Pending until all have moved.
 	HasRuns bool `json:"has_runs,omitempty"`
 	Pending bool `json:"pending,omitempty"`
+	// Benchmarks has one of each run's, which spares a move from looking at all the system's runs.
+	Benchmarks []string `json:"benchmarks"`
 }
 
 // assumed gives the list that moves the first collector's runs, and the one that moves today's.
@@ -99,8 +101,15 @@ func (s *Service) impute(ctx context.Context, run *model.Run) (note string, err 
 		return "", nil
 	}
 	setting, list := launch.Unrecorded(run.Stated)
+	benchmark := run.Benchmark
+	if len(run.Tables) > 0 {
+		benchmark = run.Tables[0].Benchmark
+	}
 	known, err := upsert(ctx, s.imputations(), setting, func(i *imputation) {
 		before := i.assumed()
+		if !slices.Contains(i.Benchmarks, benchmark) {
+			i.Benchmarks = append(i.Benchmarks, benchmark)
+		}
 		if launch.IsOfFirstCollector(run.Stated) {
 			i.HasRuns = true
 		} else {
@@ -111,7 +120,13 @@ func (s *Service) impute(ctx context.Context, run *model.Run) (note string, err 
 	if err != nil || !known.Pending && run.Info[launch.AssumedKey] == known.assumedFor(run.Stated) {
 		return "", err
 	}
-	if err := s.moveImputed(ctx, run.System, setting, known); err != nil {
+	for _, benchmark := range known.Benchmarks {
+		if err := s.moveImputed(ctx, storage.RunFilter{System: run.System, Benchmark: benchmark}, setting, known); err != nil {
+			return "", err
+		}
+	}
+	// If the move is interrupted, the setting's next upload goes on with it.
+	if _, err := upsert(ctx, s.imputations(), setting, func(i *imputation) { i.Pending = i.Pending && i.assumed() != known.assumed() }); err != nil {
 		return "", err
 	}
 	switch assumed := launch.DescribeAssumed(known.List); {
@@ -125,10 +140,10 @@ func (s *Service) impute(ctx context.Context, run *model.Run) (note string, err 
 	}
 }
 
-// moveImputed reads again those of a setting's runs that do not have what is assumed. If it is interrupted, the next upload goes on.
-func (s *Service) moveImputed(ctx context.Context, system, setting string, known imputation) error {
+// moveImputed reads again those of a setting's runs that do not have what is assumed.
+func (s *Service) moveImputed(ctx context.Context, filter storage.RunFilter, setting string, known imputation) error {
 	for page := (storage.Page{Limit: upgradeBatch}); ; {
-		runs, next, err := s.store.Runs(ctx, storage.RunFilter{System: system}, page)
+		runs, next, err := s.store.Runs(ctx, filter, page)
 		if err != nil {
 			return err
 		}
@@ -143,11 +158,9 @@ func (s *Service) moveImputed(ctx context.Context, system, setting string, known
 			return err
 		}
 		if page.Cursor = next; next == "" {
-			break
+			return nil
 		}
 	}
-	_, err := upsert(ctx, s.imputations(), setting, func(i *imputation) { i.Pending = i.Pending && i.assumed() != known.assumed() })
-	return err
 }
 
 // upsert changes the value under a key, which starts as zero.

@@ -55,7 +55,7 @@ func TestACommandMeansTheSameRunOrLogged(t *testing.T) {
 	}
 }
 
-// The expected values are what Slurm 22.05, MPICH 5.0 and Intel MPI 2021.17 did with several hosts on loopback.
+// The rules for srun, MPICH and Intel MPI are what Slurm 22.05, MPICH 5.0 and Intel MPI 2021.17 did with several hosts on loopback.
 func TestNodesAreThoseUsed(t *testing.T) {
 	granted := Allocation{Hosts: "n[1-3]", Slots: "4,1(x2)", Nodes: 3, Tasks: 6}
 	files := map[string]string{"slots": "a slots=2 # first\nb slots=2", "bare": "a\nb", "repeated": "a\na\nb\nb"}

@@ -80,6 +80,15 @@ func Upgrade(stated model.Metadata) model.Metadata {
 	if was.Launcher == "" && now.Launcher != "" {
 		before["info.hosts"], after["info.hosts"] = m.Info["hosts"], strings.Join(now.Hosts(""), ",")
 	}
+	// Today's collector spells out ranges, and names only the hosts that get a rank.
+	if hosts := Hosts(m.Info["hosts"]); was.Launcher != "" {
+		if !now.hasHostfile && len(now.offer) > 0 && slices.Equal(hosts, now.offer) && len(now.Hosts("")) > 0 {
+			hosts = now.Hosts("")
+		}
+		if list := strings.Join(hosts, ","); len(list) <= longestValue {
+			before["info.hosts"], after["info.hosts"] = m.Info["hosts"], list
+		}
+	}
 	keys := maps.Clone(before)
 	maps.Copy(keys, after)
 	for key := range keys {

@@ -32,3 +32,11 @@ func TestAnOlderCollectorsRunJoinsTodaysSeries(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderCollectorsHostsAreNamedAsTodays(t *testing.T) {
+	for _, c := range [][3]string{{"srun osu_bw", "n[1-2]", "n1,n2"}, {"mpirun -np 2 -H a:2,b:2 osu_bw", "a,b", "a"}, {"mpirun -np 2 -H a:2,b:2 osu_bw", "mine", "mine"}} {
+		if got := Upgrade(model.Metadata{Info: map[string]string{"kernel": "6", "command": c[0], "hosts": c[1]}}).Info["hosts"]; got != c[2] {
+			t.Errorf("%s on %s: got %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
