@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Bounds on what one log may cost.
@@ -112,6 +113,9 @@ var (
 	typography = strings.NewReplacer(" –", " -", " —", " --", " −", " -", "“", `"`, "”", `"`, "‘", "'", "’", "'", "\u00a0", " ")
 )
 
+// keywords may stand before a command.
+var keywords = []string{"do", "then", "else", "{", "eval"}
+
 // readLine reports whether the line is for a shell, and so no output.
 func (l *Log) readLine(line string, number int, isScript bool) bool {
 	if l.readDirective(line) {
@@ -122,9 +126,10 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 	isComment := false
 	if mark := trace.FindString(line); mark != "" {
 		e.lead, line = traced, line[len(mark):]
-	} else if groups := prompt.FindStringSubmatch(line); groups != nil {
+	} else if groups := promptOf(line); groups != nil {
 		e.lead, e.host, line = prompted, groups[1], line[len(groups[0]):]
-	} else if mark := announcement.FindString(line); mark != "" {
+	} else if mayBeAnnounced(line) && announcement.MatchString(line) {
+		mark := announcement.FindString(line)
 		line = line[len(mark):]
 		if strings.Contains(mark, ":") {
 			e.lead = prompted
@@ -141,7 +146,7 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 	}
 	found := e.lead >= prompted
 	for _, words := range withinShells(split(line, variables), variables) {
-		for len(words) > 1 && slices.Contains([]string{"do", "then", "else", "{", "eval"}, words[0]) {
+		for len(words) > 1 && slices.Contains(keywords, words[0]) {
 			words = words[1:]
 		}
 		if !isComment && l.readSetup(words, e.lead, isScript) || l.readCommand(e, words, isComment) {
@@ -156,7 +161,9 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 
 // asTyped removes the quotes or the emphasis around a line, and its typography.
 func asTyped(line string) string {
-	line = typography.Replace(line)
+	if utf8.RuneCountInString(line) < len(line) {
+		line = typography.Replace(line)
+	}
 	for _, mark := range []string{"**", `"`} {
 		if inner := strings.TrimSuffix(strings.TrimPrefix(line, mark), mark); len(inner) == len(line)-2*len(mark) && inner != "" && !strings.Contains(inner, mark) {
 			line = inner

@@ -123,7 +123,8 @@ var programName = regexp.MustCompile(`^(?:(osu)_\w+|(ib)_\w+_(?:bw|lat)|(ibv)_\w
 // familyOfProgram is what the names of a well-known program's benchmarks start with, or "".
 func familyOfProgram(word string) string {
 	name := path.Base(word)
-	if !strings.ContainsAny(name, "_-.") {
+	// Most words are told apart without the pattern.
+	if name != "mpi4py.bench" && (strings.Contains(name, ".") || !strings.Contains(name, "_") && !strings.HasPrefix(name, "IMB-")) {
 		return ""
 	}
 	groups := programName.FindStringSubmatch(name)

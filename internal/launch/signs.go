@@ -61,10 +61,17 @@ func mayBeCommand(line []byte) bool {
 			start--
 		}
 		if start < at && (start == 0 || rest[start-1] != '-') {
-			return true
+			return mayAssign(line) || mayBeLed(line)
 		}
 		signed, rest = true, rest[at+1:]
 	}
+}
+
+// mayAssign is false if the line is one plain command, whose assignments are only its arguments.
+func mayAssign(line []byte) bool {
+	first, _, _ := bytes.Cut(line, []byte{' '})
+	return bytes.IndexByte(first, '=') >= 0 || slices.Contains(keywords, string(first)) ||
+		slices.ContainsFunc(line, func(c byte) bool { return c != ' ' && partsWords[c] || c > '~' })
 }
 
 // nextSign returns where the first sign that ends after from ends, or -1.
@@ -94,12 +101,31 @@ func mayBeProgram(name []byte) bool {
 
 // mayBeLed reports whether a line may hold a variable, or start with a trace, a prompt, an announcement or a directive.
 func mayBeLed(line []byte) bool {
-	first, _, _ := bytes.Cut(line, []byte{' '})
-	if bytes.IndexByte(line, '$') >= 0 || bytes.IndexByte(first, '@') >= 0 || line[0] == '(' || bytes.HasPrefix(line, []byte("##[")) || strings.IndexByte("+>%#❯", first[len(first)-1]) >= 0 {
+	first, rest, _ := bytes.Cut(line, []byte{' '})
+	if bytes.IndexByte(line, '$') >= 0 || bytes.HasPrefix(rest, []byte("# ")) || bytes.IndexByte(first, '@') >= 0 || line[0] == '(' || strings.IndexByte("+>%#❯", first[len(first)-1]) >= 0 {
 		return true
 	}
-	for len(line) > 3 && strings.IndexByte("#=*>- ", line[0]) >= 0 {
+	return mayBeAnnounced(line)
+}
+
+// promptOf is the prompt's pattern, which is slow, tried only on what could be one.
+func promptOf(line string) []string {
+	if line[0] == '(' || line[0] == '[' {
+		return prompt.FindStringSubmatch(line)
+	}
+	mark := strings.IndexAny(line, "$#>%")
+	if strings.Contains(line, "❯") {
+		mark = len(line)
+	} else if mark < 0 || !strings.HasPrefix(line[mark+1:], " ") && !strings.Contains(line[:mark], "@") {
+		return nil
+	}
+	return prompt.FindStringSubmatch(line[:min(mark+2, len(line))])
+}
+
+// mayBeAnnounced reports whether a line starts as an announcement or a directive does.
+func mayBeAnnounced[Text string | []byte](line Text) bool {
+	for len(line) > 3 && strings.IndexByte("#=*>- [", line[0]) >= 0 {
 		line = line[1:]
 	}
-	return len(line) > 3 && slices.Contains([]string{"run", "exe", "lau", "com", "cmd", "sba", "pbs", "bsu"}, string([]byte{line[0] | ' ', line[1] | ' ', line[2] | ' '}))
+	return len(line) > 3 && slices.Contains([]string{"run", "exe", "lau", "com", "cmd", "gro", "sba", "pbs", "bsu"}, string([]byte{line[0] | ' ', line[1] | ' ', line[2] | ' '}))
 }

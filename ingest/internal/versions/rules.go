@@ -19,7 +19,9 @@ type rule struct {
 	pattern  func() *regexp.Regexp
 	// twoLines shows the pattern the next line too.
 	twoLines bool
-	read     func(groups []string) (component, version string)
+	// next, if set, holds the bytes of which one follows the trigger.
+	next string
+	read func(groups []string) (component, version string)
 }
 
 func lazily(pattern string) func() *regexp.Regexp {
@@ -45,6 +47,12 @@ func joined(component string, s strength, trigger, pattern string) rule {
 
 func withNextLine(r rule) rule {
 	r.twoLines = true
+	return r
+}
+
+// beforeVersion spares the pattern the many lines in which no version follows the trigger.
+func beforeVersion(r rule) rule {
+	r.next = "=0123456789"
 	return r
 }
 
@@ -93,7 +101,7 @@ var rules = []rule{
 	named(selected, "/gnu/store/", `/gnu/store/[0-9a-z]{32}-`+packageName+`-`+number),
 	named(selected, "/linux-", `/`+packageName+`-`+number+`-[a-z2-7]{32}\b`),
 	// A range (@1.10:) or an address (ucx@10.0.0.1) is no Spack version.
-	named(installed, "@", `(?:^|[\s^])`+packageName+`@=?(\d+\.\d+(?:\.\d+)?(?:-?rc\d+)?)(?:[\s%+~/]|$)`),
+	beforeVersion(named(installed, "@", `(?:^|[\s^])`+packageName+`@=?(\d+\.\d+(?:\.\d+)?(?:-?rc\d+)?)(?:[\s%+~/]|$)`)),
 	named(installed, "ii ", `^\s*ii +([a-z0-9-]+)(?::\w+)? +(?:\d+:)?`+number),
 	named(installed, ".x86_64", rpm),
 	named(installed, ".aarch64", rpm),

@@ -69,7 +69,7 @@ func (f *findings) doubt(component, format string, args ...any) {
 
 func (f *findings) apply(r *rule, text []byte) {
 	for budget := ruleBudget; budget > 0; {
-		at := bytes.Index(text, []byte(r.trigger))
+		at := r.index(text)
 		if at < 0 {
 			return
 		}
@@ -93,6 +93,18 @@ func (f *findings) apply(r *rule, text []byte) {
 			f.add(component, version, r.strength)
 		}
 		text, budget = text[end:], budget-len(window)
+	}
+}
+
+func (r *rule) index(text []byte) int {
+	for from := 0; ; {
+		at := bytes.Index(text[from:], []byte(r.trigger))
+		if at < 0 {
+			return -1
+		}
+		if from += at + len(r.trigger); r.next == "" || from < len(text) && strings.IndexByte(r.next, text[from]) >= 0 {
+			return from - len(r.trigger)
+		}
 	}
 }
 
