@@ -133,7 +133,21 @@ func (t *Template) Match(text []byte) []Capture {
 	for i, key := range t.keys {
 		captures[i] = Capture{key, strings.ToValidUTF8(string(bytes.TrimSpace(groups[i+1])), "")}
 	}
+	if _, rest, found := strings.Cut(t.source, "{host}"); found {
+		if between, _, twice := strings.Cut(rest, "{host}"); twice && between != "" {
+			at := slices.Index(t.keys, HostKey)
+			splitEvenly(&captures[at], &captures[at+1], between)
+		}
+	}
 	return captures
+}
+
+// splitEvenly parts two hosts at the middle separator where their own names hold it too, as in node-01-node-02.
+func splitEvenly(first, second *Capture, separator string) {
+	parts := strings.Split(first.Value+separator+second.Value, separator)
+	if half := len(parts) / 2; len(parts)%2 == 0 && !strings.ContainsAny(separator, "{*") {
+		first.Value, second.Value = strings.Join(parts[:half], separator), strings.Join(parts[half:], separator)
+	}
 }
 
 // Matches yields the number, from 1, and the captures of each line that matches.

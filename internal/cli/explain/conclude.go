@@ -123,6 +123,9 @@ func (in *inquiry) describeCauses(d *model.Diagnosis, tell func(string, ...any))
 	default:
 		tell("Confirmed on fresh launches: head is faster with base's value. The other way round was not shown.")
 	}
+	if own := filter(in.fix, func(s *suspect) bool { return s.Stated && s.Head != nil && !tuning.IsOption(s.Setting) }); len(own) > 0 {
+		tell("Where head's own line sets %s, change it there: the line overrides the environment.", some(own))
+	}
 	if in.remaining != nil {
 		tell("With the workaround, %s than base.", strings.Replace(slowdown(*in.remaining), " is ", " is still ", 1))
 	}

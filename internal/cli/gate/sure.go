@@ -136,7 +136,12 @@ func (p outlook) String() string {
 	return fmt.Sprintf("round %d, sensitivity %s (need %s), %s left", p.rounds, roughPercent(p.sensitivity), roughPercent(p.required), left)
 }
 
-func roughPercent(pct float64) string { return words.Percent(pct)[1:] }
+func roughPercent(pct float64) string {
+	if pct > 1000 {
+		return "over 1,000%"
+	}
+	return words.Percent(pct)[1:]
+}
 
 func (p outlook) timeFor(rounds int) string {
 	return max(time.Duration(rounds)*p.roundTime, time.Second).Round(time.Second).String()
