@@ -59,7 +59,12 @@ func (d *draft) readCommands() error {
 				strings.Join(r.command.Doubts, ", ")+"; put each command above its own output")
 		}
 		listed := len(*r.hosts())
+		isCounted := (*r.labels())["nodes"] != ""
 		r.addCommand()
+		// A tool that lists the hosts of all the ranks knows better than a guess.
+		if ranks := (*r.params())["ranks"]; listed > 0 && !isCounted && r.command != nil && r.command.GuessesNodes && (ranks == "" || ranks == r.command.Entries["param.ranks"]) {
+			delete(*r.labels(), "nodes")
+		}
 		if listed > 1 && (*r.labels())["nodes"] == "" {
 			set(r.labels(), "nodes", strconv.Itoa(listed))
 		}

@@ -20,6 +20,8 @@ func TestTablesAndDeadLaunchesGetTheirCommandsAndCaptures(t *testing.T) {
 	}{
 		{log, model.Metadata{FromText: "for nodes {host} {host}: try {label.try}"}, "osu_bw 2 map[UCX_TLS:rc try:1] a,b; osu_bw 2 map[UCX_TLS:tcp try:2] a,c"},
 		{log, model.Metadata{Labels: map[string]string{"UCX_TLS": "x"}, Params: map[string]string{"ranks": "4"}}, "osu_bw 4 map[UCX_TLS:x] ; osu_bw 4 map[UCX_TLS:x] "},
+		{"$ mpirun -n 2 -hosts a,b osu_bw\n[0] MPI startup(): 0  71  a  {0}\n[0] MPI startup(): 1  72  a  {1}\n" + oneRow, model.Metadata{}, "osu_bw 2 map[] a"},
+		{"export UCX_TLS=rc\n" + oneRow, model.Metadata{}, "osu_bw  map[UCX_TLS:rc] "},
 		{dead, model.Metadata{}, "failed osu_bw 2 map[args:-m 8 nodes:2] a,d"},
 		{oneRow, model.Metadata{Info: map[string]string{"command": "#SBATCH -N 2\nmodule load ucx/1.15.0\nsrun osu_bw_fan_in"}}, "osu_bw_fan_in 2 map[nodes:2] 1.15.0"},
 	} {

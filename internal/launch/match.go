@@ -31,6 +31,8 @@ type Reading struct {
 	Doubts []string
 	// IsServer and IsClient are set for the sides of a tool that is run twice.
 	IsServer, IsClient bool
+	// GuessesNodes is set where the count of nodes depends on which MPI it is, as for a bare list of hosts.
+	GuessesNodes bool
 }
 
 // Match gives each result, in order of line, the reading of its command, or nil.
@@ -163,7 +165,7 @@ func (e *echo) fit(result Result) int {
 func agreement(candidates []*echo) *Reading {
 	last := candidates[len(candidates)-1]
 	r := &Reading{Entries: maps.Clone(last.said()), Hosts: last.read().Hosts(last.host), IsServer: last.isServer(), IsClient: last.isClient()}
-	r.Benchmark = last.read().Benchmark()
+	r.Benchmark, r.GuessesNodes = last.read().Benchmark(), last.read().guessesNodes()
 	doubts := map[string]bool{}
 	for _, e := range candidates[:len(candidates)-1] {
 		for _, entries := range []map[string]string{e.said(), last.said()} {

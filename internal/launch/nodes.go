@@ -219,6 +219,10 @@ func (c *Call) mapsByNode() bool {
 		slices.ContainsFunc(c.mapping(), func(word string) bool { return word == "node" || word == "span" || word == "ppr" || word == "seq" })
 }
 
+func (c *Call) guessesNodes() bool {
+	return c.dialect == mpiexec && c.ranksPerNode() == 0 && !c.mapsByNode() && slices.Max(append(c.slotsOffered(), 0)) <= 1
+}
+
 // fill gives each host its slots in turn, and counts the hosts. It is 0 if slots are unknown.
 func fill(slots []int, ranks int) (hosts int) {
 	if slices.Contains(slots, 0) {

@@ -29,10 +29,11 @@ func Former(words []string, site Site, today model.Metadata, redact func([]strin
 	}
 	was, is := settingOf(Upgrade(record(entries))), settingOf(today)
 	for key, value := range is {
-		if was[key] == value {
+		switch was[key] {
+		case value:
 			delete(was, key)
-		} else if was[key] == "" {
-			was[key] = ""
+		case "":
+			was[key] = "" // It lacks the key, which the list must say.
 		}
 	}
 	list := listEntries(was)
