@@ -130,3 +130,22 @@ func TestWhatStillLooksSlowIsNotFixed(t *testing.T) {
 	l.launch(8, "ucx=1.10 openmpi=4.1", slower(80, 256, 256))
 	want(t, "fixed in", l.matrix("").Attributions[0].FixedIn, "")
 }
+
+func TestAMatrixAttributesAcrossAKeyThatIsIgnored(t *testing.T) {
+	l := newLab(t)
+	for _, openmpi := range []string{"4.1", "5.0"} {
+		for i, factor := range []float64{1, 1, 1.5} {
+			l.launch(8, fmt.Sprintf("ucx=1.%d openmpi=%s label.image=%d", 8+i, openmpi, i), slower(factor, 64, 1024))
+		}
+	}
+	want(t, "attributions without pairs", len(l.matrix("").Attributions), 0)
+	request := analysis.MatrixRequest{Request: l.request("", ""), Rows: "stack.ucx", Columns: "stack.openmpi"}
+	request.Ignore = []string{"label.image"}
+	matrix, err := analysis.Matrix(l.Context(), analysis.SourceOf(l.runs), request)
+	l.encodes(matrix, err)
+	var got []string
+	for _, a := range matrix.Attributions {
+		got = append(got, fmt.Sprintf("%s %s>%s under %v", a.Follows, a.LastGood, a.FirstBad, a.Under))
+	}
+	want(t, "attributions", strings.Join(got, "; "), "stack.ucx 1.9>1.10 under [4.1 5.0]")
+}

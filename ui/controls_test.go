@@ -23,6 +23,7 @@ func TestControlsAndChartsInABrowser(t *testing.T) {
 		"a chart names the protocol that changed": readAnExplanation,
 		"a cell of a huge heat map is a link":     openAHugeHeatMap,
 		"twenty candidates on a phone":            rankOnAPhone,
+		"archives are read as folders":            dropArchives,
 		"on a phone":                              useAPhone,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -67,7 +67,7 @@ column each. The first is the base, unless "before" and "after" say otherwise.
 	}
 	verdict.addFlags(cmd)
 	verdict.addCoverageFlags(cmd)
-	hints.addFlags(cmd, "benchmark", "size", "param", "parser")
+	hints.addFlags(cmd, "benchmark", "size", "param", "parser", "stack")
 	cmd.Flags().Lookup("benchmark").Usage = "compare only the benchmark with this `name`, and give it to output that states none"
 	sources.addFlags(cmd)
 	addPluginFlag(cmd, &plugins)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +17,10 @@ import (
 func init() { commands = append(commands, parseCommand) }
 
 type parseFlags struct {
-	format, benchmark, size, parser string
-	sources                         sourceFlags
-	plugins, params                 []string
+	format  string
+	hints   metadataFlags
+	sources sourceFlags
+	plugins []string
 }
 
 func parseCommand() *cobra.Command {
@@ -49,32 +49,8 @@ of a launch that crashed is known: its status is partial or failed.`,
 	set := cmd.Flags()
 	set.StringVar(&flags.format, "format", "text", "text, json for one line a file, or csv or jsonl for one row a value")
 	set.StringArrayVar(&flags.plugins, "plugin", nil, "also use the parsers of `FILE.wasm` (repeatable)")
-	set.StringVar(&flags.benchmark, "benchmark", "", "the benchmark's `NAME`, where the text lacks it")
-	set.StringVar(&flags.size, "size", "", "the message size in `BYTES`, where the text lacks it")
-	set.StringArrayVar(&flags.params, "param", nil, "a `KEY=VALUE` that the text lacks, such as ranks=64 (repeatable)")
-	set.StringVar(&flags.parser, "parser", "", "use only the parser with this `NAME`")
+	flags.hints.addFlags(cmd, "benchmark", "size", "param", "parser", "stack")
 	return cmd
-}
-
-// addTo puts the flags' hints over those that came with a file.
-func (f *parseFlags) addTo(stated model.Metadata) (model.Metadata, error) {
-	stated = stated.Clone()
-	entries := [][2]string{{"benchmark", f.benchmark}, {"size", f.size}, {"parser", f.parser}}
-	for _, param := range f.params {
-		key, value, _ := strings.Cut(param, "=")
-		if key == "" || value == "" {
-			return stated, model.Errorf(model.ErrInvalid, "--param is %q; write KEY=VALUE, such as ranks=64", param)
-		}
-		entries = append(entries, [2]string{"param." + key, value})
-	}
-	for _, entry := range entries {
-		if entry[1] != "" {
-			if err := stated.Set(entry[0], entry[1]); err != nil {
-				return stated, err
-			}
-		}
-	}
-	return stated, nil
 }
 
 func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
@@ -89,9 +65,6 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 		defer rows.file.Close()
 	default:
 		return model.Errorf(model.ErrInvalid, "--format is %q; parse writes text, json, csv or jsonl", f.format)
-	}
-	if _, err := f.addTo(model.Metadata{}); err != nil {
-		return err
 	}
 	files, err := f.sources.collect(cmd, paths)
 	if err != nil {
@@ -145,15 +118,11 @@ func (f *parseFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func (f *parseFlags) read(ctx context.Context, reader *offline.Reader, file inputs.File) (*model.Run, error) {
-	stated, err := f.addTo(file.Stated)
-	if err != nil {
-		return nil, err
-	}
 	raw, err := file.Bytes()
 	if err != nil {
 		return nil, err
 	}
-	run, err := reader.Read(ctx, raw, stated)
+	run, err := reader.Read(ctx, raw, f.hints.over(file.Stated))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}

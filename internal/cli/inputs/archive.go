@@ -1,13 +1,7 @@
 package inputs
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
 	"cmp"
-	"compress/flate"
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -19,6 +13,7 @@ import (
 
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
+	"benchline/internal/unpack"
 )
 
 // The limits of one command's archives together.
@@ -33,19 +28,9 @@ var (
 	errNestsTooDeeply = model.Errorf(model.ErrTooLarge, "the limit is %d archives, one inside another; unpack it", deepestArchive)
 )
 
-// archiveStem cuts an archive's extension off its name.
-func archiveStem(name string) (stem string, isArchive bool) {
-	for _, extension := range []string{".tar", ".tar.gz", ".tgz", ".zip"} {
-		if at := len(name) - len(extension); at > 0 && strings.EqualFold(name[at:], extension) {
-			return name[:at], true
-		}
-	}
-	return name, false
-}
-
 // isArchive also knows one by its content, since a download often loses its name. A workbook is a zip file too.
 func (f File) isArchive() bool {
-	if _, named := archiveStem(f.Name); named || f.isPipe || isStray(path.Base(f.Name)) {
+	if _, named := unpack.Stem(f.Name); named || f.isPipe || isStray(path.Base(f.Name)) {
 		return named && !f.isPipe
 	}
 	source, err := f.stream()
@@ -70,9 +55,7 @@ func (s *scanner) addArchive(archive File, depth int) error {
 	case err != nil:
 		return explain(archive.Name, err)
 	}
-	names := slices.SortedFunc(maps.Keys(members), func(a, b string) int {
-		return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/"))
-	})
+	names := slices.SortedFunc(maps.Keys(members), unpack.ComparePaths)
 	for _, name := range names {
 		file := members[name]
 		file.Name = archive.Name + "/" + name
@@ -84,7 +67,7 @@ func (s *scanner) addArchive(archive File, depth int) error {
 			}
 		}
 		s.packed[file.Name] = file
-		switch _, isArchive := archiveStem(name); {
+		switch _, isArchive := unpack.Stem(name); {
 		case strings.HasSuffix(name, spool.Suffix):
 		case isStray(path.Base(name)):
 			s.strays = append(s.strays, file.Name)
@@ -120,73 +103,29 @@ func (u *unpacker) unpack(archive File) (map[string]File, error) {
 		return nil, err
 	}
 	members := map[string]File{}
-	start, _ := stream.Peek(4)
-	if bytes.Equal(start, []byte("PK\x03\x04")) || bytes.Equal(start, []byte("PK\x05\x06")) {
-		if seekable, ok := source.(io.ReaderAt); ok && !archive.isPipe {
-			return members, u.unzip(seekable, archive.size, members)
-		}
-		// A zip archive is read from its end, which a pipe does not allow.
-		from := u.stored
-		if err := u.copy(io.LimitReader(stream, mostUnpackedBytes+1)); err != nil || u.stored-from > mostUnpackedBytes {
-			return nil, cmp.Or(err, errUnpacksTooFar)
-		}
-		return members, u.unzip(io.NewSectionReader(u.store, from, u.stored-from), u.stored-from, members)
+	add := func(name string, info fs.FileInfo, content io.Reader) error {
+		return u.add(members, name, info, content)
 	}
-	for reader := tar.NewReader(stream); ; {
-		header, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			// Gzip checks its sum at the very end.
-			_, err = io.Copy(io.Discard, io.LimitReader(stream, 1<<20))
-			return members, err
-		}
-		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return nil, err
-		}
-		// A link is another name for a launch that counts already.
-		isFile := header.Typeflag == tar.TypeReg || header.Typeflag == tar.TypeGNUSparse
-		if err := u.add(members, header.Name, header.FileInfo(), isFile, reader); err != nil {
-			return nil, err
-		}
+	if start, _ := stream.Peek(4); !unpack.IsZip(start) {
+		return members, unpack.Tar(stream, add)
 	}
+	if seekable, ok := source.(io.ReaderAt); ok && !archive.isPipe {
+		return members, unpack.Zip(seekable, archive.size, mostUnpackedBytes, errUnpacksTooFar, add)
+	}
+	// A zip archive is read from its end, which a pipe does not allow.
+	from := u.stored
+	if err := u.copy(io.LimitReader(stream, mostUnpackedBytes+1)); err != nil || u.stored-from > mostUnpackedBytes {
+		return nil, cmp.Or(err, errUnpacksTooFar)
+	}
+	return members, unpack.Zip(io.NewSectionReader(u.store, from, u.stored-from), u.stored-from, mostUnpackedBytes, errUnpacksTooFar, add)
 }
 
-func (u *unpacker) unzip(source io.ReaderAt, size int64, members map[string]File) error {
-	reader, err := zip.NewReader(source, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return err
-	}
-	var total uint64
-	for _, member := range reader.File {
-		if total += min(member.UncompressedSize64, mostUnpackedBytes+1); total > mostUnpackedBytes {
-			return errUnpacksTooFar
-		}
-	}
-	for _, member := range reader.File {
-		const encrypted = 1
-		if member.Flags&encrypted != 0 {
-			return model.Errorf(model.ErrInvalid, "the archive needs a password; unpack it, and name the folder")
-		}
-		content, err := member.Open()
-		if err != nil {
-			return err
-		}
-		err = u.add(members, strings.ReplaceAll(member.Name, `\`, "/"), member.FileInfo(), member.Mode().IsRegular(), content)
-		if err := errors.Join(err, content.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (u *unpacker) add(members map[string]File, name string, info fs.FileInfo, isFile bool, content io.Reader) error {
+func (u *unpacker) add(members map[string]File, name string, info fs.FileInfo, content io.Reader) error {
 	u.members++
 	if u.bytes += min(info.Size(), mostUnpackedBytes+1); u.bytes > mostUnpackedBytes || u.members > mostMembers {
 		return errUnpacksTooFar
 	}
-	if !isFile || strings.HasSuffix(name, "/") {
-		return nil
-	}
-	if name = path.Clean("/" + name)[1:]; slices.ContainsFunc(strings.Split(name, "/"), isHidden) {
+	if name == "" {
 		return nil
 	}
 	// What is not copied is listed all the same, to be skipped by its name or refused by its size.
@@ -220,9 +159,3 @@ func (u *unpacker) copy(content io.Reader) (err error) {
 type section struct{ *io.SectionReader }
 
 func (section) Close() error { return nil }
-
-func isDamage(err error) bool {
-	_, corrupt := errors.AsType[flate.CorruptInputError](err)
-	kinds := []error{io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, tar.ErrHeader, zip.ErrFormat, zip.ErrChecksum}
-	return corrupt || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
-}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"benchline/internal/model"
+	"benchline/internal/unpack"
 )
 
 const (
@@ -145,7 +146,7 @@ func gunzipped(source io.Reader) (*bufio.Reader, error) {
 
 func explain(path string, err error) error {
 	switch {
-	case isDamage(err):
+	case unpack.IsDamage(err):
 		return model.Errorf(model.ErrInvalid, "%s: the packed data is cut short or damaged; copy the file again", path)
 	case errors.Is(err, fs.ErrNotExist):
 		return model.Errorf(model.ErrNotFound, "%s: no such file or folder; check the path", path)

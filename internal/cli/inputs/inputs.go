@@ -14,6 +14,7 @@ import (
 
 	"benchline/internal/cli/spool"
 	"benchline/internal/model"
+	"benchline/internal/unpack"
 )
 
 // Options says how to list files, and where to find their metadata.
@@ -183,7 +184,7 @@ func (s *scanner) addFolder(dir, below string) error {
 	}
 	for _, entry := range entries {
 		name, full := entry.Name(), filepath.Join(dir, entry.Name())
-		if isHidden(name) || strings.HasSuffix(name, spool.Suffix) {
+		if unpack.IsHidden(name) || strings.HasSuffix(name, spool.Suffix) {
 			continue
 		}
 		info, err := os.Stat(full)
@@ -192,7 +193,7 @@ func (s *scanner) addFolder(dir, below string) error {
 		}
 		file := fileOf(full, info)
 		file.paths = []string{path.Join(below, name)}
-		switch stem, isArchive := archiveStem(full); {
+		switch stem, isArchive := unpack.Stem(full); {
 		case info.IsDir() && s.isNew(full):
 			err = s.addFolder(full, file.paths[0])
 		case info.IsDir():
@@ -222,8 +223,6 @@ func isFolder(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
 }
-
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
 
 func isStray(name string) bool {
 	return model.IsStrayFile(name) || isReFrameBuild(strings.ToLower(name))

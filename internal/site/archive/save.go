@@ -42,7 +42,7 @@ func Save(ctx context.Context, path string, write func(io.Writer) error) (string
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	draft, err := newDraft(path)
+	draft, err := newDraft(ctx, path)
 	if err != nil {
 		return "", Contents{}, fmt.Errorf("cannot write %s (%w); choose a folder that exists and that you may write to", path, errors.Unwrap(err))
 	}

@@ -20,6 +20,7 @@ var layers = map[string]string{
 	"internal/lineage": "internal/model internal/launch",
 	"internal/launch":  "internal/model",
 	"internal/tuning":  "internal/model",
+	"internal/unpack":  "internal/model",
 	"internal/words":   "internal/model",
 	"analysis":         core,
 	"internal/paste":   core + " analysis",
@@ -40,7 +41,7 @@ var layers = map[string]string{
 }
 
 const (
-	core   = "internal/model internal/lineage internal/launch internal/tuning internal/words"
+	core   = "internal/model internal/lineage internal/launch internal/tuning internal/unpack internal/words"
 	engine = core + " analysis internal/paste storage plugins ingest"
 )
 

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"mime/multipart"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/site"
 	"benchline/internal/site/admit"
 )
 
@@ -29,6 +31,8 @@ const (
 type file struct {
 	field, name string
 	content     []byte
+	// refusal says why an archive was not unpacked.
+	refusal string
 }
 
 // readForm reads a posted form and checks its CSRF token, which must come before any file.
@@ -87,7 +91,7 @@ func (v *visit) readFile(part *multipart.Part) (int64, error) {
 		return 0, err
 	}
 	v.releases = append(v.releases, release)
-	read := file{part.FormName(), admit.FileName(part.Header.Get("Content-Disposition")), content}
+	read := file{field: part.FormName(), name: admit.FileName(part.Header.Get("Content-Disposition")), content: content}
 	if read.name == "" {
 		// Browsers send every line end of a text box as CRLF.
 		read.name, read.content = pastedName, bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
@@ -114,6 +118,18 @@ func unreadable(err error) error {
 // typed returns a field without the space around it, and with plain line ends.
 func (v *visit) typed(name string) string {
 	return strings.TrimSpace(strings.ReplaceAll(v.form.Get(name), "\r\n", "\n"))
+}
+
+// once carries out a form, unless this very form was carried out before.
+func (v *visit) once(carryOut func(context.Context) (secret string, err error)) (string, error) {
+	if v.form.Get("once") == "" {
+		return carryOut(v.ctx)
+	}
+	secret, err := v.Site.Once(v.ctx, v.c.Request().URL.Path+"?"+v.form.Encode(), carryOut)
+	if errors.Is(err, site.ErrRepeated) {
+		clear(v.form)
+	}
+	return secret, err
 }
 
 // conclude ends a form: with the address to go on to if it worked, and

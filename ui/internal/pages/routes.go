@@ -4,7 +4,6 @@ package pages
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -104,7 +103,6 @@ type server struct {
 	Options
 	log       *slog.Logger
 	templates templates
-	sent      *sentForms
 	sparks    *lru.Cache[sparkKey, *chart.Spark]
 }
 
@@ -120,9 +118,6 @@ func New(options Options) (http.Handler, error) {
 	s := &server{Options: options, log: cmp.Or(options.Site.Logger, slog.Default())}
 	var err error
 	if s.sparks, err = lru.New[sparkKey, *chart.Spark](rememberedSparks); err != nil {
-		return nil, err
-	}
-	if s.sent, err = lru.New[[sha256.Size]byte, *sentForm](rememberedForms); err != nil {
 		return nil, err
 	}
 	if s.templates, err = parseTemplates(s.functions()); err != nil {

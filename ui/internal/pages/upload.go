@@ -54,7 +54,7 @@ func (v *visit) showUpload(page uploadPage) error {
 }
 
 func (v *visit) previewUpload() error {
-	stated, err := v.statedMetadata()
+	stated, err := v.prepareFiles()
 	if err != nil {
 		return v.showUpload(uploadPage{Preview: preview{Problem: v.explain(err)}})
 	}
@@ -70,6 +70,9 @@ func (v *visit) preview(files []file, stated model.Metadata, wasm []byte) previe
 	var p preview
 	files, p.MoreFiles = firstOf(files, previewedFiles)
 	for _, file := range files {
+		if file.refusal != "" {
+			return preview{Problem: file.name + ": " + file.refusal}
+		}
 		run, err := v.view.Preview(v.ctx, file.content, stated, wasm)
 		if err != nil {
 			return preview{Problem: v.explain(err)}
@@ -90,7 +93,7 @@ func (v *visit) preview(files []file, stated model.Metadata, wasm []byte) previe
 }
 
 func (v *visit) upload() error {
-	stated, err := v.statedMetadata()
+	stated, err := v.prepareFiles()
 	if err == nil && len(v.files) == 0 && !v.form.Has("oversize") {
 		err = inField(pastedField, "Files or text", model.Errorf(model.ErrInvalid, "there is nothing to upload; choose files, or paste a benchmark's output"))
 	}
@@ -130,6 +133,10 @@ func (v *visit) store(stated model.Metadata, r *receipt) error {
 			r.skip(file.name)
 			continue
 		}
+		if file.refusal != "" {
+			r.refuse(file.name, file.refusal)
+			continue
+		}
 		if stated.File = file.name; file.field == pastedField {
 			stated.File = ""
 		}
@@ -153,8 +160,11 @@ func isStray(f file) bool {
 	return folder != "" && (model.IsStrayFile(name) || strings.Contains("/"+folder, "/__MACOSX/"))
 }
 
-// statedMetadata is what the form says of its files, once it is known that the visitor may store that.
-func (v *visit) statedMetadata() (model.Metadata, error) {
+// prepareFiles unpacks the form's archives. It returns what the form says of its files, if the visitor may store that.
+func (v *visit) prepareFiles() (model.Metadata, error) {
+	if err := v.unpackArchives(); err != nil {
+		return model.Metadata{}, err
+	}
 	if slices.ContainsFunc(v.files, func(f file) bool { return strings.HasSuffix(f.name, model.SpoolSuffix) }) {
 		return model.Metadata{}, model.Errorf(model.ErrInvalid, "these files are a spool, in which each has its own metadata; send it with benchline upload")
 	}
