@@ -72,35 +72,37 @@ func (l *layout) movesFromBase(axis int) (moves []move) {
 // traceVersions lays the causes of each series, and its failures, on the axes. It also counts the cells' launches.
 func (l *layout) traceVersions(ctx context.Context, source Source, alpha float64) ([]episode, error) {
 	var mutex sync.Mutex
-	bySeries := make([][]episode, len(source.Series))
-	err := inParallel(ctx, len(source.Series), func(i int) error {
-		series := source.Series[i]
-		curves, err := source.Curves(series)
-		if err != nil || !l.judges(series) {
-			return err
-		}
-		histories, launches := l.histories(series, curves)
-		mutex.Lock()
-		for at, n := range launches {
-			l.launches[at] = max(l.launches[at], n)
-		}
-		mutex.Unlock()
-		for _, history := range histories {
-			t := newTracer(ctx, series, history, l.Options, alpha/float64(len(source.Series)*len(histories)))
-			causes, err := t.trace()
-			if err != nil {
-				return err
+	across := l.ignoring()
+	delete(across, l.Rows)
+	delete(across, l.Columns)
+	families := across.families(slices.DeleteFunc(slices.Clone(source.Series), func(s *model.Series) bool { return !l.judges(s) }))
+	byFamily := make([][]episode, len(families))
+	err := inParallel(ctx, len(families), func(i int) error {
+		lines, err := l.linesOf(source, families[i], across)
+		for _, line := range lines {
+			histories, launches := l.histories(line.series, line.curves)
+			mutex.Lock()
+			for at, n := range launches {
+				l.launches[at] = max(l.launches[at], n)
 			}
-			for _, c := range causes {
-				bySeries[i] = append(bySeries[i], l.episodesOf(t, c)...)
+			mutex.Unlock()
+			for _, history := range histories {
+				t := newTracer(ctx, line.series, history, l.Options, alpha/float64(len(source.Series)*len(histories)))
+				causes, err := t.trace()
+				if err != nil {
+					return err
+				}
+				for _, c := range causes {
+					byFamily[i] = append(byFamily[i], l.episodesOf(t, c)...)
+				}
 			}
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat(bySeries...)
+	all := slices.Concat(byFamily...)
 	failing, err := failureStreaks(ctx, source, l.eligible)
 	for _, e := range failing {
 		all = append(all, l.along(e, func(axis int) (from, to []lineage.Stack) {
@@ -114,12 +116,46 @@ func (l *layout) traceVersions(ctx context.Context, source Source, alpha float64
 	return all, err
 }
 
+// tracedLine is a series with its eligible curves.
+type tracedLine struct {
+	series *model.Series
+	curves []model.Curve
+}
+
+// linesOf joins a family into one history if the ignored keys change only with the stack.
+// Otherwise one stack's launches would be a mixture, so each series is traced alone.
+func (l *layout) linesOf(source Source, family []*model.Series, across keySet) (lines []tracedLine, err error) {
+	for _, series := range family {
+		curves, err := source.Curves(series)
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, tracedLine{series, l.eligible.Curves(series, curves, nil)})
+	}
+	if len(lines) == 1 {
+		return lines, nil
+	}
+	joined, stacks := tracedLine{series: new(across.common(family[0]))}, map[string]bool{}
+	for _, line := range lines {
+		for _, cohort := range lineage.Cohorts(Launches(line.curves)) {
+			stack := lineage.Selector(cohort.Stack).String()
+			if stacks[stack] {
+				return lines, nil
+			}
+			stacks[stack] = true
+		}
+		joined.curves = append(joined.curves, line.curves...)
+	}
+	slices.SortStableFunc(joined.curves, func(a, b model.Curve) int { return a.Time.Compare(b.Time) })
+	return []tracedLine{joined}, nil
+}
+
 // histories parts a series' launches by the value of an axis that has no order, and counts them by cell.
 // There are none if neither axis is a version.
 func (l *layout) histories(series *model.Series, curves []model.Curve) (all [][]model.Curve, launches map[place]int) {
 	launches = map[place]int{}
 	byValue := make([][]model.Curve, max(len(l.values[0]), len(l.values[1])))
-	for _, launch := range Launches(l.eligible.Curves(series, curves, nil)) {
+	for _, launch := range Launches(curves) {
 		at, placed := l.placeOf(series.Subject(launch.Origin))
 		if !placed {
 			continue

@@ -24,6 +24,8 @@ func TestControlsAndChartsInABrowser(t *testing.T) {
 		"a cell of a huge heat map is a link":     openAHugeHeatMap,
 		"twenty candidates on a phone":            rankOnAPhone,
 		"archives are read as folders":            dropArchives,
+		"marks and typed times":                   markWhatIsOnView,
+		"a finding from triage to its fix":        followAFindingToItsEnd,
 		"on a phone":                              useAPhone,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -47,11 +49,14 @@ func goBack(f *fixture, b *tab) {
 	b.signIn()
 	const state = `[...new FormData(document.querySelector("main form[data-live]"))].join(" ")`
 	for path, changes := range map[string][]action{
-		trend:       {pick("stack.openmpi", "5.0.3"), pick("scale", "linear"), pick("from", "1.16.0"), script(`document.querySelector("[name=sizes][value='8']").click()`)},
-		"/matrix":   {pick("base", "openmpi=4.1.6,ucx=1.16.0"), pick("system", "vm")},
-		"/series":   {pick("system", "lab")},
-		"/findings": {pick("kind", "drift")},
-		"/runs":     {pick("status", "failed")},
+		trend:              {pick("stack.openmpi", "5.0.3"), pick("scale", "linear"), pick("from", "1.16.0"), script(`document.querySelector("[name=sizes][value='8']").click()`)},
+		"/matrix":          {pick("base", "openmpi=4.1.6,ucx=1.16.0"), pick("system", "vm")},
+		"/rank":            {pick("by", "openmpi")},
+		"/scaling":         {pick("over", "ranks")},
+		"/nodes?system=vm": {pick("system", "lab")},
+		"/series":          {pick("system", "lab")},
+		"/findings":        {pick("kind", "drift")},
+		"/runs":            {pick("status", "failed")},
 	} {
 		b.open(path)
 		shown := evaluate(b, chromedp.Evaluate[string](state))

@@ -133,7 +133,7 @@ func fitANarrowScreen(f *fixture, b *tab) {
 	b.open("/signin")
 	b.signIn()
 	paths := []string{
-		"/", "/findings", "/series", "/matrix", "/rank", "/scaling", "/runs", "/upload", "/admin/plugins", "/admin/tokens", "/admin/webhooks",
+		"/", "/findings", "/series", "/matrix", "/rank", "/scaling", "/nodes", "/runs", "/upload", "/admin/plugins", "/admin/tokens", "/admin/webhooks",
 		comparison, "/findings/" + story.finding, "/runs/" + story.run, "/series/" + story.series + "?by=time",
 	}
 	series, _, err := f.Store.ListSeries(b.t.Context(), storage.SeriesFilter{}, storage.Page{})

@@ -2,6 +2,7 @@ package ui_test
 
 import (
 	"net/http"
+	"net/url"
 	"sync"
 	"testing"
 
@@ -14,8 +15,11 @@ func TestAFormThatReachesTwoServersMakesOneThing(t *testing.T) {
 	options := server.Options{Storage: storage.Options{URL: storetest.PostgresURL(t)}}
 	f, other := newFixture(t, options), newFixture(t, options)
 	first := f.visitor(adminToken)
-	second := *first // Cookies do not heed the port.
-	second.url = other.url
+	// As behind a load balancer, both servers have one address.
+	second := *first
+	second.client = &http.Client{Jar: first.client.Jar, CheckRedirect: first.client.CheckRedirect, Transport: &http.Transport{
+		DisableKeepAlives: true, Proxy: func(*http.Request) (*url.URL, error) { return url.Parse(other.url) },
+	}}
 	toBoth := func(path string, fields ...string) (answers [2]*page) {
 		fields = append(fields, "once", first.get(path).field("once"))
 		var sending sync.WaitGroup

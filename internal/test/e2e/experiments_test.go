@@ -139,3 +139,29 @@ func TestSettingsAreSweptRankedAndSpooled(t *testing.T) {
 		j.exits(2, "run "+line).says(complaint)
 	}
 }
+
+func TestRunPairsItsSidesAcrossAnIgnoredKey(t *testing.T) {
+	j := newExperiment(t, nil)
+	j.write("bin/wide", []byte("#!/bin/sh\nbench 2 | sed 's/^# Size/# Datatype: MPI_INT.\\n&/'\n"))
+	j.write("bin/narrow", []byte("#!/bin/sh\nbench 1 | sed 's/^# Size/# Datatype: MPI_CHAR.\\n&/'\n"))
+	apart := result[model.Comparison](j, 3, "run -n 5 --base narrow --head wide")
+	if advice := strings.Join(apart.Notes, " "); !strings.Contains(advice, "--ignore param.datatype") {
+		t.Errorf("the notes are %q", advice)
+	}
+	paired := result[model.Comparison](j, 1, "run -n 5 --base narrow --head wide --ignore param.datatype")
+	if len(paired.Series) != 1 || paired.Series[0].Bands[0].To != 32 {
+		t.Errorf("the series are %+v", paired.Series)
+	}
+}
+
+func TestParseAndCompareHaveTheFlagThatTheirWarningsAdvise(t *testing.T) {
+	j := newJob(t, nil)
+	text := "# UCT version=1.15.0 revision abc\n# UCT version=1.16.0 revision def\n" + string(testenv.OSULatency(1, 1))
+	j.write("mixed.txt", []byte(text))
+	j.exits(0, "parse mixed.txt").says("--stack ucx=VERSION")
+	if output := j.exits(0, "parse --stack ucx=1.16.0 mixed.txt"); !strings.Contains(output.text, "1.16.0") || strings.Contains(output.text, "--stack") {
+		t.Errorf("the advice did not help: %s", output.text)
+	}
+	j.write("other.txt", testenv.OSULatency(2, 1))
+	j.exits(3, "compare --stack ucx=1.16.0 mixed.txt other.txt").says("1.16.0")
+}
