@@ -174,7 +174,7 @@ func TestViewsJoinOnlyOnOnePairOfHostsAndKeepIt(t *testing.T) {
 func TestHostsSeldomTurnASlowdownOfTheSoftwareIntoAPass(t *testing.T) {
 	l, passed := newLab(t), 0
 	l.sizes = 3
-	const trials = 600
+	trials := 600 * *effort
 	for trial := range trials {
 		l.runs = nil
 		for i := range 2 * (6 + trial%3*5) {

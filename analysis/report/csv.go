@@ -31,7 +31,9 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 		// Notes are long, so the comparison's stand in its first row, and a series' in that series' first.
 		var notes []string
 		if len(rows) == 1 {
-			notes = c.Notes
+			if notes = c.Notes; c.Diagnosis != nil {
+				notes = slices.Concat([]string{c.Diagnosis.Summary}, notes)
+			}
 		}
 		if s != last {
 			notes, last = slices.Concat(notes, s.Notes), s

@@ -54,7 +54,7 @@ func TestExplainProvesAChangedDefaultAndAFindingLeadsWithIt(t *testing.T) {
 	testenv.Eventually(t, "there is a finding", func() bool { return len(allFindings(t, server.Endpoint)) == 1 })
 	id := allFindings(t, server.Endpoint)[0].ID
 	j := newTunedStack(t, server)
-	c := result[model.Comparison](j, 1, "explain --iterations-flag=-i --spool kept --report bug.md --finding "+id, "--base", "VERSION=1 tuned -i 100", "--head", "VERSION=2 tuned -i 100")
+	c := result[model.Comparison](j, 1, "explain --iterations-flag=-i --spool kept --report bug.md --report bug.csv --finding "+id, "--base", "VERSION=1 tuned -i 100", "--head", "VERSION=2 tuned -i 100")
 	d := c.Diagnosis
 	// The line's own VERSION is no setting, or it would be the cause.
 	if !slices.Equal(confirmed(c), []string{"UCX_DEPTH"}) || d.Outcome != model.Explained || d.Workaround != "export UCX_DEPTH=64" || *d.SharePct < 95 {
@@ -64,6 +64,7 @@ func TestExplainProvesAChangedDefaultAndAFindingLeadsWithIt(t *testing.T) {
 		t.Errorf("%+v", d)
 	}
 	j.read("bug.md").says("The cause is the default of UCX_DEPTH going from 64 to 256", "#### Steps to reproduce", "VERSION=2 tuned -i 100", "Operating system")
+	j.read("bug.csv").says("The cause is the default of UCX_DEPTH")
 	j.exits(0, "finding show "+id).says("Workaround: export UCX_DEPTH=64")
 	j.exits(0, "finding attach "+id+" bug.md")
 	j.exits(1, "compare kept/base kept/head").says("UCX_DEPTH", "64 → 256")
