@@ -1,7 +1,9 @@
 package chart
 
 import (
+	"html/template"
 	"strconv"
+	"strings"
 
 	"benchline/internal/model"
 	"benchline/internal/site/query"
@@ -46,6 +48,21 @@ type HeatRow struct {
 
 // HeatCell has the classes that colour it, its text, a longer description, and what it opens.
 type HeatCell struct{ Class, Text, Title, Link string }
+
+// CellsHTML writes the row's cells. Through a template, the thousand of a trend took a third of its page.
+// Their links are the site's own paths, so only HTML needs escaping.
+func (r HeatRow) CellsHTML() template.HTML {
+	escape := template.HTMLEscapeString
+	var html strings.Builder
+	for _, cell := range r.Cells {
+		content := escape(cell.Text)
+		if cell.Link != "" {
+			content = `<a href="` + escape(cell.Link) + `" tabindex="-1">` + content + "</a>"
+		}
+		html.WriteString(`<td class="` + escape(cell.Class) + `" title="` + escape(cell.Title) + `">` + content + "</td>")
+	}
+	return template.HTML(html.String()) //nolint:gosec // every part is escaped above
+}
 
 var unmeasured = HeatCell{Class: "gap", Title: "not measured"}
 
