@@ -153,13 +153,15 @@ func (h *history) warnOfCopy(ctx context.Context, run *model.Run, raw []byte, ke
 			return
 		}
 		twin.stack = stored.Stack
-		twin.raw, _ = h.store.Raw(ctx, id)
 	}
 	// A component that only one of them states is no second version.
 	theirs := maps.Clone(twin.stack)
 	maps.DeleteFunc(theirs, func(name, version string) bool {
 		return run.Stack[name] == version || run.Stack[name] == "" && (!model.IsMPI(name) || model.MPIOf(run.Stack) == "")
 	})
+	if len(theirs) > 0 && !isArriving {
+		twin.raw, _ = h.store.Raw(ctx, id)
+	}
 	if len(theirs) > 0 && bytes.Equal(twin.raw, raw) {
 		run.Warnings = append(run.Warnings, model.Warning{Text: fmt.Sprintf(
 			"the same bytes are stored under %s, as run %s, so the two versions will look alike; exclude the run whose version is wrong", words.Stack(theirs), id)})

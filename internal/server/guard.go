@@ -36,6 +36,7 @@ func newGuard(next http.Handler, meters *meters, options Options) *guard {
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 	start := time.Now()
+	growStack(0)
 	// net/http looks at the original's body to decide how to end the exchange.
 	r := new(*original)
 	reply := &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: g.timeout}
@@ -65,6 +66,15 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, original *http.Request) {
 		r.Pattern = "refused"
 		problem.Write(reply, http.StatusServiceUnavailable, "the server has too many requests under way; try again in a moment")
 	}
+}
+
+// growStack makes a new connection's stack as deep as a request needs, in one step and while it holds few frames.
+// The runtime would double it several times, and move every frame each time.
+//
+//go:noinline
+func growStack(at int) byte {
+	var frame [16 << 10]byte
+	return frame[at]
 }
 
 // record leaves out the address and the headers, where a token could stand.
