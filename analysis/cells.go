@@ -99,7 +99,7 @@ func newLabelNotes(fresh []model.Cell, presences []presence) []string {
 	}
 	var notes []string
 	for _, text := range slices.Sorted(maps.Keys(affected)) {
-		notes = append(notes, fmt.Sprintf("In head, %s starts a new series of %s, which has no base. To compare across a label, leave it out of pairing with --ignore %s.",
+		notes = append(notes, fmt.Sprintf("In head, %s starts a new series of %s, which has no base. To compare across a label, leave it out of pairing with --ignore %s, or on a page with ignore=%[3]s.",
 			text, listLast(affected[text]), inTheWay[text]))
 	}
 	return notes

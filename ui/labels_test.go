@@ -119,6 +119,9 @@ func TestEveryExportStandsAlone(t *testing.T) {
 			}
 		}
 	}
+	for _, format := range []string{"csv", "markdown", "html"} {
+		v.get("/rank?by=ucx&format="+format).says("1.16.0", "Only while warming up.")
+	}
 	rows, err := csv.NewReader(strings.NewReader(v.get(comparison + "&format=csv").body)).ReadAll()
 	check(t, err)
 	var regressed []string

@@ -144,10 +144,13 @@ var rankingColumns = []string{"system", "benchmark", "params", "labels", "stack"
 
 // writeRankingCSV gives a row to each candidate at each size, and to each that is absent, unranked or failing.
 func writeRankingCSV(out io.Writer, r *model.Ranking) error {
-	rows := [][]string{rankingColumns}
+	rows := [][]string{slices.Concat(rankingColumns, []string{"by", "threshold_pct", "alpha", "notes"})}
+	// Notes are long, so they stand in the first row alone.
+	context := []string{words.SpreadsheetText(strings.Join(r.By, ", ")), digits(&r.ThresholdPct), strconv.FormatFloat(r.Alpha, 'g', -1, 64), words.SpreadsheetText(strings.Join(r.Notes, " "))}
 	add := func(setting []string, candidate, standing string, numbers ...string) {
 		row := slices.Concat(setting, []string{words.SpreadsheetText(candidate), standing}, numbers)
-		rows = append(rows, append(row, make([]string, len(rankingColumns)-len(row))...))
+		rows = append(rows, slices.Concat(row, make([]string, len(rankingColumns)-len(row)), context))
+		context[len(context)-1] = ""
 	}
 	for _, s := range r.Series {
 		setting := settingCells(&s.Series, s.Stack)

@@ -140,12 +140,18 @@ func (v *View) RankWithNotes(ctx context.Context, request analysis.RankRequest) 
 	return ranking, err
 }
 
-// quote words the first and the newest remarks of the worst findings that have any.
+// quote words the diagnosis, and the first and the newest remarks, of the worst findings that have any.
 func quote(findings []*model.Finding) (notes []string) {
-	findings = slices.DeleteFunc(findings, func(f *model.Finding) bool { return len(Remarks(f)) == 0 })
+	findings = slices.DeleteFunc(findings, func(f *model.Finding) bool { return len(Remarks(f)) == 0 && f.Diagnosis == nil })
 	for _, finding := range findings[:min(len(findings), quotedFindings)] {
+		if d := finding.Diagnosis; d != nil {
+			notes = append(notes, fmt.Sprintf("benchline explain found for finding %s: %s", finding.ID, d.Summary))
+		}
 		remarks := Remarks(finding)
-		for _, remark := range slices.Delete(remarks, 1, 1+max(len(remarks)-quotedNotes, 0)) {
+		if len(remarks) > quotedNotes {
+			remarks = slices.Delete(remarks, 1, 1+len(remarks)-quotedNotes)
+		}
+		for _, remark := range remarks {
 			notes = append(notes, fmt.Sprintf("%s wrote on finding %s (%s): %s", remark.By, finding.ID, finding.Title, strings.Join(strings.Fields(remark.Note), " ")))
 		}
 	}

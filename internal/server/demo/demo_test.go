@@ -63,6 +63,15 @@ func TestTheDemo(t *testing.T) {
 		}
 	})
 
+	t.Run("the proven cause goes with its finding", func(t *testing.T) {
+		const sides = "?base=openmpi=4.1.6,ucx=1.15.0&head=openmpi=4.1.6,ucx=1.16.0"
+		for _, path := range []string{"/", "/compare" + sides, "/api/v1/compare" + sides + "&format=markdown"} {
+			if !bytes.Contains(visitor.Want(t, 200, "GET "+path, nil).Body, []byte("FIFO")) {
+				t.Errorf("%s does not name the setting", path)
+			}
+		}
+	})
+
 	t.Run("it has its six findings and no false one", func(t *testing.T) {
 		var got []string
 		for _, f := range findings {
