@@ -84,7 +84,8 @@ type read struct{ name, path string }
 
 var reads = []read{
 	{"One series' trend", "/api/v1/series/ID/trend"},
-	{"One series' trend page", "/series/ID"},
+	{"One series' trend page, with its search for change points", "/series/ID"},
+	{"The same again, with the change points cached", "/series/ID"},
 	{"One series' comparison", "/api/v1/compare?head=ucx=" + ucx(versions-1) + "&series=ID"},
 	{"The overview page", "/"},
 	{"The runs page", "/runs"},
