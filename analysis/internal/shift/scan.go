@@ -14,9 +14,10 @@ type scan struct {
 	*stretch
 	*space
 	// rows are the launches winsorized, base's first.
-	rows  [][]float64
+	rows [][]float64
+	// tests are those of the sizes that no band has claimed, the plain ones first.
 	tests []*windowTest
-	// plain are the first tests, and those of single sizes are the first of them.
+	// plain are all the plain tests, those of single sizes first.
 	plain []*windowTest
 	jobs  *jobModel
 	// fairRows and their space are for estimates. Winsorizing both sides as one would shrink a change.
@@ -47,10 +48,8 @@ func newScan(s *stretch) *scan {
 	for _, w := range Windows(len(s.least)) {
 		c.plain = append(c.plain, c.newTest(c.space, w, Window{}))
 	}
-	adjusted := c.adjustAll()
-	setPriors(c.plain)
-	setPriors(adjusted)
-	c.tests = slices.Concat(c.plain, adjusted)
+	c.tests = slices.Concat(c.plain, c.adjustAll())
+	setPriors(c.tests, len(s.least))
 	return c
 }
 
@@ -96,33 +95,16 @@ func (s *scan) result() Result {
 	return result
 }
 
-// bands claims the free sizes, the strongest evidence first.
+// bands claims the free sizes, the strongest evidence first, by Westfall and Young's step-down.
+// A claimed band leaves the family of tests. Its change would count as noise there, and hide a smaller one elsewhere.
 func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested bool) (bands []Band) {
-	type candidate struct {
-		*windowTest
-		t, score float64
-	}
-	var candidates []candidate
-	var strongest [2]float64
-	for _, p := range s.plain {
-		strongest[0], strongest[1] = max(strongest[0], p.t()), max(strongest[1], -p.t())
-	}
-	// No test can be significant among all the windows if it would not be so alone.
-	leastT := -distuv.UnitNormal.Quantile(s.interest)
-	for _, p := range s.tests {
-		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(strongest) {
-			t := errorOf(p).equivalentT(p)
-			candidates = append(candidates, candidate{p, t, p.score(t)})
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	for _, c := range candidates {
-		if !isFree(free, c.Window) {
-			continue
-		}
-		p := s.anyReaches(c.score, s.interest*s.share) / s.share
+	candidates := s.candidates(errorOf)
+	previous := 0.0
+	for len(candidates) > 0 {
+		c := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.score(a.t), b.score(b.t)) })
+		p := s.anyReaches(c.score(c.t), s.interest*s.share) / s.share
 		if p <= s.interest {
-			p = max(p, s.permutationFloor(c.score, math.Copysign(1, c.change))/s.share)
+			p = max(p, previous, s.permutationFloor(c.score(c.t), math.Copysign(1, c.change))/s.share)
 		}
 		if p > s.interest {
 			break
@@ -133,8 +115,44 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 			P: p, Uncorrected: capP(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
 		})
 		clear(free[whole.From:whole.To])
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !isFree(free, c.Window) })
+		s.keepTests(free)
+		previous = p
 	}
 	return bands
+}
+
+// candidate is a test that may be significant, with its t under all known sources of error.
+type candidate struct {
+	*windowTest
+	t float64
+}
+
+func (s *scan) candidates(errorOf func(*windowTest) stdError) (candidates []candidate) {
+	var strongest [2]float64
+	for _, p := range s.plain {
+		strongest[0], strongest[1] = max(strongest[0], p.t()), max(strongest[1], -p.t())
+	}
+	// No test can be significant among all the windows if it would not be so alone.
+	leastT := -distuv.UnitNormal.Quantile(s.interest)
+	for _, p := range s.tests {
+		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(strongest) {
+			candidates = append(candidates, candidate{p, errorOf(p).equivalentT(p)})
+		}
+	}
+	return candidates
+}
+
+// keepTests narrows the family to the free sizes, and learns the typical variances from those.
+func (s *scan) keepTests(free []bool) {
+	s.tests = slices.DeleteFunc(s.tests, func(p *windowTest) bool { return !isFree(free, p.Window) })
+	sizes := 0
+	for _, isFree := range free {
+		if isFree {
+			sizes++
+		}
+	}
+	setPriors(s.tests, sizes)
 }
 
 // estimate prefers the mean of the medians' changes, which a reader can check

@@ -30,7 +30,7 @@ func (s *scan) caps(score float64) iter.Seq2[*windowTest, float64] {
 			} else if p.plain.least > p.plain.reach {
 				continue
 			}
-			if cosine < 1 && !yield(p, cosine) {
+			if cosine < 1 && p.squares > 0 && !yield(p, cosine) {
 				return
 			}
 		}

@@ -105,23 +105,29 @@ func (p *windowTest) t() float64 { return p.change / p.se() }
 // only shares out alpha; the p does not rest on these guesses being right.
 func (p *windowTest) score(t float64) float64 {
 	explained := t * t / (t*t + p.df)
-	return p.logOdds() - (p.df+p.priorDF)/2*math.Log1p(-explained/(1+p.prior/p.squares))
+	moderated := -(p.df + p.priorDF) / 2 * math.Log1p(-explained/(1+p.prior/p.squares))
+	return p.logOdds() + max(moderated, p.df/2*math.Log1p(t*t/p.df)-atypical)
 }
+
+// atypical is the log odds against a window's variance being unlike the others'.
+// Without that chance, a moderated score has a ceiling, which is low where most of the curve has changed.
+const atypical = 5
 
 // logOdds are a window's prior ones. They grow nearly as its width, which gives each scale of band a like weight in all.
 func (p *windowTest) logOdds() float64 { return 0.75 * math.Log(float64(p.Width())) }
 
 // cosineFor is the least cosine at which the test has the score.
 func (p *windowTest) cosineFor(score float64) float64 {
-	explained := -math.Expm1(2 * (p.logOdds() - score) / (p.df + p.priorDF))
-	return math.Sqrt(max(0, explained) * (1 + p.prior/p.squares))
+	moderated := -math.Expm1(2*(p.logOdds()-score)/(p.df+p.priorDF)) * (1 + p.prior/p.squares)
+	alone := -math.Expm1(2 * (p.logOdds() - atypical - score) / p.df)
+	return math.Sqrt(max(0, min(moderated, alone)))
 }
 
-// setPriors gives tests of one kind, which are ordered by width, their priors.
-func setPriors(tests []*windowTest) {
+// setPriors gives their priors to the tests of so many sizes, which are ordered by kind and width.
+func setPriors(tests []*windowTest, sizes int) {
 	var variances []float64
 	for from, to := 0, 1; to <= len(tests); to++ {
-		if to < len(tests) && tests[to].Width() == tests[from].Width() {
+		if to < len(tests) && tests[to].Width() == tests[from].Width() && (tests[to].plain == nil) == (tests[from].plain == nil) {
 			continue
 		}
 		variances = variances[:0]
@@ -131,7 +137,7 @@ func setPriors(tests []*windowTest) {
 		typical := grid.Median(variances)
 		for _, p := range tests[from:to] {
 			// The windows that fit beside it each lend one degree of freedom.
-			p.priorDF = min(mostPriorDF, float64(tests[to-1].To)/float64(p.Width())-1)
+			p.priorDF = min(mostPriorDF, float64(sizes)/float64(p.Width())-1)
 			p.prior = p.priorDF * typical
 		}
 		from = to
