@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"benchline/analysis/report"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/words"
 )
 

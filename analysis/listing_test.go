@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"benchline/analysis"
-	"benchline/analysis/report"
+	"benchline/internal/report"
 )
 
 func TestRankingsAndScalingKeepNamesAsTextInEveryFormat(t *testing.T) {

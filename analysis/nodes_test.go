@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"benchline/analysis"
-	"benchline/analysis/report"
 	"benchline/internal/model"
+	"benchline/internal/report"
 )
 
 // cluster simulates a fabric. Its hosts are n0, n1 and so on, and those next in number share a switch.

@@ -3,7 +3,7 @@ package api
 import (
 	"io"
 
-	"benchline/analysis/report"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 )
 

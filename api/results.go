@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"benchline/analysis"
-	"benchline/analysis/report"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 	"benchline/storage"
 )

@@ -3,14 +3,10 @@
 package report
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"io"
-	"slices"
-	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/report"
 )
 
 // Options says how to write a report.
@@ -25,15 +21,8 @@ type Options struct {
 	Color bool
 }
 
-var formats = []string{"text", "json", "markdown", "junit", "csv", "html"}
-
 // Validate refuses an unknown format, so that a command can do so before its work.
-func (o Options) Validate() error {
-	if o.Format != "" && !slices.Contains(formats, o.Format) {
-		return model.Errorf(model.ErrInvalid, "unknown format %q; use one of %s", o.Format, strings.Join(formats, ", "))
-	}
-	return nil
-}
+func (o Options) Validate() error { return report.Options(o).Validate() }
 
 // Summary is how every report begins.
 type Summary struct {
@@ -44,42 +33,9 @@ type Summary struct {
 }
 
 // Summarize is for those who lay out a comparison themselves.
-func Summarize(c *model.Comparison) Summary {
-	d := digestOf(c)
-	return Summary{d.headline, d.ranked}
-}
+func Summarize(c *model.Comparison) Summary { return Summary(report.Summarize(c)) }
 
 // Write renders the comparison. It writes nothing if rendering fails.
 func Write(w io.Writer, c *model.Comparison, options Options) error {
-	return writeDigest(w, digestOf(c), struct {
-		*model.Comparison
-		Link string `json:"link,omitempty"`
-	}{c, options.Link}, options)
-}
-
-// writeDigest renders a digest, or for JSON the result itself.
-func writeDigest(w io.Writer, d *digest, result any, options Options) error {
-	err := options.Validate()
-	if err != nil {
-		return err
-	}
-	var out bytes.Buffer
-	switch cmp.Or(options.Format, "text") {
-	case "text":
-		writeText(&out, d, options)
-	case "markdown":
-		writeMarkdown(&out, d, options)
-	case "html":
-		err = writeHTML(&out, d, options)
-	case "junit":
-		err = writeJUnit(&out, d, options)
-	case "csv":
-		err = writeCSV(&out, d.Comparison)
-	case "json":
-		err = json.NewEncoder(&out).Encode(result)
-	}
-	if err == nil {
-		_, err = out.WriteTo(w)
-	}
-	return err
+	return report.Write(w, c, report.Options(options))
 }

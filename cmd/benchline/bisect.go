@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/analysis/report"
 	"benchline/internal/cli/bisect"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/words"
 )
 

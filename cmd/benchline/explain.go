@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/shell"
 
-	"benchline/analysis/report"
 	"benchline/api/client"
 	"benchline/internal/cli/explain"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
+	"benchline/internal/report"
 )
 
 func init() { commands = append(commands, explainCommand) }

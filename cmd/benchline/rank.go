@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/analysis/report"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"benchline/analysis/report"
 	"benchline/internal/cli/collector"
 	"benchline/internal/cli/gate"
+	"benchline/internal/report"
 )
 
 func (f *collectorFlags) sweep(cmd *cobra.Command, argv []string) error {

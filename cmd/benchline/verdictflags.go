@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/analysis"
-	"benchline/analysis/report"
 	"benchline/internal/cli/gate"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 )
 

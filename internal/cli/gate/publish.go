@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/term"
 
-	"benchline/analysis/report"
 	"benchline/internal/cli/reply"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/words"
 )
 

@@ -22,7 +22,9 @@ var layers = map[string]string{
 	"internal/tuning":  "internal/model",
 	"internal/unpack":  "internal/model",
 	"internal/words":   "internal/model",
+	"internal/report":  core,
 	"analysis":         core,
+	"analysis/report":  core + " internal/report",
 	"internal/paste":   core + " analysis",
 	"storage":          core,
 	"plugins":          core,
@@ -35,14 +37,14 @@ var layers = map[string]string{
 	"api/client":       "internal/model",
 	"ui":               engine + " internal/site",
 	"internal/server":  engine + " internal/site api ui",
-	"internal/cli":     core + " analysis internal/paste plugins ingest api/client",
+	"internal/cli":     core + " analysis internal/report internal/paste plugins ingest api/client",
 	"cmd":              engine + " internal/site internal/server internal/cli api/client",
 	"internal/test":    core + " storage",
 }
 
 const (
 	core   = "internal/model internal/lineage internal/launch internal/tuning internal/unpack internal/words"
-	engine = core + " analysis internal/paste storage plugins ingest"
+	engine = core + " analysis internal/report internal/paste storage plugins ingest"
 )
 
 func layerOf(path string) (layer string) {

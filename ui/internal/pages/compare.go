@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"benchline/analysis/report"
 	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
 	"benchline/ui/internal/chart"

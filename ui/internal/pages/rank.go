@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"benchline/analysis/report"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
 	"benchline/ui/internal/chart"

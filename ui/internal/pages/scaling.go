@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"benchline/analysis/report"
 	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 	"benchline/internal/words"
 	"benchline/ui/internal/chart"
