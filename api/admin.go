@@ -18,7 +18,7 @@ func listPlugins(c *call) error {
 }
 
 func installPlugin(c *call) error {
-	wasm, release, err := c.Site.Bodies.Read(c.ctx, c.Request().Body, c.Request().ContentLength)
+	wasm, release, err := c.readUpload()
 	if err != nil {
 		return err
 	}

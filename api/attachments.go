@@ -7,7 +7,7 @@ import (
 )
 
 func attach(c *call) error {
-	text, release, err := c.Site.Bodies.Read(c.ctx, c.Request().Body, c.Request().ContentLength)
+	text, release, err := c.readUpload()
 	if err != nil {
 		return err
 	}

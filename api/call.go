@@ -62,6 +62,11 @@ func (c *call) done(err error) error {
 	return c.NoContent(http.StatusNoContent)
 }
 
+// readUpload returns a body that may be large, within the server's budget of memory.
+func (c *call) readUpload() (body []byte, release func(), err error) {
+	return c.Site.Bodies.Read(c.ctx, c.Request().Body, c.Request().ContentLength)
+}
+
 // readBody returns a body that is a small document.
 func (c *call) readBody() ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(c.Request().Body, maxDocument+1))

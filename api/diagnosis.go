@@ -7,7 +7,7 @@ import (
 )
 
 func putDiagnosis(c *call) error {
-	body, release, err := c.Site.Bodies.Read(c.ctx, c.Request().Body, c.Request().ContentLength)
+	body, release, err := c.readUpload()
 	if err != nil {
 		return err
 	}

@@ -13,12 +13,6 @@ type findingReply struct {
 	ReleaseNotes []model.ReleaseNote `json:"release_notes"`
 }
 
-type triageRequest struct {
-	State model.FindingState `json:"state,omitempty"`
-	Note  string             `json:"note,omitempty"`
-	Link  *string            `json:"link,omitempty"`
-}
-
 type importReply struct {
 	Notes []model.ReleaseNote `json:"notes"`
 }
@@ -51,11 +45,11 @@ func showFinding(c *call) error {
 }
 
 func triageFinding(c *call) error {
-	var request triageRequest
+	var request monitor.Triage
 	if err := c.readJSON(&request); err != nil {
 		return err
 	}
-	return c.answer(c.view.Triage(c.ctx, c.Param("id"), monitor.Triage{State: request.State, Note: request.Note, Link: request.Link}))
+	return c.answer(c.view.Triage(c.ctx, c.Param("id"), request))
 }
 
 func listNotes(c *call) error {

@@ -26,7 +26,7 @@ func health(c *call) error {
 }
 
 func metrics(c *call) error {
-	c.Metrics.ServeHTTP(c.Response(), c.Request().WithContext(c.view.Attach(c.ctx)))
+	c.Metrics.ServeHTTP(c.Response(), c.Request().WithContext(c.view.NewContext(c.ctx)))
 	return nil
 }
 

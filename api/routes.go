@@ -9,6 +9,7 @@ import (
 	"benchline/internal/site"
 	"benchline/internal/site/archive"
 	"benchline/internal/site/auth"
+	"benchline/internal/site/monitor"
 	"benchline/internal/site/notify"
 	"benchline/internal/site/query"
 )
@@ -103,7 +104,7 @@ func routes() []route {
 
 		{get, root + "/findings", auth.Read, listFindings, "List findings, worst first", paged("system", "kind", "state"), nil, ok(list{"findings", model.Finding{}})},
 		{get, root + "/findings/{id}", auth.Read, showFinding, "Show a finding with its release notes", nil, nil, ok(findingReply{})},
-		{patch, root + "/findings/{id}", auth.Triage, triageFinding, "Change a finding's state, add a note or set its link", nil, triageRequest{}, ok(model.Finding{})},
+		{patch, root + "/findings/{id}", auth.Triage, triageFinding, "Change a finding's state, add a note or set its link", nil, monitor.Triage{}, ok(model.Finding{})},
 		{put, root + "/findings/{id}/diagnosis", auth.Triage, putDiagnosis, "Attach the Markdown report of benchline explain, so that the finding leads with its cause", nil, plainText, ok(model.Finding{})},
 		{get, root + "/findings/{id}/diagnosis", auth.Read, showDiagnosis, "Return the attached report", nil, nil, ok(plainText)},
 		{get, root + "/notes", auth.Read, listNotes, "List release notes", paged("component"), nil, ok(list{"notes", model.ReleaseNote{}})},

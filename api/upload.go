@@ -35,7 +35,7 @@ func upload(c *call) error {
 	if _, err := oneOf("Content-Encoding", strings.ToLower(request.Header.Get("Content-Encoding")), "gzip", "x-gzip", "identity"); err != nil {
 		return err
 	}
-	raw, release, err := c.Site.Bodies.Read(c.ctx, request.Body, request.ContentLength)
+	raw, release, err := c.readUpload()
 	if err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func TestAFindingThatIsOverSaysHow(t *testing.T) {
 	check(t, f.Monitor.Drain(t.Context()))
 	v.get("/series/" + fixed.series).says("fixed in UCX 1.17.0")
 	for _, path := range []string{"/findings/" + withdrawn.finding, "/findings?state=resolved"} {
-		v.get(path).says("Withdrawn: osu_latency seemed 2").omits("osu_latency is ")
+		v.get(path).says("osu_latency seemed 2", "withdrawn").omits("osu_latency is ")
 	}
 }
 

@@ -62,13 +62,13 @@ func (c *Client) CompareWithRules(ctx context.Context, query url.Values, rules [
 }
 
 func (c *Client) compare(ctx context.Context, request Request) (*Comparison, error) {
-	var comparison Comparison
-	if err := c.Call(ctx, request, &comparison); err != nil {
+	comparison, err := fetch[Comparison](ctx, c, request)
+	if err != nil {
 		return nil, err
 	}
 	switch comparison.Verdict {
 	case model.Pass, model.Regression, model.Inconclusive:
-		return &comparison, nil
+		return comparison, nil
 	}
 	return nil, c.stranger("its reply has no verdict")
 }

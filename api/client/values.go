@@ -37,6 +37,7 @@ const (
 	DriftFinding      FindingKind = model.DriftFinding
 	FailureFinding    FindingKind = model.FailureFinding
 	SilenceFinding    FindingKind = model.SilenceFinding
+	NodeFinding       FindingKind = model.NodeFinding
 )
 
 // The values of a [FindingState]. Only the server sets Resolved.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/internal/site/auth"
 	"benchline/internal/site/query"
@@ -93,20 +92,4 @@ func (v *View) Changes(ctx context.Context, id string) ([]model.ChangePoint, err
 		return nil, err
 	}
 	return v.site.Query.Changes(ctx, &series.Series)
-}
-
-// Compare judges head against base.
-func (v *View) Compare(ctx context.Context, request analysis.Request) (*model.Comparison, error) {
-	if _, err := v.narrow(request.System); err != nil {
-		return nil, err
-	}
-	return v.site.Query.Within(v.Systems).Compare(ctx, request)
-}
-
-// Matrix judges each cell of two components or labels against a base.
-func (v *View) Matrix(ctx context.Context, request analysis.MatrixRequest) (*model.Matrix, error) {
-	if _, err := v.narrow(request.System); err != nil {
-		return nil, err
-	}
-	return v.site.Query.Within(v.Systems).Matrix(ctx, request)
 }

@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"context"
+	"iter"
 	"net/url"
 	"strings"
 
@@ -20,7 +21,17 @@ func (v *View) Upload(ctx context.Context, raw []byte, stated model.Metadata) (*
 		return nil, err
 	}
 	stated.File = model.FileName(stated.File)
-	return v.site.Ingest.Upload(ctx, raw, stated)
+	receipt, err := v.site.Ingest.Upload(ctx, raw, stated)
+	if err != nil || v.Sees(receipt.System) {
+		return receipt, err
+	}
+	// The run was stored before and moved out of reach, so the receipt holds only what was sent.
+	sent, err := v.site.Ingest.Preview(ctx, raw, stated, nil)
+	if err != nil {
+		return nil, err
+	}
+	sent.Received, sent.Time = receipt.Received, cmp.Or(sent.Time, receipt.Received)
+	return &ingest.Receipt{Run: sent, Notes: []string{"this run is already stored, and has been moved to a system that you may not see"}}, nil
 }
 
 // MayUpload fails unless the view may add a run with the metadata.
@@ -52,6 +63,11 @@ func (v *View) Runs(ctx context.Context, filter storage.RunFilter, page storage.
 	return visiblePage(v, page, runSystem, func(page storage.Page) ([]*model.Run, string, error) {
 		return v.site.Store.Runs(ctx, filter, page)
 	})
+}
+
+// AllRuns yields what Runs lists, and holds one page at a time.
+func (v *View) AllRuns(ctx context.Context, filter storage.RunFilter) iter.Seq2[*model.Run, error] {
+	return everyItem(500, func(page storage.Page) ([]*model.Run, string, error) { return v.Runs(ctx, filter, page) })
 }
 
 // Run returns one run.

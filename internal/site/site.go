@@ -4,6 +4,8 @@ package site
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"log/slog"
 	"slices"
 
@@ -44,6 +46,21 @@ type View struct {
 
 // As returns the site as the identity may see and change it.
 func (s *Site) As(identity *auth.Identity) *View { return &View{identity, s} }
+
+type viewKey struct{}
+
+// NewContext returns a context that carries the view to a plain http.Handler.
+func (v *View) NewContext(ctx context.Context) context.Context {
+	return context.WithValue(ctx, viewKey{}, v)
+}
+
+// ViewOf returns the view that the context carries, or else a visitor's.
+func (s *Site) ViewOf(ctx context.Context) *View {
+	if view, ok := ctx.Value(viewKey{}).(*View); ok {
+		return view
+	}
+	return s.As(s.Auth.Visitor())
+}
 
 // narrow checks that the view may read a system, or any if none is named. It
 // returns the system to ask the store for.
@@ -94,8 +111,29 @@ func get[T any](ctx context.Context, v *View, what, id string, systemOf func(T) 
 		return none, err
 	}
 	item, err := fetch(ctx, id)
-	if err == nil && !v.Sees(systemOf(item)) {
-		return none, model.Errorf(model.ErrNotFound, "there is no %s %q on the systems that this token may see", what, id)
+	if err == nil && !v.Sees(systemOf(item)) || len(v.Systems) > 0 && errors.Is(err, model.ErrNotFound) {
+		return none, model.Errorf(model.ErrNotFound, "there is no %s %q on the systems that you may see", what, id)
 	}
 	return item, err
+}
+
+// everyItem follows a list's pages to its end, or to the first error.
+func everyItem[T any](limit int, list func(storage.Page) ([]*T, string, error)) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for page := (storage.Page{Limit: limit}); ; {
+			items, next, err := list(page)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.Cursor = next; next == "" {
+				return
+			}
+		}
+	}
 }

@@ -93,6 +93,27 @@ func title(lead *model.Evidence, alike []*model.Evidence, over bool) string {
 	return fmt.Sprintf("%s %s %s %s", name, tense("is", "was"), change, since)
 }
 
+// withdrawnTitle words what a finding seemed to show, from its own fields, since its evidence is gone.
+func withdrawnTitle(finding *model.Finding) string {
+	worst := finding.Series[0]
+	name, since := seriesName(worst.Series), "after "+words.Date(finding.Since)
+	if len(finding.Versions) > 0 {
+		since = "in " + words.NewVersions(finding.Versions)
+	}
+	seemed := "to miss a floor"
+	switch {
+	case finding.Kind == model.NodeFinding:
+		name, seemed = "Node "+words.Clip(finding.Host, 60), "slow"
+	case finding.Kind == model.SilenceFinding:
+		seemed = "to send nothing"
+	case finding.Kind == model.FailureFinding:
+		seemed = "to fail"
+	case len(worst.Bands) > 0:
+		seemed = words.Band(&worst.Series, worst.Bands[0])
+	}
+	return fmt.Sprintf("%s seemed %s %s", name, seemed, since)
+}
+
 // seriesName leaves out the datatype that OSU uses unless told otherwise.
 func seriesName(series model.Series) string {
 	if series.Benchmark == "" {

@@ -91,6 +91,9 @@ func (r *round) withdraw(ctx context.Context, finding *model.Finding) error {
 	} else {
 		r.close(finding, model.Withdrawn, withdrawnNote)
 	}
+	if IsWithdrawn(finding) && len(finding.Series) > 0 {
+		finding.Title = withdrawnTitle(finding)
+	}
 	return nil
 }
 
@@ -199,6 +202,11 @@ func wasRaised(finding *model.Finding) bool {
 	return slices.ContainsFunc(finding.History, func(e model.FindingEvent) bool {
 		return e.By == "" && (e.State != model.Resolved || e.Reason == "")
 	})
+}
+
+// IsWithdrawn reports whether a finding was resolved with no recovery: the runs no longer show it.
+func IsWithdrawn(finding *model.Finding) bool {
+	return finding.State == model.Resolved && wasWithdrawn(finding)
 }
 
 func wasWithdrawn(finding *model.Finding) bool {

@@ -251,3 +251,12 @@ func TestAnotherComponentNeverGetsTheCreditForAFix(t *testing.T) {
 		t.Errorf("fixed in %q, which was only given up", finding.FixedIn)
 	}
 }
+
+func TestAWithdrawnTitleAssertsNothingAndKeepsTheUsersWords(t *testing.T) {
+	l := newLab(t)
+	runs := slices.Concat(l.launch(8, 1, "ucx=1.15.0"), l.launch(8, 2, "ucx=1.16.0"))
+	l.edit(runs, func(run *model.Run) { run.Labels = map[string]string{"note": "turbo is off: see wiki"} })
+	l.expect("open regression: osu_latency *turbo is off: see wiki* is * slower * since UCX 1.16.0")
+	l.exclude(runs...)
+	l.expect("resolved regression: osu_latency *turbo is off: see wiki* seemed * slower * in UCX 1.16.0")
+}

@@ -22,11 +22,11 @@ const (
 
 // Triage is a person's word on a finding. What is left empty, or nil, stays as it is.
 type Triage struct {
-	By    string
-	State model.FindingState
-	Note  string
+	By    string             `json:"-"`
+	State model.FindingState `json:"state,omitempty"`
+	Note  string             `json:"note,omitempty"`
 	// Link is the address of a bug report. An empty one removes it.
-	Link *string
+	Link *string `json:"link,omitempty"`
 }
 
 // Triage records a person's word on a finding, and returns the finding.

@@ -1,8 +1,7 @@
 package query
 
 import (
-	"cmp"
-	"math"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -10,20 +9,22 @@ import (
 
 	"benchline/analysis"
 	"benchline/internal/model"
+	"benchline/storage"
 )
 
-// ParseRequest reads a comparison from query parameters. It ignores those that it does not know.
+// ParseRequest reads a comparison from query parameters.
+// Like the other parsers, it ignores those that it does not know.
 func ParseRequest(values url.Values) (analysis.Request, error) {
-	request, err := parseRequest(values)
+	request, err := ParseWithoutSides(values)
 	if err == nil && request.Head.IsZero() {
 		err = model.Errorf(model.ErrInvalid, "head is missing; say what to judge, as in head=ucx=1.16.0 or head=branch=my-fix")
 	}
 	return request, err
 }
 
-// ParseMatrix reads a matrix from query parameters. It ignores those that it does not know.
+// ParseMatrix reads a matrix from query parameters.
 func ParseMatrix(values url.Values) (analysis.MatrixRequest, error) {
-	request, err := parseRequest(values)
+	request, err := ParseWithoutSides(values)
 	p := parameters{values, err}
 	matrix := analysis.MatrixRequest{Request: request, Rows: p.key("rows"), Columns: p.key("columns")}
 	if p.err == nil && (matrix.Rows == "" || matrix.Columns == "") {
@@ -32,12 +33,8 @@ func ParseMatrix(values url.Values) (analysis.MatrixRequest, error) {
 	return matrix, p.err
 }
 
-// ParseOptions reads a request that names no sides, as that of a pasted text.
-func ParseOptions(values url.Values) (analysis.Request, error) {
-	return parseRequest(url.Values{"threshold": values["threshold"], "alpha": values["alpha"]})
-}
-
-func parseRequest(values url.Values) (analysis.Request, error) {
+// ParseWithoutSides is ParseRequest for files or a pasted text, which need no head.
+func ParseWithoutSides(values url.Values) (analysis.Request, error) {
 	p := parameters{values: values}
 	request := analysis.Request{
 		Base: p.selector("base"), Head: p.selector("head"),
@@ -68,108 +65,71 @@ func Labels(values url.Values) map[string]string {
 	return labels
 }
 
-// parameters reads typed values, and remembers the first mistake.
-type parameters struct {
-	values url.Values
-	err    error
-}
-
-func (p *parameters) fail(format string, args ...any) {
-	if p.err == nil {
-		p.err = model.Errorf(model.ErrInvalid, format, args...)
+// ParseRanking reads a ranking from query parameters.
+func ParseRanking(values url.Values) (analysis.RankRequest, error) {
+	request, err := ParseWithoutSides(values)
+	p := parameters{values, err}
+	request.Head, request.Expect = p.selector("where"), map[string][]string{}
+	ranking := analysis.RankRequest{Request: request}
+	for _, key := range p.keys("by") {
+		ranking.By = append(ranking.By, rankedKey(key))
 	}
-}
-
-func (p *parameters) check(name string, err error) {
-	if err != nil {
-		p.fail("%s: %w", name, err)
+	for key, list := range p.lists("only") {
+		if ranking.Expect[rankedKey(key)] = list; !slices.Contains(ranking.By, rankedKey(key)) {
+			p.fail("only lists values of %s, which is not in by; add it there, or narrow the runs with where", key)
+		}
 	}
+	return ranking, p.err
 }
 
-func (p *parameters) selector(name string) model.Selector {
-	selector, err := model.ParseSelector(p.values.Get(name))
-	p.check(name, err)
-	return selector
-}
-
-func (p *parameters) key(name string) string {
-	if p.values.Get(name) == "" {
-		return ""
+// rankedKey knows the keys that a selector would take for components.
+func rankedKey(key string) string {
+	for _, own := range []string{model.ByMPI, model.ByStack, model.ByLabels} {
+		if key == "stack."+own {
+			return own
+		}
 	}
-	key, err := model.SelectorKey(p.values.Get(name))
-	p.check(name, err)
 	return key
 }
 
-func (p *parameters) percent(name string) float64 {
-	text := p.values.Get(name)
-	if text == "" {
-		return 0
-	}
-	percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-	if err != nil || !(percent >= 0) || math.IsInf(percent, 0) {
-		p.fail("%s is %q; give a percentage that is not negative, such as 5", name, text)
-	}
-	return percent
+// ParseScaling reads a layout over ranks or nodes from query parameters.
+func ParseScaling(values url.Values) (analysis.ScalingRequest, error) {
+	ranking, err := ParseRanking(values)
+	p := parameters{values, err}
+	request := analysis.ScalingRequest{RankRequest: ranking, Over: values.Get("over"), Sizes: p.sizes()}
+	return request, p.err
 }
 
-func (p *parameters) flag(name string) bool {
-	set, err := Flag(p.values, name)
-	if p.err == nil {
-		p.err = err
+// ParseNodes reads a question about a sweep from query parameters.
+func ParseNodes(values url.Values) (analysis.NodesRequest, error) {
+	r, err := ParseWithoutSides(values)
+	p := parameters{values, err}
+	request := analysis.NodesRequest{System: r.System, Benchmark: r.Benchmark, Metric: r.Metric, Labels: r.Labels, Job: values.Get("job"), Options: r.Options}
+	if text := values.Get("until"); text != "" {
+		request.Until, err = model.ParseTime(text)
+		p.check("until", err)
 	}
-	return set
+	return request, p.err
 }
 
-// Flag reads a yes-or-no parameter. Naming it with no value means yes.
-func Flag(values url.Values, name string) (bool, error) {
-	text := values.Get(name)
-	if text == "" {
-		return values.Has(name), nil
+// ParseRunFilter reads a filter of runs from query parameters: a selector in
+// where, and its keys as parameters of their own.
+func ParseRunFilter(values url.Values) (storage.RunFilter, error) {
+	p := parameters{values: values}
+	filter := storage.RunFilter{
+		System: values.Get("system"), Benchmark: values.Get("benchmark"), Status: model.Status(values.Get("status")),
+		Search: values.Get("search"), Selector: p.selector("where"),
 	}
-	set, err := strconv.ParseBool(text)
-	if err != nil {
-		return false, model.Errorf(model.ErrInvalid, "%s is %q; give true or false", name, text)
+	if !slices.Contains([]model.Status{"", model.Complete, model.Partial, model.Failed, model.Unparsed}, filter.Status) {
+		p.fail("status is %q; give complete, partial, failed or unparsed", filter.Status)
 	}
-	return set, nil
-}
-
-// keys reads a parameter that may be repeated, or list several keys.
-func (p *parameters) keys(name string) (keys []string) {
-	for _, text := range model.SplitList(strings.Join(p.values[name], ",")) {
-		key, err := model.SelectorKey(text)
-		if p.check(name, err); strings.Contains(text, "=") {
-			p.fail("%s takes keys without values, and got %q", name, text)
-		}
-		if !slices.Contains(keys, key) {
-			keys = append(keys, key)
+	if values.Get("excluded") != "" {
+		filter.Excluded = new(p.flag("excluded"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if strings.Contains(key, ".") || slices.Contains([]string{"branch", "commit", "job", "since", "until"}, key) {
+			p.check(key, filter.Selector.Add(key, values.Get(key)))
 		}
 	}
-	return keys
-}
-
-func (p *parameters) ignored() []string {
-	keys := p.keys("ignore")
-	for _, key := range keys {
-		if kind, name, _ := strings.Cut(key, "."); kind != "label" && kind != "param" && key != "system" {
-			name = cmp.Or(name, kind)
-			p.fail("ignore takes label.KEY, param.KEY or system, since nothing else keeps series apart; for %s, write label.%[1]s or param.%[1]s", name)
-		}
-	}
-	return keys
-}
-
-// lists reads a parameter that lists the values of a key, and may be repeated.
-func (p *parameters) lists(parameter string) map[string][]string {
-	expected := map[string][]string{}
-	for _, text := range p.values[parameter] {
-		name, list, _ := strings.Cut(text, "=")
-		key, err := model.SelectorKey(strings.TrimSpace(name))
-		p.check(parameter, err)
-		if len(model.SplitList(list)) == 0 {
-			p.fail("%s is %q; list the values of a key, as in label.llvm=11,12,13", parameter, text)
-		}
-		expected[key] = append(expected[key], model.SplitList(list)...)
-	}
-	return expected
+	return filter, p.err
 }

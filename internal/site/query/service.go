@@ -64,28 +64,6 @@ func (s *Service) Within(systems []string) *Service {
 // MainLine returns the branches that count in trends, baselines and findings.
 func (s *Service) MainLine() model.MainLine { return s.mainLine }
 
-// Compare judges head against base, under the site's rules unless the request brings its own.
-func (s *Service) Compare(ctx context.Context, request analysis.Request) (*model.Comparison, error) {
-	return limited(ctx, s, func(ctx context.Context) (*model.Comparison, error) {
-		source, err := s.prepare(ctx, &request)
-		if err != nil {
-			return nil, err
-		}
-		return analysis.Compare(ctx, source, request)
-	})
-}
-
-// Matrix judges each cell of two components or labels against a base.
-func (s *Service) Matrix(ctx context.Context, request analysis.MatrixRequest) (*model.Matrix, error) {
-	return limited(ctx, s, func(ctx context.Context) (*model.Matrix, error) {
-		source, err := s.prepare(ctx, &request.Request)
-		if err != nil {
-			return nil, err
-		}
-		return analysis.Matrix(ctx, source, request)
-	})
-}
-
 // Changes finds the change points of a series' main line.
 func (s *Service) Changes(ctx context.Context, series *model.Series) ([]model.ChangePoint, error) {
 	return limited(ctx, s, func(ctx context.Context) ([]model.ChangePoint, error) {
@@ -99,35 +77,6 @@ func (s *Service) Changes(ctx context.Context, series *model.Series) ([]model.Ch
 		}
 		return analysis.Changes(ctx, series, curves, options)
 	})
-}
-
-// prepare completes a request with the site's settings, and finds its source.
-func (s *Service) prepare(ctx context.Context, request *analysis.Request) (analysis.Source, error) {
-	site, err := s.Options(ctx)
-	if err != nil {
-		return analysis.Source{}, err
-	}
-	request.MainLine, request.Rules = site.MainLine, cmp.Or(request.Rules, site.Rules)
-
-	if request.SeriesID != "" {
-		series, err := s.store.Series(ctx, request.SeriesID)
-		if errors.Is(err, model.ErrNotFound) || err == nil && s.hides(series.System) {
-			err = model.Errorf(model.ErrNotFound, "there is no series %q; GET /api/v1/series lists them", request.SeriesID)
-		}
-		if err != nil {
-			return analysis.Source{}, err
-		}
-		return s.sourceOf(ctx, series.System, []*model.Series{&series.Series})
-	}
-	source, err := s.Source(ctx, storage.SeriesFilter{System: request.System, Benchmark: request.Benchmark})
-	if err != nil || request.System == "" && request.Benchmark == "" {
-		return source, err
-	}
-	// With all series at hand, the analysis can say what exists instead, and which rules match nothing.
-	if len(source.Series)+len(source.Failures) == 0 || request.Rules != nil && len(request.Rules.Unmatched(source.Series)) > 0 {
-		source.Series, err = s.series(ctx, storage.SeriesFilter{})
-	}
-	return source, err
 }
 
 // Source gives the analysis the series that pass a filter.

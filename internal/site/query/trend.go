@@ -107,15 +107,6 @@ func ParseTrend(values url.Values) (TrendRequest, error) {
 	return request, p.err
 }
 
-func (p *parameters) sizes() (sizes []model.Size) {
-	for _, text := range model.SplitList(strings.Join(p.values["sizes"], ",")) {
-		size, err := model.ParseSize(text)
-		p.check("sizes", err)
-		sizes = append(sizes, size)
-	}
-	return sizes
-}
-
 // Trend lays out a series' history.
 func (s *Service) Trend(ctx context.Context, series *model.Series, request TrendRequest) (*Trend, error) {
 	return limited(ctx, s, func(ctx context.Context) (*Trend, error) {

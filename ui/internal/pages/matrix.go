@@ -77,7 +77,7 @@ func (v *visit) matrix() error {
 		return v.render("matrix", "Matrix", page)
 	}
 	v.layOutMatrix(&page)
-	related, err := v.related(request.System, func(finding *model.Finding) bool {
+	related, err := v.view.RelatedFindings(v.ctx, request.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(page.Attributions, func(a model.Attribution) bool {
 			return len(a.Series) > 0 && a.Series[0].System == finding.System && slices.ContainsFunc(finding.Versions, func(step model.VersionChange) bool {
 				return "stack."+step.Component == a.Follows && step.To == a.FirstBad

@@ -74,7 +74,7 @@ func (v *visit) nodes() error {
 		page.Tables = append(page.Tables, shown)
 	}
 	v.layOutPairs(&page)
-	related, err := v.related(s.System, func(finding *model.Finding) bool {
+	related, err := v.view.RelatedFindings(v.ctx, s.System, func(finding *model.Finding) bool {
 		return finding.Kind == model.NodeFinding && finding.System == s.System && slices.Contains(s.Suspects(), finding.Host)
 	})
 	if err != nil {

@@ -39,7 +39,7 @@ func (v *visit) judgePaste(page *comparePage) error {
 	if strings.TrimSpace(text) == "" {
 		return model.Errorf(model.ErrInvalid, "it is empty; paste the output of both variants")
 	}
-	request, err := query.ParseOptions(v.form)
+	request, err := query.ParseWithoutSides(only(v.form, "threshold", "alpha"))
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"benchline/internal/model"
 	"benchline/internal/site"
 	"benchline/internal/words"
-	"benchline/storage"
 )
 
 const (
@@ -80,21 +79,15 @@ func (v *visit) confirmEdit(edit site.RunEdit) error {
 	}
 	page := editPage{Edit: edit, Kept: only(v.form, "action", "reason", versionsBox.field, otherBox.field)}
 	var ids []string
-	for cursor := ""; ; {
-		runs, next, err := v.view.Runs(v.ctx, filter, storage.Page{Limit: 1000, Cursor: cursor})
+	for run, err := range v.view.AllRuns(v.ctx, filter) {
 		if err != nil {
 			return err
 		}
-		for _, run := range runs {
-			if ids = append(ids, run.ID); len(ids) <= sampledRuns {
-				page.Sample = append(page.Sample, runRow{run, runTitle(run)})
-			}
+		if ids = append(ids, run.ID); len(ids) <= sampledRuns {
+			page.Sample = append(page.Sample, runRow{run, runTitle(run)})
 		}
 		if len(ids) > mostEdited {
 			return tooManyRuns()
-		}
-		if cursor = next; next == "" {
-			break
 		}
 	}
 	if len(ids) == 0 {

@@ -62,7 +62,7 @@ func (v *visit) trend() error {
 	if err != nil {
 		page.NoChanges = v.explain(err)
 	}
-	related, err := v.related(series.System, func(finding *model.Finding) bool {
+	related, err := v.view.RelatedFindings(v.ctx, series.System, func(finding *model.Finding) bool {
 		return slices.ContainsFunc(finding.Series, func(s model.AffectedSeries) bool { return s.ID == series.ID })
 	})
 	if err != nil {
