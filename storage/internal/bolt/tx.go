@@ -12,7 +12,7 @@ import (
 	"benchline/storage/internal/codec"
 )
 
-// bucket is the name of a top-level bucket. docs/storage.md gives each one's layout.
+// bucket is the name of a top-level bucket. docs/layouts.md gives each one's layout.
 type bucket string
 
 const (

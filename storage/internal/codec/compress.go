@@ -1,5 +1,5 @@
 // Package codec holds the byte encodings that both stores share: checksums,
-// compression, lists of numbers and runs. docs/storage.md describes them.
+// compression, lists of numbers and runs. docs/layouts.md describes them.
 package codec
 
 import (

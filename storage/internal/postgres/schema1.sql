@@ -1,6 +1,6 @@
 -- Names are compared bytewise, and a long one is cut and ends in a hash. Each
 -- doc, raw, value, payload and wasm ends in a checksum, but for those of the
--- summaries and contexts. docs/storage.md gives their encodings.
+-- summaries and contexts. docs/layouts.md gives their encodings.
 
 CREATE TABLE benchline_site (
     only_row     boolean PRIMARY KEY DEFAULT true CHECK (only_row),
