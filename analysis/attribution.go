@@ -69,8 +69,9 @@ func (l *layout) standing(answer *model.Comparison, s symptom) model.Verdict {
 			continue
 		}
 		suspects := slices.DeleteFunc(slices.Clone(result.Bands), func(b model.Band) bool { return b.Kind != model.Worse })
-		// A test that could not have seen a change of this size does not show that it is gone.
-		if !model.BandsOverlap(suspects, s.Bands) && 1+*result.DetectablePct/100 <= s.Bands[0].Slowdown(s.Better) {
+		// A test that lacks these sizes, or could not have seen so small a change, does not show that it is gone.
+		hasSizes := slices.ContainsFunc(result.Points, func(p model.ComparedPoint) bool { return p.ChangePct != nil && s.Bands[0].Holds(p.Size) })
+		if hasSizes && !model.BandsOverlap(suspects, s.Bands) && 1+*result.DetectablePct/100 <= s.Bands[0].Slowdown(s.Better) {
 			return model.Pass
 		}
 	}
@@ -187,7 +188,7 @@ func (l *layout) blame(ctx context.Context, source Source, a *model.Attribution,
 	}
 	request := l.Request
 	request.System = cmp.Or(a.System, l.System)
-	answers, err := l.ask(ctx, narrow(source, request), request, moves)
+	answers, err := l.ask(ctx, narrow(source, request), request, moves, true)
 	for other, value := range l.values[1-lead.axis] {
 		m := lead.at(other)
 		shows := func(verdict model.Verdict) bool {

@@ -82,7 +82,7 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 		}
 		return lineage.SelectRuns(files, selector)
 	}
-	q.base, q.head = sideOf(shareInternals(base), request.Base), sideOf(shareInternals(head), request.Head)
+	q.base, q.head = sideOf(lineage.ShareInternals(base), request.Base), sideOf(lineage.ShareInternals(head), request.Head)
 	maps.Copy(q.ignored, opposedKeys(base, head))
 	source := SourceOf(all)
 	var names []string
@@ -153,8 +153,8 @@ type question struct {
 	// contents says what the files hold, for when nothing matches.
 	contents string
 	scope    *scope
-	// brief leaves out what a matrix does not show: the differences, and the points of a series without a band.
-	brief bool
+	// brief leaves out what a matrix does not show: the differences and, unless allPoints, the points of a series without a band.
+	brief, allPoints bool
 
 	failures failures
 }
@@ -187,7 +187,7 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 	for i, q := range questions {
 		outcomes[i] = make([]*outcome, len(families))
 		q.sortFailures(failed.within(q.scope))
-		q.pickUnreadable(source.Unreadable)
+		q.pickUnreadable(source.unreadable)
 	}
 	err := inParallel(ctx, len(families), func(f int) (err error) {
 		histories := make([]history, len(families[f]))

@@ -59,7 +59,7 @@ func (t *tracer) creepOver(stretch []model.Curve) *change {
 
 // isExplained reports whether a change in another stratum accounts for some creep.
 func (t *tracer) isExplained(creep *change) bool {
-	return t.spansDrift(creep) || slices.ContainsFunc(t.changes, func(c *change) bool {
+	return !t.discountDrift(creep) || slices.ContainsFunc(t.changes, func(c *change) bool {
 		return c.kind() == model.Worse && model.BandsOverlap(c.bands, creep.bands[:1]) && len(t.Intersect(c.versions, creep.versions)) > 0
 	})
 }

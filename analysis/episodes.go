@@ -44,7 +44,7 @@ func (l *layout) episodes(ctx context.Context, source Source, alpha float64) ([]
 	}
 	request := l.Request
 	request.Alpha = alpha / float64(max(len(moves), 1))
-	answers, err := l.ask(ctx, source, request, moves)
+	answers, err := l.ask(ctx, source, request, moves, false)
 	for _, m := range moves {
 		axis := 0
 		if m.from[0] == m.to[0] {

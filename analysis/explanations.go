@@ -66,7 +66,7 @@ func (e explainer) explain(band model.Band, sizes []model.Size) (found []model.E
 	for _, c := range e {
 		continues := false
 		for _, size := range sizes {
-			if size < band.From || size > band.To {
+			if !band.Holds(size) {
 				continue
 			}
 			was, is := difference(chosenAt(c.base, size), chosenAt(c.head, size))

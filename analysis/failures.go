@@ -24,9 +24,6 @@ func (q *question) sortFailures(all []model.RunFailure) {
 	f := &q.failures
 	f.baseIn, f.headIn = map[lineage.Setting][]model.RunFailure{}, map[lineage.Setting][]model.RunFailure{}
 	for _, failure := range all {
-		if failure.Context == nil {
-			failure.Context = &model.Context{}
-		}
 		if one := lineage.SightingOfFailure(failure); q.head.Picks(one) {
 			f.head, f.headIn[one.Setting] = append(f.head, failure), append(f.headIn[one.Setting], failure)
 		} else if q.baseOf(failure.System).Picks(one) {
@@ -83,11 +80,11 @@ func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes 
 			continue
 		}
 		switch under := q.under(b, failure.Stack); {
-		case len(b.headWorks) > 0 && q.isCleared(failure, b.head):
+		case len(b.headWorks) > 0 && q.isCleared(failure, b.head) && !(under.failsMore && under.mayRecur):
 			notes = append(notes, b.name+" failed in head, and worked in a later job.")
 		case under.brokenInBase:
 			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", b.name, failure.Reason))
-		case under.failsInBase && under.worksInHead:
+		case under.failsInBase && under.worksInHead && !under.failsMore:
 			notes = append(notes, fmt.Sprintf("%s fails now and then in base and in head alike (%s).", b.name, failure.Reason))
 		case q.failures.onHosts.excuses(failure, b.hosts):
 		default:
@@ -103,9 +100,10 @@ func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes 
 type background struct {
 	name, benchmark string
 	// isAnothers is set where the benchmark asked for did run, so that a failure with no name is likely another's.
-	isAnothers           bool
-	baseWorks, headWorks []success
-	headLaunches         []model.Origin
+	isAnothers             bool
+	baseWorks, headWorks   []success
+	headLaunches           []model.Origin
+	baseFailed, headFailed []model.RunFailure
 	// baseFaults are base's failures that no later job cleared.
 	baseFaults []model.RunFailure
 	// head and hosts are set only if something works in head.
@@ -115,7 +113,13 @@ type background struct {
 }
 
 // stackState says how the sides do under stacks like one that fails in head.
-type stackState struct{ brokenInBase, failsInBase, worksInHead bool }
+type stackState struct {
+	brokenInBase, failsInBase, worksInHead bool
+	// failsMore says that head fails significantly more often than base.
+	failsMore bool
+	// mayRecur says that head's successes since its last failure may be chance.
+	mayRecur bool
+}
 
 func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
 	if len(q.failures.head) == 0 {
@@ -140,7 +144,8 @@ func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
 	for setting, own := range failed {
 		key := labelsOf(own[0].Labels)
 		b := q.backgroundOf(own[0], presences[key], missing[key])
-		if backgrounds[setting] = b; len(b.headWorks) > 0 {
+		backgrounds[setting], b.headFailed = b, own
+		if len(b.headWorks) > 0 {
 			b.head = newRecord(b.headWorks, originsOf(q.failures.head))
 		}
 		if len(b.headLaunches) > 0 {
@@ -166,7 +171,11 @@ func (q *question) backgroundOf(failure model.RunFailure, presences []presence, 
 		}
 		b.baseWorks = append(b.baseWorks, p.baseWorks...)
 		for _, other := range q.failures.baseIn[lineage.SettingOf(p.series.System, p.series.Labels)] {
-			if (other.Benchmark == "") == (failure.Benchmark == "") && other.Concerns(p.series) && rerun(other.Origin, p.baseWorks) == nil {
+			if (other.Benchmark == "") != (failure.Benchmark == "") || !other.Concerns(p.series) {
+				continue
+			}
+			b.baseFailed = append(b.baseFailed, other)
+			if rerun(other.Origin, p.baseWorks) == nil {
 				b.baseFaults = append(b.baseFaults, other)
 			}
 		}
@@ -187,6 +196,9 @@ func (q *question) under(b *background, stack map[string]string) stackState {
 	}
 	state.brokenInBase = state.brokenInBase || !q.worksUnder(stack, b.baseWorks, b.headWorks)
 	state.worksInHead = slices.ContainsFunc(b.headWorks, func(o success) bool { return lineage.Agree(o.Stack, stack) })
+	if state.worksInHead && !state.brokenInBase {
+		state.failsMore, state.mayRecur = q.compareFailureRates(b, stack)
+	}
 	b.byStack[key] = state
 	return state
 }

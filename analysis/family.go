@@ -44,8 +44,8 @@ type absence struct {
 	// ran are base's curves, where head has none.
 	ran     []model.Curve
 	isBrief bool
-	// ofRules is set where a floor cannot be applied, which a partial head does not excuse.
-	ofRules bool
+	// required is set where nothing could be judged, which a partial head does not excuse.
+	required bool
 }
 
 func cellOf(series *model.Series, reason string) model.Cell {
@@ -157,6 +157,7 @@ func (q *question) judgeSeries(ctx context.Context, out *outcome, bases []*split
 			}
 			if len(t.lacking) > 0 {
 				out.lacks(head, t.lacking, "head lacks these sizes")
+				out.missing[len(out.missing)-1].required = t.sharesNoSize()
 			}
 			if t.SlowHosts == nil {
 				sound = p

@@ -37,7 +37,7 @@ func (q *question) checkFloors(out *outcome, t *trial, head *split, c *lineage.C
 	for _, floor := range q.rules().FloorsFor(head.series) {
 		if !fits(floor, head.series) {
 			out.lacks(head, nil, fmt.Sprintf("the floor on line %d of the rules is in %s, and %s is in %s", floor.Line, floor.Unit, head.series.Metric, head.series.Unit))
-			out.missing[len(out.missing)-1].ofRules = true
+			out.missing[len(out.missing)-1].required = true
 			continue
 		}
 		missed, measured := holdTo(floor, c.Launches)

@@ -119,7 +119,7 @@ func changedSizes(ladder []*trial) []model.Size {
 	for _, kind := range []model.BandKind{model.Worse, model.Improved} {
 		firm := model.FirmBands(kind, bands)
 		changed := slices.DeleteFunc(slices.Clone(shared), func(size model.Size) bool {
-			return !model.BandsOverlap(firm, []model.Band{{From: size, To: size}})
+			return !model.BandsHold(firm, size)
 		})
 		if len(changed) > 0 {
 			return changed

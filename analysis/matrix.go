@@ -215,11 +215,11 @@ func (l *layout) compareCells(ctx context.Context, source Source) (map[move]*mod
 	request := l.Request
 	request.Alpha = l.alpha() / 2 / float64(max(len(moves), 1))
 	l.cellAlpha = request.Alpha
-	return l.ask(ctx, source, request, moves)
+	return l.ask(ctx, source, request, moves, false)
 }
 
 // ask compares the cells of some moves.
-func (l *layout) ask(ctx context.Context, source Source, request Request, moves []move) (map[move]*model.Comparison, error) {
+func (l *layout) ask(ctx context.Context, source Source, request Request, moves []move, allPoints bool) (map[move]*model.Comparison, error) {
 	if len(moves) == 0 {
 		return nil, nil
 	}
@@ -231,7 +231,7 @@ func (l *layout) ask(ctx context.Context, source Source, request Request, moves 
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		q.brief, q.scope, questions = true, s, append(questions, q)
+		q.brief, q.allPoints, q.scope, questions = true, allPoints, s, append(questions, q)
 	}
 	answers, err := answerAll(ctx, source, questions)
 	byMove := map[move]*model.Comparison{}

@@ -43,7 +43,7 @@ func (q *question) excuse(all *outcome, failed []model.RunFailure) (missing []mo
 			return failure.Benchmark != "" && gap.Sizes == nil && q.ignored.concerns(failure, gap.series)
 		}):
 		case whole && q.comparesSettings() && !settings[q.settingOf(gap.series)]:
-		case q.Partial && !gap.ofRules:
+		case q.Partial && !gap.required:
 			partial++
 		case whole && (q.kind == latestMainLine || q.Base.Names("branch")) && newest.Sub(lastDated(gap.ran)) > droppedAfter:
 			dropped++

@@ -35,7 +35,7 @@ type NodesRequest struct {
 type pairLaunch struct {
 	model.Curve
 	series *model.Series
-	// failure is set in place of series for one that failed.
+	// failure is set in place of series for one that failed, or has no readable result.
 	failure *model.RunFailure
 }
 
@@ -178,6 +178,15 @@ func (r NodesRequest) pairLaunches(ctx context.Context, source Source) (all []pa
 			all = append(all, pairLaunch{Curve: launch, failure: &source.Failures[i]})
 		} else {
 			others++
+		}
+	}
+	read := map[[2]string]bool{}
+	for _, launch := range all {
+		read[[2]string{launch.Run, launch.Info["hosts"]}] = true
+	}
+	for i, failure := range source.unreadable {
+		if launch := (model.Curve{Origin: failure.Origin}); isPair(launch) && !read[[2]string{launch.Run, launch.Info["hosts"]}] {
+			all = append(all, pairLaunch{Curve: launch, failure: &source.unreadable[i]})
 		}
 	}
 	return all, others, nil

@@ -28,14 +28,14 @@ func (r *sweepReport) tally(benchmark string) []fabric.Tally {
 }
 
 func (l pairLaunch) failed(benchmark string) bool {
-	return l.failure != nil && (l.failure.Benchmark == "" || l.failure.Benchmark == benchmark)
+	return l.failure != nil && !l.failure.Unreadable && (l.failure.Benchmark == "" || l.failure.Benchmark == benchmark)
 }
 
 // failedBenchmarks lists those that may have failed somewhere.
 func (r *sweepReport) failedBenchmarks() []string {
 	names := map[string]bool{}
 	for _, launch := range r.launches {
-		if launch.failure != nil {
+		if launch.failure != nil && !launch.failure.Unreadable {
 			names[launch.failure.Benchmark] = true
 		}
 	}

@@ -309,6 +309,16 @@ func (t *pairTable) isSound(node int) bool {
 		!slices.ContainsFunc(t.windows, func(w *sizeWindow) bool { return w.Doubtful[node] })
 }
 
+// measures reports whether a node has a value at any size of some bands.
+func (t *pairTable) measures(node int, bands []model.Band) bool {
+	for at, size := range t.grid.Sizes {
+		if model.BandsHold(bands, size) && slices.ContainsFunc(t.PairsOf(node), func(p int) bool { return !math.IsNaN(t.costs[p][at]) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // swept lays out the pairs at the sizes that show most.
 func (t *pairTable) swept() model.SweptSeries {
 	s := model.SweptSeries{Series: *t.series, Stack: t.cohort.Stack, From: model.NoSize, To: model.NoSize, Pairs: make([]model.SweptPair, len(t.Pairs))}

@@ -48,7 +48,7 @@ func TraceNodes(ctx context.Context, series *model.Series, launches []model.Curv
 			t := &pairTable{series: series, cohort: c}
 			t.judge(options, 1)
 			for node, host := range t.hosts {
-				if episode, isOpen := open[host]; t.isSound(node) && (!isOpen || t.clears(node, episode.slowness)) {
+				if episode, isOpen := open[host]; t.isSound(node) && (!isOpen || t.measures(node, episode.Series.Bands) && t.clears(node, episode.slowness)) {
 					if cleared[host] = sweep.To; isOpen && sweep.To.After(episode.Series.Swept) {
 						episode.Fix = &model.Fix{Time: sweep.From}
 						delete(open, host)

@@ -60,10 +60,14 @@ func (o Options) concludeSweep(launches []pairLaunch, tables []*pairTable) *mode
 
 	isJudged := slices.ContainsFunc(tables, func(t *pairTable) bool { return len(t.Pairs) > 2 })
 	r.noteLimits(isJudged)
+	unmeasured := r.unmeasuredHosts()
+	if len(unmeasured) > 0 {
+		r.note("No readable result, or none at some of the sizes that others have, for %s, which could be slow unseen.", words.Some(unmeasured, 5))
+	}
 	switch {
 	case len(r.Nodes)+len(r.Links) > 0:
 		r.Verdict = model.Regression
-	case len(r.Undecided) > 0 || !isJudged:
+	case len(r.Undecided)+len(unmeasured) > 0 || !isJudged:
 		r.Verdict = model.Inconclusive
 	default:
 		r.Verdict = model.Pass
@@ -269,23 +273,4 @@ func (r *sweepReport) noteApart() {
 
 func (r *sweepReport) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
-// noteLimits says what the choice of pairs keeps from being seen.
-func (r *sweepReport) noteLimits(isJudged bool) {
-	switch {
-	case len(r.launches) == 0:
-		r.note("No launches name exactly two hosts each. Hosts come from the tool's output, an echoed command, " +
-			"--from-text, a CSV's columns, or info.hosts=A,B; `benchline sweep` records them.")
-	case len(r.tables) > 1 && !isJudged:
-		r.note("No series has three pairs: the launches fall into %s series, by their params, labels and versions.", words.Number(len(r.tables)))
-	case !isJudged:
-		r.note("It takes results for three pairs or more to compare them.")
-	default:
-		for _, hub := range r.Pairs[0] {
-			if !slices.ContainsFunc(r.Pairs, func(ends [2]int) bool { return ends[0] != hub && ends[1] != hub }) {
-				r.note("Every pair includes %s, so it could be slow unseen. Run a pair without it.", r.hosts[hub])
-			}
-		}
-	}
 }

@@ -60,7 +60,13 @@ func (r *trail) looksBack(excess []float64) bool {
 	return !slices.ContainsFunc(excess, func(left float64) bool { return left > math.Ln2 }) &&
 		!slices.ContainsFunc(r.origin.bands, func(band model.Band) bool {
 			whole := bandMean(band, r.sizes, r.whole)
-			return !(bandMean(band, r.sizes, excess) <= max(whole/4, min(whole/2, negligible)))
+			allowed := max(whole/4, min(whole/2, negligible))
+			// A gain at some sizes does not make up for what is left at others.
+			left := slices.Clone(excess)
+			for i := range left {
+				left[i] = max(left[i], -max(allowed, negligible))
+			}
+			return !(bandMean(band, r.sizes, left) <= allowed)
 		})
 }
 

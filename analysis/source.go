@@ -17,14 +17,16 @@ import (
 // call concurrently, and what they return is not changed.
 type Source struct {
 	// Series are the candidates, of all metrics.
-	Series   []*model.Series
+	Series []*model.Series
+	// Failures may include output that only stops or cannot be read. That is no failure, but explains what is missing.
 	Failures []model.RunFailure
-	// Unreadable is the output that only stops or cannot be read, which explains what is missing.
-	Unreadable []model.RunFailure
 	// Outline returns all of a series' curves in time order. Their Sizes and Values may be nil.
 	Outline func(*model.Series) ([]model.Curve, error)
 	// Curves returns the same with values.
 	Curves func(*model.Series) ([]model.Curve, error)
+
+	// unreadable is what narrow has taken out of Failures.
+	unreadable []model.RunFailure
 }
 
 // SourceOf serves runs that are in memory.
@@ -32,7 +34,7 @@ func SourceOf(runs []*model.Run) Source {
 	var source Source
 	curves := map[string][]model.Curve{}
 	for _, run := range runs {
-		source.AddFailures(run.RunFailures())
+		source.Failures = append(source.Failures, run.RunFailures()...)
 		for _, curve := range run.Curves() {
 			if curves[curve.Series.ID] == nil {
 				source.Series = append(source.Series, curve.Series)
@@ -46,17 +48,6 @@ func SourceOf(runs []*model.Run) Source {
 	source.Curves = func(series *model.Series) ([]model.Curve, error) { return curves[series.ID], nil }
 	source.Outline = source.Curves
 	return source
-}
-
-// AddFailures sorts failures into Failures and Unreadable.
-func (s *Source) AddFailures(failures []model.RunFailure) {
-	for _, failure := range failures {
-		if failure.Unreadable {
-			s.Unreadable = append(s.Unreadable, failure)
-		} else {
-			s.Failures = append(s.Failures, failure)
-		}
-	}
 }
 
 // Launches returns one curve for each launch of a series, in time order. Views of

@@ -35,7 +35,7 @@ func failureStreaks(ctx context.Context, source Source, selection *lineage.Selec
 		if failure.Context == nil {
 			failure.Context = &model.Context{}
 		}
-		if selection.Picks(lineage.SightingOfFailure(failure)) {
+		if !failure.Unreadable && selection.Picks(lineage.SightingOfFailure(failure)) {
 			setting := settingOf(failure)
 			bySetting[setting] = append(bySetting[setting], failure)
 		}

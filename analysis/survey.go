@@ -25,8 +25,18 @@ func narrow(source Source, request Request) Source {
 			request.Benchmark != "" && failure.Benchmark != "" && failure.Benchmark != request.Benchmark ||
 			request.SeriesID != "" && (len(source.Series) == 0 || !failure.Concerns(source.Series[0]))
 	}
-	source.Failures = slices.DeleteFunc(slices.Clone(source.Failures), isOutside)
-	source.Unreadable = slices.DeleteFunc(slices.Clone(source.Unreadable), isOutside)
+	failures := slices.DeleteFunc(slices.Concat(source.Failures, source.unreadable), isOutside)
+	source.Failures, source.unreadable = nil, nil
+	for _, failure := range failures {
+		if failure.Context == nil {
+			failure.Context = &model.Context{}
+		}
+		if failure.Unreadable {
+			source.unreadable = append(source.unreadable, failure)
+		} else {
+			source.Failures = append(source.Failures, failure)
+		}
+	}
 	slices.SortStableFunc(source.Failures, func(a, b model.RunFailure) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Run, b.Run))
 	})
@@ -41,7 +51,7 @@ func survey(ctx context.Context, source Source, selectors ...model.Selector) ([]
 		all.AddCurves(source.Series[i], curves)
 		return err
 	})
-	for _, failure := range slices.Concat(source.Failures, source.Unreadable) {
+	for _, failure := range slices.Concat(source.Failures, source.unreadable) {
 		all.Add(lineage.SightingOfFailure(failure))
 	}
 	return all.Sightings(), err

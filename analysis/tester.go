@@ -223,7 +223,7 @@ func (t *tester) riseIn(band model.Band, base, head []model.Curve) float64 {
 // sizesIn lists the launches' sizes that lie in some bands.
 func sizesIn(bands []model.Band, launches []model.Curve) []model.Size {
 	return slices.DeleteFunc(grid.AllSizes(launches), func(size model.Size) bool {
-		return !model.BandsOverlap(bands, []model.Band{{From: size, To: size}})
+		return !model.BandsHold(bands, size)
 	})
 }
 
@@ -231,7 +231,7 @@ func sizesIn(bands []model.Band, launches []model.Curve) []model.Size {
 func bandMean(band model.Band, sizes []model.Size, values []float64) float64 {
 	var sum, known, all float64
 	for i, size := range sizes {
-		if size < band.From || size > band.To {
+		if !band.Holds(size) {
 			continue
 		}
 		if all++; !math.IsNaN(values[i]) {

@@ -257,7 +257,7 @@ func (t *tracer) findSteps() (steps, weak []*change) {
 		for _, kind := range []model.BandKind{model.Worse, model.Improved} {
 			c := t.newStep(edge[0], edge[1], base, head, t.compare(base, head, kind))
 			switch {
-			case c == nil || t.spansDrift(c):
+			case c == nil || !t.discountDrift(c):
 			case t.admits(c):
 				steps = append(steps, c)
 			case leastP(c.bands) <= defaultAlpha && len(c.versions) > 0:
@@ -327,19 +327,35 @@ func (t *tracer) locate(path []*lineage.Cohort, base, head []model.Curve, band m
 	return path[best], path[best+1]
 }
 
-// spansDrift reports whether a drift of another stack, between the times of a step's sides, accounts for it.
-func (t *tracer) spansDrift(step *change) bool {
+// discountDrift drops the bands of a step that a drift of another stack, between the times of its sides, accounts for.
+// It reports whether any are left.
+func (t *tracer) discountDrift(step *change) bool {
 	gap, sign := model.Window{From: step.base[len(step.base)-1].Time, To: step.head[0].Time}, 1.0
 	if last := step.head[len(step.head)-1].Time; last.Before(step.base[0].Time) {
 		gap, sign = model.Window{From: last, To: step.base[0].Time}, -1
 	}
+	var drifts []*change
 	drifted := 0.0
 	for _, c := range t.changes {
-		if c.from == c.to && gap.From.Before(c.first.Time) && gap.Holds(c.first.Time) && model.BandsOverlap(c.bands, step.bands[:1]) {
-			drifted += sign * t.logFactor(c)
+		if c.from == c.to && gap.From.Before(c.first.Time) && gap.Holds(c.first.Time) {
+			drifts = append(drifts, c)
+			if model.BandsOverlap(c.bands, step.bands[:1]) {
+				drifted += sign * t.logFactor(c)
+			}
 		}
 	}
-	return drifted/t.logFactor(step) >= 0.75
+	if drifted/t.logFactor(step) < 0.75 {
+		return true
+	}
+	// The drift may have left other sizes alone.
+	step.bands = slices.DeleteFunc(slices.Clone(step.bands), func(band model.Band) bool {
+		own := 0.0
+		for _, c := range drifts {
+			own += sign * t.riseIn(band, c.base, c.head)
+		}
+		return !(own/math.Log(band.Slowdown(t.series.Better)) < 0.5)
+	})
+	return len(step.bands) > 0
 }
 
 // sides picks the launches that ran closest to the moment when both stacks existed.

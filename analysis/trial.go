@@ -56,7 +56,7 @@ func (q *question) try(base, head *split, p pair) *trial {
 		return q.neighbours(base.curves, p.base.Launches, p.head.Launches)
 	})
 	t.grid, t.found, t.threshold, t.lacking = s.grid, s.Result, s.threshold, lacking(s.grid.Sizes, s.base, s.head)
-	if !q.brief || len(s.Bands) > 0 {
+	if !q.brief || q.allPoints || len(s.Bands) > 0 {
 		t.Points = t.points(s.base, s.head)
 	}
 	if !q.brief {
@@ -70,6 +70,8 @@ func (q *question) try(base, head *split, p pair) *trial {
 	t.SingleJobs = !s.JobsKnown && baseJob != "" && headJob != "" && baseJob != headJob
 	return t
 }
+
+func (t *trial) sharesNoSize() bool { return t.found.Tested+t.found.Untested == 0 }
 
 // lacking lists the sizes that base usually measures and head never does.
 func lacking(sizes []model.Size, base, head [][]float64) (lacked []model.Size) {

@@ -17,9 +17,6 @@ func (q *question) pickUnreadable(all []model.RunFailure) {
 		return
 	}
 	for _, failure := range all {
-		if failure.Context == nil {
-			failure.Context = &model.Context{}
-		}
 		if q.head.Picks(lineage.SightingOfFailure(failure)) {
 			q.failures.unreadable = append(q.failures.unreadable, failure)
 		}

@@ -93,7 +93,7 @@ func larger(a, b *float64) *float64 {
 
 // settleTrial fills in what depends on the number of tests that share alpha.
 func (q *question) settleTrial(t *trial, correct correction) reasons {
-	against := reasons{model.ReasonFloor: len(t.MissedFloors) > 0, model.ReasonMissing: len(t.lacking) > 0 && !q.Partial}
+	against := reasons{model.ReasonFloor: len(t.MissedFloors) > 0, model.ReasonMissing: len(t.lacking) > 0 && (!q.Partial || t.sharesNoSize())}
 	if t.BaseLaunches == 0 {
 		return against
 	}

@@ -31,6 +31,9 @@ type Band struct {
 	Explanations []Explanation `json:"explanations,omitempty"`
 }
 
+// Holds reports whether a size lies in the band.
+func (b Band) Holds(size Size) bool { return b.From <= size && size <= b.To }
+
 // largestFactor keeps a fall to zero finite.
 const largestFactor = 1e6
 
@@ -89,4 +92,9 @@ func BandsOverlap(a, b []Band) bool {
 	return slices.ContainsFunc(a, func(x Band) bool {
 		return slices.ContainsFunc(b, func(y Band) bool { return x.From <= y.To && y.From <= x.To })
 	})
+}
+
+// BandsHold reports whether a size lies in any of the bands.
+func BandsHold(bands []Band, size Size) bool {
+	return slices.ContainsFunc(bands, func(b Band) bool { return b.Holds(size) })
 }

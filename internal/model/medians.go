@@ -7,7 +7,7 @@ import "math"
 func (s *SeriesComparison) MediansPct(band Band) *float64 {
 	var sum, count float64
 	for _, point := range s.Points {
-		if band.From <= point.Size && point.Size <= band.To && point.ChangePct != nil && *point.ChangePct > -100 {
+		if band.Holds(point.Size) && point.ChangePct != nil && *point.ChangePct > -100 {
 			sum, count = sum+math.Log1p(*point.ChangePct/100), count+1
 		}
 	}

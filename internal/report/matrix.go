@@ -48,7 +48,9 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}, parts: parts}
 	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt.",
 		words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), verdicts[model.Regression], verdicts[model.Inconclusive])
-	if m.Verdict == model.Pass {
+	if m.Verdict == model.Regression && verdicts[model.Regression] == 0 && len(m.Attributions) > 0 {
+		d.headline = "no cell is shown to be slower than the base, but one is slower than another: see the notes."
+	} else if m.Verdict == model.Pass {
 		d.headline = words.Sentence(words.Join("; ", "no slowdown found in "+words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), blindSpot(m.DetectablePct)))
 	}
 	d.sections = slices.DeleteFunc([]section{table, slower}, func(s section) bool { return len(s.Rows) == 0 })

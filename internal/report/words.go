@@ -46,7 +46,7 @@ func peak(s *model.SeriesComparison, b model.Band) string {
 	var best *model.ComparedPoint
 	var most float64
 	for i, point := range s.Points {
-		if point.Size < b.From || point.Size > b.To || point.Base == nil || point.Head == nil {
+		if !b.Holds(point.Size) || point.Base == nil || point.Head == nil {
 			continue
 		}
 		// Unlike a ratio, this is defined where one side is zero.
@@ -81,7 +81,7 @@ func describeDifference(d model.Difference) (key, base, head string) {
 // bandAt finds the band that holds a size.
 func bandAt(s *model.SeriesComparison, size model.Size) (model.Band, bool) {
 	for _, band := range s.Bands {
-		if band.From <= size && size <= band.To {
+		if band.Holds(size) {
 			return band, true
 		}
 	}

@@ -46,7 +46,7 @@ func SweepHeadline(s *model.Sweep) string {
 	case s.Verdict == model.Pass:
 		parts = append(parts, "no slow node or link among "+Number(SweepHosts(s))+" nodes")
 	case len(parts) == 0:
-		parts = append(parts, "too few pairs to judge")
+		parts = append(parts, "too few results to judge every node")
 	}
 	if len(s.Groups) > 1 {
 		parts = append(parts, "the nodes form "+Number(len(s.Groups))+" groups")

@@ -80,6 +80,8 @@ func IsParted(s *model.SeriesRanking) bool {
 // SeriesRanking words one series' result, as in "ring is among the best from 1 B to 4 KiB, and tree from 8 KiB to 4 MiB".
 func SeriesRanking(s *model.SeriesRanking) string {
 	switch {
+	case isUntested(s) && slices.ContainsFunc(s.Standings, func(standing model.Standing) bool { return len(standing.Lacks) > 0 }):
+		return "the launches are too few to tell the candidates apart, and their sizes differ"
 	case isUntested(s):
 		return "the launches are too few to tell the candidates apart; " + Clip(s.Standings[0].Candidate, nameLength) + " has the best medians overall"
 	case !IsParted(s):
@@ -97,9 +99,15 @@ func SeriesRanking(s *model.SeriesRanking) string {
 	var parts []string
 	for i, choice := range s.Tuning {
 		name := Clip(choice.Candidate, nameLength)
-		if i == 0 {
-			name += claim
-		} else if i == len(s.Tuning)-1 {
+		switch {
+		case !slices.ContainsFunc(s.Points, func(p model.RankedPoint) bool {
+			return choice.From <= p.Size && p.Size <= choice.To && len(p.Medians) > 1
+		}):
+			name = "only " + name + " ran"
+		case claim != "":
+			name, claim = name+claim, ""
+		}
+		if i > 0 && i == len(s.Tuning)-1 {
 			name = "and " + name
 		}
 		parts = append(parts, Join(" ", name, Sizes(s.Axis, choice.From, choice.To)))

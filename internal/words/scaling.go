@@ -40,14 +40,16 @@ func Counted(count int, over string) string { return Count(count, strings.TrimSu
 func Growth(s *model.ComparedScaling) string {
 	slowdown := func(i int) float64 { return model.Band{ChangePct: s.ChangePct[i]}.Slowdown(s.Better) }
 	first, last := slowdown(0), slowdown(len(s.ChangePct)-1)
+	// A visible loss at either end is the news, however large the gain at the other.
+	isLoss := max(first, last) > heatDepths[0] || first*last > 1
 	switch {
 	case s.Untested:
 		return "too few launches to show a trend"
-	case s.Trend == model.Grows && last > 1:
+	case s.Trend == model.Grows && isLoss:
 		return "the loss grows with the count"
 	case s.Trend == model.Grows:
 		return "the gain shrinks with the count"
-	case s.Trend == model.Shrinks && first*last > 1:
+	case s.Trend == model.Shrinks && isLoss:
 		return "the loss shrinks with the count"
 	case s.Trend == model.Shrinks:
 		return "the gain grows with the count"

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"benchline/analysis"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/site/admit"
 	"benchline/storage"
@@ -115,12 +116,13 @@ func (s *Service) sourceOf(ctx context.Context, system string, series []*model.S
 		return func(series *model.Series) ([]model.Curve, error) { return s.store.Curves(ctx, series.ID, filter) }
 	}
 	failures, err := s.store.Failures(ctx, storage.FailureFilter{System: system, Unreadable: true})
-	source := analysis.Source{
-		Series: series, Outline: load(storage.CurveFilter{Outline: true}), Curves: load(storage.CurveFilter{}),
-	}
-	source.AddFailures(slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }))
-	source.Describe(func() ([]model.Description, error) { return s.store.Descriptions(ctx, system) })
-	return source, err
+	descriptions := func() ([]model.Description, error) { return s.store.Descriptions(ctx, system) }
+	return analysis.Source{
+		Series:   series,
+		Failures: slices.DeleteFunc(failures, func(f model.RunFailure) bool { return s.hides(f.System) }),
+		Outline:  load(storage.CurveFilter{Outline: true}),
+		Curves:   lineage.Described(load(storage.CurveFilter{}), descriptions),
+	}, err
 }
 
 func (s *Service) hides(system string) bool {

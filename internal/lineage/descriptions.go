@@ -1,4 +1,4 @@
-package analysis
+package lineage
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
 
@@ -27,15 +26,15 @@ func (c completer) add(own, extra *model.Internals) *model.Internals {
 	return c[key]
 }
 
-// shareInternals lets a file that only describes the libraries, such as ucx_info's output, speak for the launches beside it.
-func shareInternals(runs []*model.Run) []*model.Run {
+// ShareInternals lets a file that only describes the libraries, such as ucx_info's output, speak for the launches beside it.
+func ShareInternals(runs []*model.Run) []*model.Run {
 	shared, sums := slices.Clone(runs), completer{}
 	for _, source := range runs {
 		if !source.OnlyDescribes() {
 			continue
 		}
 		for i, run := range shared {
-			if len(run.Tables) > 0 && lineage.Agree(run.Stack, source.Stack) {
+			if len(run.Tables) > 0 && Agree(run.Stack, source.Stack) {
 				completed := *run
 				completed.Internals = sums.add(run.Internals, source.Internals)
 				shared[i] = &completed
@@ -45,13 +44,14 @@ func shareInternals(runs []*model.Run) []*model.Run {
 	return shared
 }
 
-// Describe lets runs that only describe the libraries speak for the launches of their job or stack. They are loaded once, if needed.
-func (s *Source) Describe(load func() ([]model.Description, error)) {
-	curvesOf, once := s.Curves, sync.OnceValues(func() (*descriptions, error) {
+// Described wraps a loader of curves, so that runs that only describe the libraries speak for the launches of their job or stack.
+// Those are loaded once, if needed.
+func Described(curvesOf func(*model.Series) ([]model.Curve, error), load func() ([]model.Description, error)) func(*model.Series) ([]model.Curve, error) {
+	once := sync.OnceValues(func() (*descriptions, error) {
 		all, err := load()
 		return indexDescriptions(all), err
 	})
-	s.Curves = func(series *model.Series) ([]model.Curve, error) {
+	return func(series *model.Series) ([]model.Curve, error) {
 		curves, err := curvesOf(series)
 		known, notLoaded := once()
 		if err = cmp.Or(err, notLoaded); err != nil || len(known.byJob)+len(known.ofStacks) == 0 {
@@ -95,7 +95,7 @@ func (known *descriptions) complete(series *model.Series, curves []model.Curve) 
 				}
 			}
 			for _, d := range known.byJob[curve.Job] {
-				add(d, lineage.Agree(d.Stack, curve.Stack))
+				add(d, Agree(d.Stack, curve.Stack))
 			}
 			for _, d := range known.ofStacks {
 				add(d, isPartOf(d.Stack, curve.Stack))
