@@ -3,6 +3,7 @@ package analysis_test
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,7 +28,11 @@ func TestRankingsAndScalingKeepNamesAsTextInEveryFormat(t *testing.T) {
 		} {
 			var out bytes.Buffer
 			err := write(&out, report.Options{Format: format})
-			if text := out.String(); err != nil || strings.Contains(text, unsafe) || !strings.Contains(text, "plain") || !strings.Contains(text, "slow") {
+			text, outsideCode := out.String(), out.String()
+			if format == "markdown" {
+				outsideCode = regexp.MustCompile("`[^`\n]*`").ReplaceAllString(text, "")
+			}
+			if err != nil || strings.Contains(outsideCode, unsafe) || !strings.Contains(text, "plain") || !strings.Contains(text, "slow") {
 				t.Errorf("%s: %v in\n%.600s", format, err, text)
 			}
 		}

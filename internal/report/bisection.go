@@ -15,7 +15,7 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 	shown := *b.Comparison
 	shown.Verdict = b.Verdict
 	d := digestOf(b.Comparison)
-	d.Comparison = &shown
+	d.Comparison, d.title, d.result = &shown, verdictTitle(b.Verdict), b
 	name := func(candidate string) string {
 		if len(b.Subjects) > 0 {
 			return words.Commit(candidate)
@@ -39,7 +39,7 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 			} else if slices.ContainsFunc(b.Skipped, func(s model.Skipped) bool { return s.Candidate == suspect }) {
 				role = "could not be tested"
 			}
-			suspects.Rows = append(suspects.Rows, row{cells: []string{words.Join(" ", name(suspect), b.Subjects[suspect]), role}})
+			suspects.add(words.Join(" ", name(suspect), b.Subjects[suspect]), role)
 		}
 		leading = append(leading, suspects)
 	}
@@ -49,18 +49,18 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 		if len(found.Suspects) == 1 {
 			where = words.Join(" ", name(found.Suspects[0]), b.Subjects[found.Suspects[0]])
 		}
-		later.Rows = append(later.Rows, row{cells: []string{where, digestOf(found.Comparison).headline}})
+		later.add(where, digestOf(found.Comparison).headline)
 	}
 	skipped := section{Title: "Skipped", Tone: doubtful, Columns: []string{"Candidate", "Why"}, brief: 5}
 	for _, one := range b.Skipped {
-		skipped.Rows = append(skipped.Rows, row{cells: []string{name(one.Candidate), one.Reason}})
+		skipped.add(name(one.Candidate), one.Reason)
 	}
-	d.sections = slices.DeleteFunc(slices.Concat(leading, d.sections, []section{later, skipped}), func(s section) bool { return len(s.Rows) == 0 })
+	d.sections = slices.Concat(leading, d.sections, withRows(later, skipped))
 	d.notes = slices.Concat(b.Notes, d.notes)
 	// CSV has no headline.
 	shown.Notes = slices.Concat([]string{words.Sentence("bisection: " + strings.TrimSuffix(d.headline, "."))}, b.Notes, shown.Notes)
 	d.facts = append(d.facts, fact{"Search", words.Count(b.Launches, "launch", "launches") + " in all"})
-	return writeDigest(w, d, b, options)
+	return d.write(w, options)
 }
 
 func whereItBegan(s model.Slowdown, name func(string) string) string {

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"encoding/csv"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,9 +16,9 @@ var csvColumns = []string{
 	"base_bus_bandwidth", "head_bus_bandwidth",
 }
 
-// writeCSV gives a row to each size of each series, and to each missing, failed or new result.
+// comparisonRecords gives a row to each size of each series, and to each missing, failed or new result.
 // Each row says what was compared, so that it can be read alone.
-func writeCSV(out io.Writer, c *model.Comparison) error {
+func comparisonRecords(c *model.Comparison) [][]string {
 	rows := [][]string{csvColumns}
 	var last *model.SeriesComparison
 	add := func(s *model.SeriesComparison, point model.ComparedPoint, texts, numbers []string) {
@@ -39,12 +37,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			notes, last = slices.Concat(notes, s.Notes), s
 		}
 		context[len(context)-1] = strings.Join(notes, " ")
-		for _, cells := range [][]string{texts, context} {
-			for i, text := range cells {
-				cells[i] = words.SpreadsheetText(text)
-			}
-		}
-		context = append(context, digits(point.BaseBusBandwidth), digits(point.HeadBusBandwidth))
+		texts, context = textCells(texts...), append(textCells(context...), digits(point.BaseBusBandwidth), digits(point.HeadBusBandwidth))
 		gap := make([]string, len(csvColumns)-len(texts)-len(numbers)-len(context))
 		rows = append(rows, slices.Concat(texts, numbers, gap, context))
 	}
@@ -88,7 +81,7 @@ func writeCSV(out io.Writer, c *model.Comparison) error {
 			}
 		}
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return rows
 }
 
 // verdictAt is a regression only at the sizes that make the series one. It is empty where a side lacks the size.
@@ -112,4 +105,17 @@ func digits(value *float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(*value, 'g', 10, 64)
+}
+
+// textCells keeps a spreadsheet from taking texts for formulas.
+func textCells(texts ...string) []string {
+	for i, text := range texts {
+		texts[i] = words.SpreadsheetText(text)
+	}
+	return texts
+}
+
+// seriesCells begin a row.
+func seriesCells(s *model.Series, stack map[string]string) []string {
+	return textCells(s.System, s.Benchmark, model.DescribeSettings(s.Params), model.DescribeSettings(s.Labels), model.DescribeSettings(stack), s.Metric, s.Unit, s.Axis.Title())
 }

@@ -25,8 +25,10 @@ func verdictTone(v model.Verdict) tone {
 		return good
 	case model.Regression:
 		return bad
+	case model.Inconclusive:
+		return doubtful
 	}
-	return doubtful
+	return neutral
 }
 
 func bandTone(b model.Band) tone {
@@ -45,13 +47,17 @@ type part struct {
 	reason  string
 }
 
-// digest is what a report says and in which order, whatever its format.
+// digest is what a report says and in which order, whatever its format and the kind of result.
 type digest struct {
+	// Comparison has only a verdict for other kinds, and none for a ranking or scaling.
 	*model.Comparison
 	names namer
-	// title replaces the name of the verdict, if it is set.
+	// title is the verdict, or the kind of a result that has none.
 	title    string
 	headline string
+	// panels come first, and maps are drawn in HTML alone.
+	panels   []panel
+	maps     func(all bool) ([]pairMap, int)
 	sections []section
 	facts    []fact
 	// parts have verdicts of their own and are no series, as a matrix's cells.
@@ -59,6 +65,9 @@ type digest struct {
 	notes []string
 	// ranked holds every series, worst first.
 	ranked []*model.SeriesComparison
+	// records are the rows of CSV, and result is what JSON encodes.
+	records func() [][]string
+	result  any
 }
 
 // section is a table of one kind of result, worst first.
@@ -69,6 +78,10 @@ type section struct {
 	Rows    []row
 	// brief is how many rows a short report shows.
 	brief int
+	// headed says that text too must name the columns.
+	headed bool
+	// Wraps lets HTML break the cells, which hold sentences.
+	Wraps bool
 }
 
 // row starts with a name. Its cells hold users' text, unescaped.
@@ -80,15 +93,26 @@ type row struct {
 
 type fact struct{ Name, Value string }
 
+func withValues(facts ...fact) []fact {
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+func withRows(sections ...section) []section {
+	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 })
+}
+
+func (s *section) add(cells ...string) { s.Rows = append(s.Rows, row{cells: cells}) }
+
 func digestOf(c *model.Comparison) *digest {
-	d := &digest{Comparison: c, names: newNamer(c)}
+	d := &digest{Comparison: c, names: newNamer(c), title: verdictTitle(c.Verdict)}
+	d.records = func() [][]string { return comparisonRecords(d.Comparison) }
 	for i := range c.Series {
 		d.ranked = append(d.ranked, &c.Series[i])
 	}
 	slices.SortStableFunc(d.ranked, func(a, b *model.SeriesComparison) int {
 		return cmp.Or(cmp.Compare(urgency(b), urgency(a)), model.CompareLeads(a.Better, a.Bands, b.Better, b.Bands))
 	})
-	sections := []section{
+	d.sections = withRows(
 		d.bands("Slower", bad, 15, model.Worse, false),
 		d.scaling(),
 		d.floors(),
@@ -100,8 +124,7 @@ func digestOf(c *model.Comparison) *digest {
 		d.explanations(),
 		d.settings(),
 		d.cells("New in head, not compared", neutral, 5, c.New),
-	}
-	d.sections = slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 })
+	)
 	d.headline, d.facts, d.notes = d.summarize(), d.context(), d.gatherNotes()
 	if len(c.SlowHosts) > 0 {
 		d.headline = words.SlowHosts(c) + "; without them, " + d.headline
@@ -169,7 +192,7 @@ func (d *digest) cells(title string, tone tone, brief int, cells []model.Cell) s
 	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"What", "Why"}}
 	for _, g := range order {
 		named := slices.DeleteFunc(benchmarks[g], func(name string) bool { return name == "" })
-		s.Rows = append(s.Rows, row{cells: []string{cmp.Or(qualified(words.Some(named, 2), g.setting), "a launch"), g.reason}})
+		s.add(cmp.Or(qualified(words.Some(named, 2), g.setting), "a launch"), g.reason)
 	}
 	return s
 }

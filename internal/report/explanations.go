@@ -33,7 +33,7 @@ func (d *digest) settings() section {
 		s.Title = "Settings that differ"
 	}
 	for _, c := range d.Settings {
-		s.Rows = append(s.Rows, row{cells: []string{c.Setting, words.Origin(c), words.Clip(words.Setting(c.Base), 48) + " → " + words.Clip(words.Setting(c.Head), 48)}})
+		s.add(c.Setting, words.Origin(c), words.Clip(words.Setting(c.Base), 48)+" → "+words.Clip(words.Setting(c.Head), 48))
 	}
 	near := slices.IndexFunc(d.Settings, func(c model.SettingChange) bool { return c.Scope == model.Unused })
 	if s.brief = 6; near >= 0 {

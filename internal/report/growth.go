@@ -14,7 +14,7 @@ func (d *digest) scaling() section {
 			s.Tone = bad
 		}
 		name := d.names.series(&model.SeriesComparison{Series: one.Series, Stack: one.Stack})
-		s.Rows = append(s.Rows, row{cells: []string{name, words.Growth(one), words.Ladder(&one.Series, one.Scales, one.ChangePct), words.GrowthSizes(one)}})
+		s.add(name, words.Growth(one), words.Ladder(&one.Series, one.Scales, one.ChangePct), words.GrowthSizes(one))
 	}
 	return s.sorted()
 }

@@ -20,14 +20,16 @@ const (
 var pageTemplate string
 
 type page struct {
-	Verdict, Headline, Sides, Link string
-	Tone                           tone
-	Diagnosis                      *model.Diagnosis
-	Sections                       []pageSection
-	Facts                          []fact
-	Notes                          []string
-	Cards                          []card
-	// Uncharted counts the series that have no card.
+	Title, Headline, Sides, Link string
+	Tone                         tone
+	Diagnosis                    *model.Diagnosis
+	Panels                       []pagePanel
+	Sections                     []pageSection
+	Maps                         []pairMap
+	Facts                        []fact
+	Notes                        []string
+	Cards                        []card
+	// Uncharted counts the series that are not drawn.
 	Uncharted, MoreNotes int
 }
 
@@ -35,6 +37,14 @@ type pageSection struct {
 	section
 	Lines []pageLine
 	Rest  int
+}
+
+type pagePanel struct {
+	Name, Summary string
+	Figures       []figure
+	HeatMaps      []heatMap
+	Sections      []pageSection
+	Notes         []string
 }
 
 type pageLine struct {
@@ -58,7 +68,7 @@ func writeHTML(out io.Writer, d *digest, options Options) error {
 	if err != nil {
 		return err
 	}
-	p := page{Verdict: verdictTitle(d.Verdict), Headline: d.headline, Sides: words.Join(" against ", d.Head, d.Base), Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts, Diagnosis: d.Diagnosis}
+	p := page{Title: d.title, Headline: d.headline, Sides: words.Join(" against ", d.Head, d.Base), Link: options.Link, Tone: verdictTone(d.Verdict), Facts: d.facts, Diagnosis: d.Diagnosis}
 	p.Notes, p.MoreNotes = first(d.notes, 2*briefNotes, options.All)
 	var charted []*model.SeriesComparison
 	charted, p.Uncharted = first(d.ranked, briefCharts, options.All)
@@ -72,13 +82,27 @@ func writeHTML(out io.Writer, d *digest, options Options) error {
 		c.Points, c.MorePoints = first(pointRows(s), briefTableRows, options.All)
 		p.Cards = append(p.Cards, c)
 	}
-	for _, s := range d.sections {
-		rows, rest := first(s.Rows, briefRows, options.All)
-		shown := pageSection{section: s, Rest: rest}
-		for _, r := range rows {
-			shown.Lines = append(shown.Lines, pageLine{r.cells[0], anchors[r.series], r.cells[1:]})
+	tables := func(sections []section) (all []pageSection) {
+		for _, s := range sections {
+			rows, rest := first(s.Rows, briefRows, options.All)
+			shown := pageSection{section: s, Rest: rest}
+			for _, r := range rows {
+				shown.Lines = append(shown.Lines, pageLine{r.cells[0], anchors[r.series], r.cells[1:]})
+			}
+			all = append(all, shown)
 		}
-		p.Sections = append(p.Sections, shown)
+		return all
 	}
+	p.Sections = tables(d.sections)
+	panels, rest := first(d.panels, briefCharts, options.All)
+	for _, one := range panels {
+		shown := pagePanel{Name: one.name, Summary: words.Sentence(one.summary), Sections: tables(one.sections), Notes: one.notes}
+		shown.Figures, shown.HeatMaps = one.draw()
+		p.Panels = append(p.Panels, shown)
+	}
+	if d.maps != nil {
+		p.Maps, rest = d.maps(options.All)
+	}
+	p.Uncharted += rest
 	return layout.Execute(out, p)
 }

@@ -39,6 +39,7 @@ type junitProblem struct {
 
 // writeJUnit makes a test of the verdict and of each series. What is
 // inconclusive is an error: a skipped test would look like a pass.
+// In a result with no verdict, none fails.
 func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 	suite := junitSuite{junitCounts: junitCounts{Name: "benchline"}}
 	taken := map[string]int{}
@@ -62,9 +63,20 @@ func writeJUnit(out *bytes.Buffer, d *digest, options Options) error {
 		suite.Tests++
 		suite.Cases = append(suite.Cases, test)
 	}
-	var text bytes.Buffer
-	writeText(&text, d, Options{Link: options.Link})
-	add("", "verdict", d.Verdict, d.headline, text.String())
+	text := func(d *digest, options Options) string {
+		var text bytes.Buffer
+		writeText(&text, d, options)
+		return text.String()
+	}
+	whole, name := *d, "verdict"
+	if d.Verdict == "" {
+		whole.panels, name = nil, strings.ToLower(d.title)
+	}
+	add("", name, d.Verdict, d.headline, text(&whole, Options{Link: options.Link}))
+	for _, p := range d.panels {
+		alone := &digest{Comparison: d.Comparison, title: d.title, headline: words.Sentence(p.summary), panels: []panel{p}}
+		add(p.benchmark, p.name, "", "", text(alone, Options{All: true}))
+	}
 	for _, p := range d.parts {
 		add("", p.name, p.verdict, p.reason, words.Printable(p.reason))
 	}

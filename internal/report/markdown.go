@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"html"
 	"regexp"
@@ -48,23 +47,33 @@ func writeMarkdown(out *bytes.Buffer, d *digest, options Options) {
 
 // writeOverview shows half as many rows for each halving.
 func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) {
-	fmt.Fprintf(out, "### %s: %s\n", cmp.Or(d.title, verdictTitle(d.Verdict)), prose(d.headline))
-	writeDiagnosisMarkdown(out, d.Diagnosis)
-	for _, s := range d.sections {
-		fmt.Fprintf(out, "\n**%s**\n\n| %s |\n|%s\n", s.Title, strings.Join(s.Columns, " | "), strings.Repeat(" --- |", len(s.Columns)))
-		rows, rest := first(s.Rows, 2*s.brief>>halvings, options.All)
-		for _, r := range rows {
-			// In a table, GitHub splits at pipes before it looks for code.
-			out.WriteString("| " + strings.ReplaceAll(code(words.Clip(r.cells[0], 2*cellWidth)), "|", `\|`))
-			for _, cell := range r.cells[1:] {
-				out.WriteString(" | " + prose(words.Clip(cell, cellWidth)))
-			}
-			out.WriteString(" |\n")
-		}
-		if rest > 0 {
-			fmt.Fprintf(out, "\nAnd %s more.\n", words.Number(rest))
+	tables := func(sections []section) {
+		for _, s := range sections {
+			writeMarkdownTable(out, s, 2*s.brief>>halvings, options.All)
 		}
 	}
+	list := func(all []string) {
+		notes, rest := first(all, briefNotes>>halvings, options.All)
+		for _, note := range notes {
+			fmt.Fprintf(out, "- **Note:** %s\n", prose(words.Clip(note, noteLength)))
+		}
+		if rest > 0 {
+			fmt.Fprintf(out, "- And %s more notes.\n", words.Number(rest))
+		}
+	}
+	fmt.Fprintf(out, "### %s: %s\n", d.title, prose(d.headline))
+	writeDiagnosisMarkdown(out, d.Diagnosis)
+	panels, rest := first(d.panels, briefPanels>>halvings, options.All)
+	for _, p := range panels {
+		fmt.Fprintf(out, "\n#### %s\n", code(words.Clip(p.name, cellWidth)))
+		tables(p.sections)
+		out.WriteByte('\n')
+		list(p.notes)
+	}
+	if rest > 0 {
+		fmt.Fprintf(out, "\n%s more series are left out, to fit a comment.\n", words.Number(rest))
+	}
+	tables(d.sections)
 	out.WriteByte('\n')
 	for _, f := range d.facts {
 		if f.Name == "Test" {
@@ -73,15 +82,29 @@ func writeOverview(out *bytes.Buffer, d *digest, options Options, halvings int) 
 			fmt.Fprintf(out, "- **%s:** %s\n", f.Name, code(words.Clip(f.Value, noteLength)))
 		}
 	}
-	notes, rest := first(d.notes, briefNotes>>halvings, options.All)
-	for _, note := range notes {
-		fmt.Fprintf(out, "- **Note:** %s\n", prose(words.Clip(note, noteLength)))
-	}
-	if rest > 0 {
-		fmt.Fprintf(out, "- And %s more notes.\n", words.Number(rest))
-	}
+	list(d.notes)
 	if link := linkEscaper.Replace(words.Printable(options.Link)); link != "" && len(link) < commentBytes/10 {
 		fmt.Fprintf(out, "\n[See the charts](%s)\n", link)
+	}
+}
+
+func writeMarkdownTable(out *bytes.Buffer, s section, most int, all bool) {
+	fmt.Fprintf(out, "\n**%s**\n\n|", prose(s.Title))
+	for _, column := range s.Columns {
+		out.WriteString(" " + prose(words.Clip(column, cellWidth)) + " |")
+	}
+	fmt.Fprintf(out, "\n|%s\n", strings.Repeat(" --- |", len(s.Columns)))
+	rows, rest := first(s.Rows, most, all)
+	for _, r := range rows {
+		// In a table, GitHub splits at pipes before it looks for code.
+		out.WriteString("| " + strings.ReplaceAll(code(words.Clip(r.cells[0], 2*cellWidth)), "|", `\|`))
+		for _, cell := range r.cells[1:] {
+			out.WriteString(" | " + prose(words.Clip(cell, cellWidth)))
+		}
+		out.WriteString(" |\n")
+	}
+	if rest > 0 {
+		fmt.Fprintf(out, "\nAnd %s more.\n", words.Number(rest))
 	}
 }
 

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -16,25 +15,16 @@ import (
 // WriteMatrix renders a matrix in any format.
 func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 	term := func(key, value string) string { return words.Term(model.Term{Key: key, Value: value}) }
-	table := section{Title: words.Key(m.RowKey) + " by " + words.Key(m.ColumnKey), Tone: neutral, Columns: []string{words.Key(m.RowKey)}, brief: 50}
+	table := section{Title: words.Key(m.RowKey) + " by " + words.Key(m.ColumnKey), Tone: neutral, Columns: []string{words.Key(m.RowKey)}, brief: 50, headed: true}
 	for _, column := range m.Columns {
 		table.Columns = append(table.Columns, term(m.ColumnKey, column))
-	}
-	if cmp.Or(options.Format, "text") == "text" {
-		table.Rows = append(table.Rows, row{cells: slices.Concat([]string{""}, table.Columns[1:])})
-	} else if options.Format == "markdown" {
-		// Elsewhere, headings are never users' text.
-		table.Title = prose(table.Title)
-		for i, column := range table.Columns {
-			table.Columns[i] = prose(column)
-		}
 	}
 	slower := section{Title: "Slower", Tone: bad, Columns: []string{"Cell", "Change"}, brief: 15}
 	verdicts := map[model.Verdict]int{}
 	var parts []part
 	for i, cell := range m.Cells {
 		if i%len(m.Columns) == 0 {
-			table.Rows = append(table.Rows, row{cells: []string{term(m.RowKey, cell.Row)}})
+			table.add(term(m.RowKey, cell.Row))
 		}
 		last := &table.Rows[len(table.Rows)-1]
 		last.cells = append(last.cells, cellText(cell))
@@ -42,10 +32,10 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 			parts = append(parts, part{term(m.RowKey, cell.Row) + ", " + term(m.ColumnKey, cell.Column), cell.Verdict, cellReason(cell)})
 		}
 		if verdicts[cell.Verdict]++; cell.Verdict == model.Regression && cell.Worst != nil {
-			slower.Rows = append(slower.Rows, row{cells: []string{term(m.RowKey, cell.Row) + ", " + term(m.ColumnKey, cell.Column), words.Affected(*cell.Worst)}})
+			slower.add(term(m.RowKey, cell.Row)+", "+term(m.ColumnKey, cell.Column), words.Affected(*cell.Worst))
 		}
 	}
-	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}, parts: parts}
+	d := &digest{Comparison: &model.Comparison{Verdict: m.Verdict}, title: verdictTitle(m.Verdict), parts: parts, result: m}
 	d.headline = fmt.Sprintf("of %s held to the base, %d regressed and %d are in doubt.",
 		words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), verdicts[model.Regression], verdicts[model.Inconclusive])
 	if m.Verdict == model.Regression && verdicts[model.Regression] == 0 && len(m.Attributions) > 0 {
@@ -53,33 +43,28 @@ func WriteMatrix(w io.Writer, m *model.Matrix, options Options) error {
 	} else if m.Verdict == model.Pass {
 		d.headline = words.Sentence(words.Join("; ", "no slowdown found in "+words.Count(len(m.Cells)-verdicts[""], "cell", "cells"), blindSpot(m.DetectablePct)))
 	}
-	d.sections = slices.DeleteFunc([]section{table, slower}, func(s section) bool { return len(s.Rows) == 0 })
+	d.sections = withRows(table, slower)
 	for _, attribution := range m.Attributions {
 		d.notes = append(d.notes, attribution.Summary)
 	}
 	d.notes = append(d.notes, m.Notes...)
 	d.facts = []fact{{"Base", m.Base}, {"Test", fmt.Sprintf("threshold %g%%, alpha %g", m.ThresholdPct, m.Alpha)}}
-	if options.Format == "csv" {
-		return writeMatrixCSV(w, m, d.notes)
-	}
-	return writeDigest(w, d, m, options)
+	d.records = func() [][]string { return matrixRecords(m, d.notes) }
+	return d.write(w, options)
 }
 
-// writeMatrixCSV gives a row to each cell. The notes stand in the first.
-func writeMatrixCSV(out io.Writer, m *model.Matrix, notes []string) error {
+// matrixRecords gives a row to each cell. The notes stand in the first.
+func matrixRecords(m *model.Matrix, notes []string) [][]string {
 	rows := [][]string{{"row_key", "row", "column_key", "column", "verdict", "reason", "base_name", "matrix_verdict", "notes", "launches", "change_pct", "detectable_pct", "threshold_pct", "alpha"}}
 	for _, cell := range m.Cells {
-		texts := []string{m.RowKey, cell.Row, m.ColumnKey, cell.Column, string(cell.Verdict), cellReason(cell), cell.Base, string(m.Verdict), strings.Join(notes, " ")}
-		for i, text := range texts {
-			texts[i] = words.SpreadsheetText(text)
-		}
+		texts := textCells(m.RowKey, cell.Row, m.ColumnKey, cell.Column, string(cell.Verdict), cellReason(cell), cell.Base, string(m.Verdict), strings.Join(notes, " "))
 		var change *float64
 		if cell.Worst != nil {
 			change = &cell.Worst.Bands[0].ChangePct
 		}
 		rows, notes = append(rows, append(texts, strconv.Itoa(cell.Launches), digits(change), digits(cell.DetectablePct), digits(&m.ThresholdPct), digits(&m.Alpha))), nil
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return rows
 }
 
 // cellReason is cellText for a cell that is read alone.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"strconv"
@@ -18,44 +17,38 @@ const SlurmFormat = "slurm"
 
 // WriteSweep renders what a sweep shows, in any format of Write's or in SlurmFormat.
 func WriteSweep(w io.Writer, s *model.Sweep, options Options) error {
-	switch options.Format {
-	case "html":
-		return writeSweepHTML(w, s, options)
-	case "csv":
-		return csv.NewWriter(w).WriteAll(sweepRecords(s))
-	case SlurmFormat:
+	if options.Format == SlurmFormat {
 		_, err := fmt.Fprintln(w, words.Printable(strings.Join(s.Suspects(), ",")))
 		return err
 	}
-	return writeDigest(w, sweepDigest(s), struct {
-		*model.Sweep
-		Link string `json:"link,omitempty"`
-	}{s, options.Link}, options)
-}
-
-func sweepDigest(s *model.Sweep) *digest {
 	d := &digest{Comparison: &model.Comparison{Verdict: s.Verdict}, title: words.SweepVerdict(s), headline: words.SweepHeadline(s)}
+	d.records = func() [][]string { return sweepRecords(s) }
+	d.result = struct {
+		*model.Sweep
+		link
+	}{s, link{options.Link}}
+	d.maps = func(all bool) ([]pairMap, int) { return pairMaps(s, all) }
 	for _, table := range words.FaultTables(s) {
-		faults := section{Title: table.Title, Tone: bad, brief: 20, Columns: []string{table.Subject, "Benchmark", "Change", "Sizes", "Where furthest apart", "Evidence"}}
+		faults := section{Title: table.Title, Tone: bad, brief: 20, Wraps: true, Columns: []string{table.Subject, "Benchmark", "Change", "Sizes", "Where furthest apart", "Evidence"}}
 		if !table.Settled {
 			faults.Tone = doubtful
 		}
 		for _, line := range table.Lines {
-			faults.Rows = append(faults.Rows, row{cells: []string{line.Name, line.Benchmark, line.Change, line.Sizes, line.Values, line.Evidence}})
+			faults.add(line.Name, line.Benchmark, line.Change, line.Sizes, line.Values, line.Evidence)
 		}
 		d.sections = append(d.sections, faults.sorted())
 	}
 	if len(s.Next) > 0 {
 		next := section{Title: "Run next", Tone: doubtful, brief: 10, Columns: []string{"Pair", "Why"}}
 		for _, pair := range s.Next {
-			next.Rows = append(next.Rows, row{cells: []string{words.Pair(pair.Hosts), pair.Reason}})
+			next.add(words.Pair(pair.Hosts), pair.Reason)
 		}
 		d.sections = append(d.sections, next)
 	}
 	if len(s.Groups) > 1 {
 		groups := section{Title: "Groups of nodes that are nearer to each other", Tone: neutral, brief: 10, Columns: []string{"Size", "Hosts"}}
 		for _, group := range s.Groups {
-			groups.Rows = append(groups.Rows, row{cells: []string{words.Count(len(group), "node", "nodes"), words.Some(group, 16)}})
+			groups.add(words.Count(len(group), "node", "nodes"), words.Some(group, 16))
 		}
 		d.sections = append(d.sections, groups)
 	}
@@ -68,15 +61,27 @@ func sweepDigest(s *model.Sweep) *digest {
 	for i := range s.Series {
 		titles = append(titles, words.SweptTitle(&s.Series[i]))
 	}
-	for _, f := range []fact{
+	d.facts = withValues([]fact{
 		{"System", s.System}, {"Job", s.Job}, {"Sweep", words.SweepExtent(s)}, {"Series", words.Some(titles, 3)},
 		{"Test", fmt.Sprintf("threshold %g%%", s.ThresholdPct)},
-	} {
-		if f.Value != "" {
-			d.facts = append(d.facts, f)
-		}
+	}...)
+	return d.write(w, options)
+}
+
+type pairMap struct {
+	words.PairMap
+	Name, Caption string
+}
+
+// pairMaps draws the first few series, and counts the rest.
+func pairMaps(s *model.Sweep, all bool) (maps []pairMap, rest int) {
+	const briefMaps = 6
+	mapped, rest := first(s.Series, briefMaps, all)
+	for i := range mapped {
+		m := words.MapPairs(s, &mapped[i])
+		maps = append(maps, pairMap{m, words.SweptTitle(&mapped[i]), words.PairMapCaption(s, &mapped[i], m)})
 	}
-	return d
+	return maps, rest
 }
 
 // sweepRecords has a row for each measured or failed pair of each series, after the heading.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -15,14 +14,12 @@ import (
 
 // WriteRanking renders a ranking, in any format of a comparison. It writes nothing if rendering fails.
 func WriteRanking(w io.Writer, r *model.Ranking, options Options) error {
-	return writeListing(w, rankingListing(r, options.All), options, func(w io.Writer) error { return writeRankingCSV(w, r) }, struct {
+	d := &digest{Comparison: &model.Comparison{}, title: "Ranking", headline: words.Ranking(r), notes: r.Notes}
+	d.records = func() [][]string { return rankingRecords(r) }
+	d.result = struct {
 		*model.Ranking
-		Link string `json:"link,omitempty"`
-	}{r, options.Link})
-}
-
-func rankingListing(r *model.Ranking, all bool) *listing {
-	d := &listing{kind: "Ranking", headline: words.Ranking(r), notes: r.Notes}
+		link
+	}{r, link{options.Link}}
 	var settings []setting
 	for _, s := range r.Series {
 		settings = append(settings, setting{s.System, s.Params, s.Labels, s.Stack})
@@ -30,10 +27,10 @@ func rankingListing(r *model.Ranking, all bool) *listing {
 	common := commonSetting(settings)
 	for i := range r.Series {
 		s := &r.Series[i]
-		d.series = append(d.series, listedSeries{
+		d.panels = append(d.panels, panel{
 			benchmark: s.Benchmark, name: titled(&model.SeriesComparison{Series: s.Series}, settings[i].without(common)),
 			summary: words.SeriesRanking(s), notes: slices.Concat(words.Gaps(s), s.Notes),
-			sections: withRows(bandSection(s, all), tuningSection(r, s), standingSection(s)),
+			sections: withRows(bandSection(s, options.All), tuningSection(r, s), standingSection(s)),
 			draw: func() ([]figure, []heatMap) {
 				var names []string
 				for _, standing := range s.Standings {
@@ -48,16 +45,12 @@ func rankingListing(r *model.Ranking, all bool) *listing {
 	for _, key := range r.By {
 		keys = append(keys, words.Key(key))
 	}
-	d.facts = slices.DeleteFunc([]fact{
+	d.facts = withValues([]fact{
 		{"Ranked", qualified(words.Count(len(r.Candidates), "candidate", "candidates"), strings.Join(keys, " × "))},
 		{"All", common.String()},
 		{"Test", fmt.Sprintf("threshold %g%%, alpha %g for the whole ranking", r.ThresholdPct, r.Alpha)},
-	}, func(f fact) bool { return f.Value == "" })
-	return d
-}
-
-func withRows(sections ...section) []section {
-	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 })
+	}...)
+	return d.write(w, options)
 }
 
 // sizesOf is words.Sizes, for a place that cannot be empty.
@@ -85,7 +78,7 @@ func bandSection(s *model.SeriesRanking, all bool) section {
 		case len(ties) > 2 && len(band.Best) == len(s.Standings):
 			tied = "or any other"
 		}
-		table.Rows = append(table.Rows, row{cells: []string{sizesOf(s.Axis, band.From, band.To), band.Leader, tied, prefixed("then ", words.RunnerUp(s, band))}})
+		table.add(sizesOf(s.Axis, band.From, band.To), band.Leader, tied, prefixed("then ", words.RunnerUp(s, band)))
 	}
 	return table.sorted()
 }
@@ -93,7 +86,7 @@ func bandSection(s *model.SeriesRanking, all bool) section {
 func tuningSection(r *model.Ranking, s *model.SeriesRanking) section {
 	table := section{Title: "Tuning table", Tone: neutral, brief: 30, Columns: []string{"Sizes", "Use"}}
 	for _, choice := range words.Tuning(r, s) {
-		table.Rows = append(table.Rows, row{cells: []string{sizesOf(s.Axis, choice.From, choice.To), choice.Candidate}})
+		table.add(sizesOf(s.Axis, choice.From, choice.To), choice.Candidate)
 	}
 	return table
 }
@@ -108,7 +101,7 @@ func standingSection(s *model.SeriesRanking) section {
 		if len(s.Points) > 1 {
 			cells[3] = prefixed("up to ", words.Furthest(s, standing.Candidate))
 		}
-		table.Rows = append(table.Rows, row{cells: cells})
+		table.add(cells...)
 	}
 	return table.sorted()
 }
@@ -117,7 +110,7 @@ func candidateCells(title string, tone tone, cells []model.CandidateCell, common
 	table := section{Title: title, Tone: tone, brief: 30, Columns: []string{"Candidate", "What", "Why"}}
 	for _, cell := range cells {
 		what := cmp.Or(qualified(cell.Benchmark, cellSetting(cell.Cell).without(common).String()), "a launch")
-		table.Rows = append(table.Rows, row{cells: []string{cell.Candidate, what, cell.Reason}})
+		table.add(cell.Candidate, what, cell.Reason)
 	}
 	return table
 }
@@ -142,8 +135,8 @@ func rankingHeatMap(s *model.SeriesRanking) heatMap {
 
 var rankingColumns = []string{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "candidate", "standing", "size", "median", "behind_pct", "launches"}
 
-// writeRankingCSV gives a row to each candidate at each size, and to each that is absent, unranked or failing.
-func writeRankingCSV(out io.Writer, r *model.Ranking) error {
+// rankingRecords gives a row to each candidate at each size, and to each that is absent, unranked or failing.
+func rankingRecords(r *model.Ranking) [][]string {
 	rows := [][]string{slices.Concat(rankingColumns, []string{"by", "threshold_pct", "alpha", "notes"})}
 	// Notes are long, so they stand in the first row alone.
 	context := []string{words.SpreadsheetText(strings.Join(r.By, ", ")), digits(&r.ThresholdPct), strconv.FormatFloat(r.Alpha, 'g', -1, 64), words.SpreadsheetText(strings.Join(r.Notes, " "))}
@@ -153,7 +146,7 @@ func writeRankingCSV(out io.Writer, r *model.Ranking) error {
 		context[len(context)-1] = ""
 	}
 	for _, s := range r.Series {
-		setting := settingCells(&s.Series, s.Stack)
+		setting := seriesCells(&s.Series, s.Stack)
 		for _, standing := range s.Standings {
 			name := standing.Candidate
 			for _, point := range s.Points {
@@ -181,8 +174,8 @@ func writeRankingCSV(out io.Writer, r *model.Ranking) error {
 	for i, cells := range [][]model.CandidateCell{r.Failed, r.Unranked} {
 		for _, cell := range cells {
 			series := model.Series{System: cell.System, Benchmark: cell.Benchmark, Params: cell.Params, Labels: cell.Labels}
-			add(settingCells(&series, nil), cell.Candidate, []string{"failed", "unranked"}[i])
+			add(seriesCells(&series, nil), cell.Candidate, []string{"failed", "unranked"}[i])
 		}
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return rows
 }

@@ -7,6 +7,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"encoding/csv"
 	"encoding/json"
 	"io"
 	"slices"
@@ -53,14 +54,20 @@ func Summarize(c *model.Comparison) Summary {
 
 // Write renders the comparison. It writes nothing if rendering fails.
 func Write(w io.Writer, c *model.Comparison, options Options) error {
-	return writeDigest(w, digestOf(c), struct {
+	d := digestOf(c)
+	d.result = struct {
 		*model.Comparison
-		Link string `json:"link,omitempty"`
-	}{c, options.Link}, options)
+		link
+	}{c, link{options.Link}}
+	return d.write(w, options)
 }
 
-// writeDigest renders a digest, or for JSON the result itself.
-func writeDigest(w io.Writer, d *digest, result any, options Options) error {
+// link joins a result in JSON.
+type link struct {
+	Link string `json:"link,omitempty"`
+}
+
+func (d *digest) write(w io.Writer, options Options) error {
 	err := options.Validate()
 	if err != nil {
 		return err
@@ -76,9 +83,9 @@ func writeDigest(w io.Writer, d *digest, result any, options Options) error {
 	case "junit":
 		err = writeJUnit(&out, d, options)
 	case "csv":
-		err = writeCSV(&out, d.Comparison)
+		err = csv.NewWriter(&out).WriteAll(d.records())
 	case "json":
-		err = json.NewEncoder(&out).Encode(result)
+		err = json.NewEncoder(&out).Encode(d.result)
 	}
 	if err == nil {
 		_, err = out.WriteTo(w)

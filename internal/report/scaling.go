@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/csv"
 	"io"
 	"slices"
 	"strconv"
@@ -11,15 +10,13 @@ import (
 )
 
 // WriteScaling renders benchmarks against ranks or nodes. It writes nothing if rendering fails.
-func WriteScaling(w io.Writer, s *model.Scaling, options Options) error {
-	return writeListing(w, scalingListing(s), options, func(w io.Writer) error { return writeScalingCSV(w, s) }, struct {
+func WriteScaling(w io.Writer, result *model.Scaling, options Options) error {
+	d := &digest{Comparison: &model.Comparison{}, title: "Scaling", headline: "no benchmark ran at two counts.", notes: result.Notes}
+	d.records = func() [][]string { return scalingRecords(result) }
+	d.result = struct {
 		*model.Scaling
-		Link string `json:"link,omitempty"`
-	}{s, options.Link})
-}
-
-func scalingListing(result *model.Scaling) *listing {
-	d := &listing{kind: "Scaling", headed: true, headline: "no benchmark ran at two counts.", notes: result.Notes}
+		link
+	}{result, link{options.Link}}
 	var settings []setting
 	for _, s := range result.Series {
 		settings = append(settings, setting{s.System, s.Params, s.Labels, s.Stack})
@@ -27,7 +24,7 @@ func scalingListing(result *model.Scaling) *listing {
 	common := commonSetting(settings)
 	for i := range result.Series {
 		s := &result.Series[i]
-		one := listedSeries{
+		one := panel{
 			benchmark: s.Benchmark, name: titled(&model.SeriesComparison{Series: s.Series}, settings[i].without(common)), notes: s.Notes,
 			summary: words.ScalingSummary(s),
 			draw:    func() ([]figure, []heatMap) { return scalingFigures(s), scalingHeatMaps(s) },
@@ -35,23 +32,21 @@ func scalingListing(result *model.Scaling) *listing {
 		for _, at := range words.ChosenSizes(s) {
 			one.sections = append(one.sections, countSection(s, at))
 		}
-		d.series = append(d.series, one)
+		d.panels = append(d.panels, one)
 	}
-	if len(d.series) == 1 {
-		d.headline = words.Clip(d.series[0].name, 60) + ", " + d.series[0].summary + "."
-	} else if len(d.series) > 1 {
-		d.headline = words.Number(len(d.series)) + " series ran at several counts."
+	if len(d.panels) == 1 {
+		d.headline = words.Clip(d.panels[0].name, 60) + ", " + d.panels[0].summary + "."
+	} else if len(d.panels) > 1 {
+		d.headline = words.Number(len(d.panels)) + " series ran at several counts."
 	}
-	if all := common.String(); all != "" {
-		d.facts = []fact{{"All", all}}
-	}
-	return d
+	d.facts = withValues(fact{"All", common.String()})
+	return d.write(w, options)
 }
 
 // countSection gives each line's medians at one size.
 func countSection(s *model.SeriesScaling, at int) section {
 	title := words.Join(" ", "Median", s.Metric, qualified(words.Sizes(s.Axis, s.Sizes[at], s.Sizes[at]), words.Unit(s.Unit)))
-	table := section{Title: title, Tone: neutral, brief: 30, Columns: []string{s.Over}}
+	table := section{Title: title, Tone: neutral, brief: 30, headed: true, Columns: []string{s.Over}}
 	for _, count := range s.Counts {
 		table.Columns = append(table.Columns, words.Number(count))
 	}
@@ -64,7 +59,7 @@ func countSection(s *model.SeriesScaling, at int) section {
 				cells = append(cells, "–")
 			}
 		}
-		table.Rows = append(table.Rows, row{cells: cells})
+		table.add(cells...)
 	}
 	return table
 }
@@ -132,8 +127,8 @@ func scalingHeatMaps(s *model.SeriesScaling) (maps []heatMap) {
 	return maps
 }
 
-// writeScalingCSV gives a row to each size at each count of each line.
-func writeScalingCSV(out io.Writer, result *model.Scaling) error {
+// scalingRecords gives a row to each size at each count of each line.
+func scalingRecords(result *model.Scaling) [][]string {
 	rows := [][]string{{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "line", "ranks", "nodes", "size", "median", "low_quartile", "high_quartile", "launches"}}
 	known := func(count int) string {
 		if count == 0 {
@@ -143,7 +138,7 @@ func writeScalingCSV(out io.Writer, result *model.Scaling) error {
 	}
 	for _, s := range result.Series {
 		for _, line := range s.Lines {
-			texts := append(settingCells(&s.Series, line.Stack), words.SpreadsheetText(line.Name))
+			texts := append(seriesCells(&s.Series, line.Stack), words.SpreadsheetText(line.Name))
 			for _, point := range line.Points {
 				for at, size := range s.Sizes {
 					if point.Median[at] != nil {
@@ -155,5 +150,5 @@ func writeScalingCSV(out io.Writer, result *model.Scaling) error {
 			}
 		}
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return rows
 }

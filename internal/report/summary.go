@@ -183,7 +183,7 @@ func (d *digest) context() []fact {
 		}
 		facts = append(facts, fact{"Test", test})
 	}
-	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+	return withValues(facts...)
 }
 
 // gatherNotes says once what many series say.

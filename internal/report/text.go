@@ -2,8 +2,8 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,31 +34,50 @@ func writeText(out *bytes.Buffer, d *digest, options Options) {
 		}
 		return words.Clip(text, most)
 	}
-	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), cmp.Or(d.title, verdictTitle(d.Verdict))), d.headline)
-	writeDiagnosisText(out, d.Diagnosis, paint)
-	for _, s := range d.sections {
-		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, s.Title))
+	table := func(title string, s section) {
+		fmt.Fprintf(out, "\n%s\n", paint(s.Tone, words.Printable(title)))
 		rows, rest := first(s.Rows, s.brief, options.All)
-		table := make([][]string, len(rows))
+		if s.headed {
+			rows = slices.Concat([]row{{cells: s.Columns}}, rows)
+		}
+		lines := make([][]string, len(rows))
 		for i, r := range rows {
 			for column, cell := range r.cells {
-				if s.Columns[column] == "Interval" && cell != "" {
+				if !s.headed && s.Columns[column] == "Interval" && cell != "" {
 					cell = "(" + cell + ")"
 				}
-				table[i] = append(table[i], shorten(cell, cellWidth))
+				lines[i] = append(lines[i], shorten(cell, cellWidth))
 			}
 		}
-		writeAligned(out, table)
+		writeAligned(out, lines)
 		writeRest(out, rest)
 	}
-	if len(d.notes) > 0 {
-		fmt.Fprintf(out, "\n%s\n", paint(neutral, "Notes"))
-		notes, rest := first(d.notes, briefNotes, options.All)
+	list := func(heading string, all []string) {
+		if len(all) > 0 {
+			fmt.Fprintf(out, "\n%s", heading)
+		}
+		notes, rest := first(all, briefNotes, options.All)
 		for _, note := range notes {
 			writeWrapped(out, "  - ", shorten(note, noteLength))
 		}
 		writeRest(out, rest)
 	}
+	fmt.Fprintf(out, "%s: %s\n", paint(verdictTone(d.Verdict), d.title), d.headline)
+	writeDiagnosisText(out, d.Diagnosis, paint)
+	panels, rest := first(d.panels, briefPanels, options.All)
+	for _, p := range panels {
+		for _, s := range p.sections {
+			table(shorten(p.name, cellWidth)+": "+strings.ToLower(s.Title[:1])+s.Title[1:], s)
+		}
+		list("", p.notes)
+	}
+	if rest > 0 {
+		fmt.Fprintf(out, "\nAnd %s more series; --all lists them.\n", words.Number(rest))
+	}
+	for _, s := range d.sections {
+		table(s.Title, s)
+	}
+	list(paint(neutral, "Notes")+"\n", d.notes)
 	out.WriteByte('\n')
 	for _, f := range d.facts {
 		writeWrapped(out, fmt.Sprintf("%-9s", f.Name), shorten(f.Value, noteLength/2))

@@ -143,7 +143,7 @@ func seriesFacts(s *model.SeriesComparison) []fact {
 	for _, note := range s.Notes {
 		facts = append(facts, fact{"Note", note})
 	}
-	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+	return withValues(facts...)
 }
 
 // result is one line about one series.

@@ -1,9 +1,6 @@
 package report
 
 import (
-	_ "embed"
-	"html/template"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -12,30 +9,15 @@ import (
 	"benchline/internal/words"
 )
 
-//go:embed listing.html
-var listingTemplate string
+// briefPanels is how many series a short report shows.
+const briefPanels = 12
 
-type listingPage struct {
-	Kind, Headline, Link string
-	Cards                []listingCard
-	Uncharted            int
-	Tables               []listingTable
-	Facts                []fact
-	Notes                []string
-}
-
-type listingTable struct {
-	section
-	Lines [][]string
-	Rest  int
-}
-
-type listingCard struct {
-	Name, Summary string
-	Figures       []figure
-	HeatMaps      []heatMap
-	Tables        []listingTable
-	Notes         []string
+// panel is one series of a result that has no verdict: a ranking, or scaling.
+type panel struct {
+	benchmark, name, summary string
+	sections                 []section
+	notes                    []string
+	draw                     func() ([]figure, []heatMap)
 }
 
 type figure struct {
@@ -44,13 +26,13 @@ type figure struct {
 	Legend []legendEntry
 }
 
+type legendEntry struct{ Name, Side string }
+
 type heatMap struct {
 	Caption string
 	Columns []string
 	Rows    []heatRow
 }
-
-type legendEntry struct{ Name, Side string }
 
 type heatRow struct {
 	Name  string
@@ -59,35 +41,14 @@ type heatRow struct {
 
 type heatCell struct{ Text, Class, Title string }
 
-func writeListingHTML(out io.Writer, d *listing, options Options) error {
-	// The comparison's page is parsed for its style.
-	layout, err := template.New("report").Funcs(template.FuncMap{"text": words.Printable, "number": words.Number}).Parse(pageTemplate)
-	if err != nil {
-		return err
-	}
-	if layout, err = layout.New("listing").Parse(listingTemplate); err != nil {
-		return err
-	}
-	tables := func(sections []section) (all []listingTable) {
-		for _, s := range sections {
-			rows, rest := first(s.Rows, briefRows, options.All)
-			table := listingTable{section: s, Rest: rest}
-			for _, r := range rows {
-				table.Lines = append(table.Lines, r.cells)
-			}
-			all = append(all, table)
+func commonSetting(settings []setting) (common setting) {
+	for i, own := range settings {
+		if i == 0 {
+			common = own
 		}
-		return all
+		common = common.shared(own, true)
 	}
-	p := listingPage{Kind: d.kind, Headline: d.headline, Link: options.Link, Tables: tables(d.sections), Facts: d.facts, Notes: d.notes}
-	var charted []listedSeries
-	charted, p.Uncharted = first(d.series, briefCharts, options.All)
-	for _, one := range charted {
-		card := listingCard{Name: one.name, Summary: words.Sentence(one.summary), Tables: tables(one.sections), Notes: one.notes}
-		card.Figures, card.HeatMaps = one.draw()
-		p.Cards = append(p.Cards, card)
-	}
-	return layout.Execute(out, p)
+	return common
 }
 
 // overlayOf draws each candidate as a comparison draws a side. Only the featured ones have a colour and a ribbon.
