@@ -50,13 +50,13 @@ func (d *draft) readCommands() error {
 	if entries > mostCommandEntries {
 		return model.Errorf(model.ErrTooLarge, "the upload's commands name too many settings and hosts for its %d tables; split it between launches", len(d.results))
 	}
-	doubted := false
+	warned := false
 	for i := range d.results {
 		r := &d.results[i]
-		if r.command = readings[i]; r.command != nil && len(r.command.Doubts) > 0 && !doubted {
-			doubted = true
+		if r.command = readings[i]; r.command != nil && len(r.command.Ambiguous) > 0 && !warned {
+			warned = true
 			d.warn(d.text.OriginalLine(r.line), "several commands may have printed this table, so what they differ in is not recorded: "+
-				strings.Join(r.command.Doubts, ", ")+"; put each command above its own output")
+				strings.Join(r.command.Ambiguous, ", ")+"; put each command above its own output")
 		}
 		listed := len(*r.hosts())
 		isCounted := (*r.labels())["nodes"] != ""

@@ -19,7 +19,7 @@ import (
 )
 
 // Revision changes whenever a command comes to mean something else. A server then reads its runs again.
-const Revision = 2
+const Revision = 3
 
 // Site is what is known of the place where a command runs. Any of it may be missing.
 type Site struct {
@@ -46,11 +46,17 @@ type Allocation struct {
 type Call struct {
 	Launcher, Program string
 	Args              []string
+	// Container is the runtime, such as apptainer, if the launcher runs inside one.
+	Container string
+	// Options are the launcher's MCA parameters and options for placement, up to the first program.
+	Options []Option
 	// Env is what the ranks will see.
 	Env map[string]string
 
 	site    Site
 	dialect *dialect
+	// isFirst is set to read the command as the first collector did.
+	isFirst bool
 	// exported names the variables that the command line sets or passes on.
 	exported map[string]bool
 	// isolated is set if no others reach the ranks.
@@ -61,20 +67,25 @@ type Call struct {
 }
 
 // Read takes apart the words of one command, which a shell has expanded.
-func Read(words []string, site Site) *Call { return read(words, site, dialectOf) }
+func Read(words []string, site Site) *Call { return read(words, site, false) }
 
-func read(words []string, site Site, dialectOf func(launcher string) *dialect) *Call {
-	c := &Call{Env: map[string]string{}, site: site, exported: map[string]bool{}, placement: map[string]string{}}
+func read(words []string, site Site, isFirst bool) *Call {
+	c := &Call{Env: map[string]string{}, site: site, isFirst: isFirst, exported: map[string]bool{}, placement: map[string]string{}}
 	maps.Copy(c.Env, site.Env)
-	words = c.unwrap(words)
-	if len(words) > 0 {
+	total := len(words)
+	words = c.unwrap(c.enterContainer(c.unwrap(words)))
+	switch {
+	case len(words) == 0:
+	case isFirst:
+		c.dialect = firstDialectOf(words[0])
+	default:
 		c.dialect = dialectOf(words[0])
 	}
 	if rest, launches := c.dialect.afterName(words); launches {
 		c.Launcher, words = words[0], rest
 		// Further programs follow colons. They add ranks, and the first names the benchmark.
 		for {
-			words = c.unwrap(c.readOptions(words))
+			words = c.unwrap(c.readOptions(words, total))
 			colon := slices.Index(words, ":")
 			if colon < 0 {
 				break
@@ -159,7 +170,7 @@ func StartsBenchmark(words ...string) bool {
 // Entries gives what the call says of its series, as flat keys of the metadata.
 // redact hides secrets among the program's arguments.
 func (c *Call) Entries(redact func(words []string) []string) map[string]string {
-	entries := c.settings(isTuning, IsIncidental)
+	entries := c.settings(isTuning, isIncidental)
 	args, _ := c.tuning()
 	if redact != nil {
 		args = redact(args)

@@ -9,7 +9,7 @@ type Command struct {
 // Commands lists the launches that the output echoes, in order, but not those that prose mentions.
 func (l *Log) Commands() (commands []Command) {
 	for _, e := range l.echoes {
-		if e.line > 0 && e.lead > mentioned && StartsBenchmark(e.words...) {
+		if e.line > 0 && e.certainty > mentioned && StartsBenchmark(e.words...) {
 			commands = append(commands, Command{e.line, e.words})
 		}
 	}

@@ -20,26 +20,26 @@ const (
 	mostVariables = 128
 )
 
-// lead says how sure it is that a command ran where it is written.
-type lead int
+// certainty says how sure it is that a command ran where it is written.
+type certainty int
 
 const (
-	mentioned lead = iota // in prose
-	listed                // alone on its line or in a comment, as in a script's listing
-	prompted              // after a prompt, or a word such as "Running:"
-	traced                // by the shell's xtrace
+	mentioned certainty = iota // in prose
+	listed                     // alone on its line or in a comment, as in a script's listing
+	prompted                   // after a prompt, or a word such as "Running:"
+	traced                     // by the shell's xtrace
 )
 
 // echo is a command in a log.
 type echo struct {
-	line  int
-	words []string
-	site  Site
-	lead  lead
+	line      int
+	words     []string
+	site      Site
+	certainty certainty
 	// host is the one that its prompt names.
 	host string
-	// afterOutput is set if anything else was printed since the command before.
-	afterOutput bool
+	// followsOutput is set if anything else was printed since the command before.
+	followsOutput bool
 
 	call      *Call
 	entries   map[string]string
@@ -104,6 +104,8 @@ func (l *Log) scan(text []byte, isScript bool) {
 var (
 	// prompt matches "$ ", "user@host:~$ ", "[user@host dir]# " and their like.
 	prompt = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@([\w.-]+)[^$#>%]*[$#>%] ?|(?:\[[^]]+\]|[\w.:~/-]*) ?\$ |[\w.:~/-]*[>%❯] |[\w.:~/-]+# |[\w.-]+:[\w.~/-]+ # )`)
+	// tightPrompt has no space after it. It counts only before a launch, as "$dir" may be a variable.
+	tightPrompt = regexp.MustCompile(`^(?:(?:\[[^]]+\]|[\w.:~/-]+)[$#>%]|[$%])((?:[.~]*/\S+|[\w.-]+)(?:=| |$))`)
 	// announcement matches what scripts and CI systems print before a command.
 	announcement = regexp.MustCompile(`(?i)^(?:##\[group\]|[#=*>-]+ *)?(?:run|running|executing|launching|command|cmd|command line|running command)(?:: *| +)`)
 	trace        = regexp.MustCompile(`^\++ `)
@@ -122,17 +124,19 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		return true
 	}
 	line = asTyped(line)
-	e := echo{line: number, lead: listed}
+	e := echo{line: number, certainty: listed}
 	isComment := false
 	if mark := trace.FindString(line); mark != "" {
-		e.lead, line = traced, line[len(mark):]
+		e.certainty, line = traced, line[len(mark):]
 	} else if groups := promptOf(line); groups != nil {
-		e.lead, e.host, line = prompted, groups[1], line[len(groups[0]):]
+		e.certainty, e.host, line = prompted, groups[1], line[len(groups[0]):]
+	} else if command := l.afterTightPrompt(line); command != "" {
+		e.certainty, line = prompted, command
 	} else if mayBeAnnounced(line) && announcement.MatchString(line) {
 		mark := announcement.FindString(line)
 		line = line[len(mark):]
 		if strings.Contains(mark, ":") {
-			e.lead = prompted
+			e.certainty = prompted
 		}
 	} else if isComment = line[0] == '#'; isComment {
 		line = strings.TrimLeft(line, "# ")
@@ -141,15 +145,15 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		return true
 	}
 	variables := l.variables
-	if e.lead == traced {
+	if e.certainty == traced {
 		variables = nil
 	}
-	found := e.lead >= prompted
+	found := e.certainty >= prompted
 	for _, words := range withinShells(split(line, variables), variables) {
 		for len(words) > 1 && slices.Contains(keywords, words[0]) {
 			words = words[1:]
 		}
-		if !isComment && l.readSetup(words, e.lead, isScript) || l.readCommand(e, words, isComment) {
+		if !isComment && l.readSetup(words, e.certainty, isScript) || l.readCommand(e, words, isComment) {
 			found = true
 		}
 	}
@@ -157,6 +161,23 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		l.exports, l.hasExported = append(l.exports, &echo{line: number, site: l.site}), false
 	}
 	return found
+}
+
+// afterTightPrompt returns the command of a line such as "$mpirun -np 2 osu_bw", or "".
+func (l *Log) afterTightPrompt(line string) string {
+	if first, _, _ := strings.Cut(line, " "); line[0] != '[' && !strings.ContainsAny(first, "$#>%") {
+		return ""
+	}
+	at := tightPrompt.FindStringSubmatchIndex(line)
+	if at == nil {
+		return ""
+	}
+	first := strings.TrimSpace(line[at[2]:at[3]])
+	isLaunch := StartsBenchmark(first) || first == "export" || isTuning(first) && IsAssignment(first)
+	if !isLaunch || l.variables[first] != "" {
+		return ""
+	}
+	return line[at[2]:]
 }
 
 // asTyped removes the quotes or the emphasis around a line, and its typography.
@@ -176,7 +197,7 @@ func asTyped(line string) string {
 }
 
 // readSetup takes the commands that change the environment of later ones.
-func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
+func (l *Log) readSetup(words []string, certainty certainty, isScript bool) bool {
 	isPlain := !slices.ContainsFunc(words, func(word string) bool { return !IsAssignment(word) })
 	switch {
 	case isScript && len(words) > 2 && slices.Contains([]string{"module", "ml"}, words[0]) && (words[1] == "load" || words[1] == "add"):
@@ -188,8 +209,8 @@ func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
 	case words[0] == "setenv" && len(words) == 3:
 		l.setVariable(words[1], words[2], true)
 	case words[0] == "declare" && len(words) > 2 && words[1] == "-x":
-		return l.readSetup(append([]string{"export"}, words[2:]...), lead, isScript)
-	case words[0] == "salloc" && (lead >= prompted || isScript):
+		return l.readSetup(append([]string{"export"}, words[2:]...), certainty, isScript)
+	case words[0] == "salloc" && (certainty >= prompted || isScript):
 		// It may go on to run a command.
 		l.site.Allocation = Allocation{}
 		l.grant(Read(append([]string{"srun"}, words[1:]...), Site{}).request)
@@ -206,7 +227,7 @@ func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
 			}
 			l.setVariable(name, value, true)
 		}
-	case isPlain && lead == traced:
+	case isPlain && certainty == traced:
 		// An export is traced twice.
 		for _, word := range words {
 			if name, value, _ := strings.Cut(word, "="); isTuning(name) && l.site.Env[name] != value && len(l.prefixes) < mostVariables {
@@ -217,7 +238,7 @@ func (l *Log) readSetup(words []string, lead lead, isScript bool) bool {
 		for _, word := range words {
 			// In a listing it may be what env or ucx_info prints, and so says nothing of what is exported.
 			name, value, _ := strings.Cut(word, "=")
-			l.setVariable(name, value, l.site.Env[name] != "" && (isScript || lead == prompted))
+			l.setVariable(name, value, l.site.Env[name] != "" && (isScript || certainty == prompted))
 		}
 	default:
 		return false
@@ -253,7 +274,7 @@ func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
 	if at > 0 && words[0] == "salloc" {
 		words, at = words[at:], 0
 	}
-	if at < 0 && e.lead < prompted {
+	if at < 0 && e.certainty < prompted {
 		return false
 	}
 	if e.words = append(prefixes, words...); l.work > mostWork {
@@ -264,11 +285,11 @@ func (l *Log) readCommand(e echo, words []string, isComment bool) bool {
 	if at >= 0 {
 		e.words = e.commandAt(call, at+len(prefixes), isComment)
 	}
-	if e.words == nil && e.lead < prompted {
+	if e.words == nil && e.certainty < prompted {
 		return false
 	}
-	// A prompt with no launch still ends the output of the command before it.
-	e.site, e.afterOutput, l.sawOutput = l.site, l.sawOutput, false
+	// A prompt without a launch is kept too, as it ends the output of the command before it.
+	e.site, e.followsOutput, l.sawOutput = l.site, l.sawOutput, false
 	l.echoes = append(l.echoes, &e)
 	return true
 }
@@ -289,7 +310,7 @@ func (e *echo) commandAt(call *Call, at int, isComment bool) []string {
 	isWhole := call.Launcher != "" || familyOfProgram(call.Name()) != ""
 	hasOption := slices.ContainsFunc(words[at+1:], func(word string) bool { return len(word) > 1 && word[0] == '-' })
 	switch name := path.Base(words[0]); {
-	case isWhole && e.lead >= prompted:
+	case isWhole && e.certainty >= prompted:
 		return words
 	case slices.Contains(utilities, name) && name != "env":
 		return nil
@@ -301,7 +322,7 @@ func (e *echo) commandAt(call *Call, at int, isComment bool) []string {
 			return nil
 		}
 		return words
-	case !isWhole && e.lead >= prompted && dialectOf(words[at]) == nil:
+	case !isWhole && e.certainty >= prompted && dialectOf(words[at]) == nil:
 		return words // through a script or a container
 	case isWhole || dialectOf(words[at]) == nil || !hasOption:
 		return nil
@@ -314,8 +335,8 @@ func (e *echo) commandAt(call *Call, at int, isComment bool) []string {
 	if call = Read(words[start:], Site{}); call.tool() == "" {
 		return nil
 	}
-	if e.lead < prompted {
-		e.lead = mentioned
+	if e.certainty < prompted {
+		e.certainty = mentioned
 	}
 	for i := len(words) - len(call.Args); i < len(words) && familyOfProgram(call.Program) == "osu"; i++ {
 		if word.MatchString(words[i]) && !strings.HasPrefix(words[i-1], "-") {

@@ -19,8 +19,8 @@ func seriesOf(script, log string) string {
 		switch {
 		case reading == nil:
 			all = append(all, "-")
-		case len(reading.Doubts) > 0:
-			all = append(all, identity(reading.Entries)+" ?"+strings.Join(reading.Doubts, ","))
+		case len(reading.Ambiguous) > 0:
+			all = append(all, identity(reading.Entries)+" ?"+strings.Join(reading.Ambiguous, ","))
 		default:
 			all = append(all, identity(reading.Entries))
 		}
@@ -77,6 +77,14 @@ func TestACommandIsReadAsPeopleShowIt(t *testing.T) {
 		`"mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw"`:                        usual,
 		"**mpirun -np 2 ./osu_bw**":                                       "ranks=2",
 		"$mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                         usual,
+		"$UCX_TLS=rc,sm mpirun -np 2 ./osu_bw":                            usual,
+		"$export UCX_TLS=rc,sm\n$mpirun -np 2 ./osu_bw":                   usual,
+		"%mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                         usual,
+		"bash-4.2$mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                 usual,
+		"[n1]$/opt/bin/mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":            usual,
+		"n1#mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                       usual,
+		"$mpirun -np 4 ./osu_bw\nneeds two\n$mpirun -np 2 ./osu_bw":       "ranks=2",
+		"mpirun='mpirun -np 2'\n$mpirun ./osu_bw":                         "ranks=2",
 		"$ ${MPIRUN} -np 2 -x UCX_TLS=rc,sm ./osu_bw":                     usual,
 		"$ `which mpirun` -np 2 -x UCX_TLS=rc,sm ./osu_bw":                usual,
 		"$ $(which mpirun) –np 2 –x UCX_TLS=“rc,sm” ./osu_bw":             usual,
@@ -99,6 +107,22 @@ func TestACommandIsReadAsPeopleShowIt(t *testing.T) {
 		reading := cmp.Or(log.Match([]Result{{Line: 9, Benchmark: "osu_bw"}})[0], log.Variables(9), &Reading{})
 		if got := identity(reading.Entries); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestALogAndTheCollectorReadACommandAlike(t *testing.T) {
+	for command, want := range map[string]string{
+		"UCX_TLS=rc singularity exec --bind /x /i/a.sif mpirun -np 2 osu_bw -m 8": "UCX_TLS=rc, args=-m 8, container=a.sif, ranks=2",
+		"apptainer exec a.sif env UCX_TLS=rc mpirun -np 2 osu_bw":                 "UCX_TLS=rc, container=a.sif, ranks=2",
+		"docker run --rm -e UCX_TLS=rc mpi:5 mpirun -np 2 osu_bw":                 "UCX_TLS=rc, container=mpi:5, ranks=2",
+		"mpirun -np 2 singularity exec a.sif osu_bw":                              "args=exec a.sif osu_bw, ranks=2",
+		"fi_msg_bw -m -p tcp n1":                                                  "args=-p tcp",
+		"fi_pingpong -m tagged n1":                                                "args=-m tagged",
+	} {
+		call := Read(strings.Fields(command), Site{})
+		if run, logged := identity(call.Entries(nil)), seriesOf("", "$ "+command+"\nTABLE "+call.tool()); run != want || logged != want {
+			t.Errorf("%s:\n   run %s\nlogged %s\n  want %s", command, run, logged, want)
 		}
 	}
 }

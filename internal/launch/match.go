@@ -27,8 +27,8 @@ type Reading struct {
 	Hosts   []string
 	// Benchmark is the name of the command's tables, if that is certain.
 	Benchmark string
-	// Doubts names the keys that are left out, because several commands may be the result's and they differ.
-	Doubts []string
+	// Ambiguous names the keys that are left out, because several commands may be the result's and they differ.
+	Ambiguous []string
 	// IsServer and IsClient are set for the sides of a tool that is run twice.
 	IsServer, IsClient bool
 	// GuessesNodes is set where the count of nodes depends on which MPI it is, as for a bare list of hosts.
@@ -40,21 +40,21 @@ type Reading struct {
 func (l *Log) Match(results []Result) []*Reading {
 	readings := make([]*Reading, len(results))
 	echoes := l.echoes
-	var pile []*echo
+	var open []*echo
 	for from, to := 0, 0; from < len(results); from = to {
 		before := 0
 		for before < len(echoes) && echoes[before].line <= results[from].Line {
 			before++
 		}
-		pile, echoes = current(echoes[:before]), echoes[before:]
+		open, echoes = current(echoes[:before]), echoes[before:]
 		for to = from + 1; to < len(results) && (len(echoes) == 0 || results[to].Line < echoes[0].line); {
 			to++
 		}
 		// A job's standard error, which holds the trace, follows all its output.
-		if len(pile) == 0 && from == 0 && to == len(results) {
-			pile = slices.DeleteFunc(slices.Clone(echoes), func(e *echo) bool { return e.lead != traced || !e.read().IsSpeltOut() })
+		if len(open) == 0 && from == 0 && to == len(results) {
+			open = slices.DeleteFunc(slices.Clone(echoes), func(e *echo) bool { return e.certainty != traced || !e.read().IsSpeltOut() })
 		}
-		matchPile(pile[max(len(pile)-mostCandidates, 0):], results[from:to], readings[from:to])
+		matchOpen(open[max(len(open)-mostCandidates, 0):], results[from:to], readings[from:to])
 	}
 	return readings
 }
@@ -69,7 +69,7 @@ func (l *Log) Variables(line int) *Reading {
 		return &echo{}
 	}
 	e := last(l.exports)
-	if script := last(l.echoes); script.line >= e.line && script.lead >= prompted && !script.read().IsSpeltOut() && !slices.Contains(utilities, script.read().Name()) {
+	if script := last(l.echoes); script.line >= e.line && script.certainty >= prompted && !script.read().IsSpeltOut() && !slices.Contains(utilities, script.read().Name()) {
 		e = script
 	}
 	if l.Truncated || len(e.read().Env) == 0 {
@@ -82,34 +82,35 @@ func (l *Log) Variables(line int) *Reading {
 	return e.variables
 }
 
-// current drops the commands that have surely ended, and those that a surer one repeats or outranks.
-func current(echoes []*echo) (pile []*echo) {
+// current returns the commands whose output may still follow.
+// Of two that may be the same launch, such as a listing's and a trace's, it keeps the more certain.
+func current(echoes []*echo) (open []*echo) {
 	ended := false
 	for _, e := range echoes {
-		ended = ended || e.afterOutput
+		ended = ended || e.followsOutput
 		switch call := e.read(); {
 		case call.Program == "" || slices.Contains(utilities, call.Name()):
 			continue
-		case len(pile) == 0:
-		case e.lead < pile[0].lead && (pile[0].read().IsSpeltOut() && !ended || e.lead == mentioned):
+		case len(open) == 0:
+		case e.certainty < open[0].certainty && (open[0].read().IsSpeltOut() && !ended || e.certainty == mentioned):
 			continue
 		case !call.IsSpeltOut() && !ended:
-		case e.lead > pile[0].lead && call.IsSpeltOut(), e.lead >= prompted && ended && (call.IsSpeltOut() || e.lead == prompted):
-			pile = nil
+		case e.certainty > open[0].certainty && call.IsSpeltOut(), e.certainty >= prompted && ended && (call.IsSpeltOut() || e.certainty == prompted):
+			open = nil
 		}
-		pile, ended = append(pile, e), false
+		open, ended = append(open, e), false
 	}
-	return pile
+	return open
 }
 
-func matchPile(pile []*echo, results []Result, readings []*Reading) {
+func matchOpen(open []*echo, results []Result, readings []*Reading) {
 	byKind := map[Result][]int{}
 	for i, result := range results {
 		result.Line = 0
 		byKind[result] = append(byKind[result], i)
 	}
 	for kind, indexes := range byKind {
-		candidates := candidatesFor(pile, kind)
+		candidates := candidatesFor(open, kind)
 		if len(candidates) == 0 {
 			continue
 		}
@@ -124,9 +125,9 @@ func matchPile(pile []*echo, results []Result, readings []*Reading) {
 }
 
 // candidatesFor keeps the commands that fit a result best.
-func candidatesFor(pile []*echo, result Result) (candidates []*echo) {
+func candidatesFor(open []*echo, result Result) (candidates []*echo) {
 	best := 1
-	for _, e := range pile {
+	for _, e := range open {
 		if fit := e.fit(result); fit > best {
 			best, candidates = fit, []*echo{e}
 		} else if fit == best {
@@ -166,12 +167,12 @@ func agreement(candidates []*echo) *Reading {
 	last := candidates[len(candidates)-1]
 	r := &Reading{Entries: maps.Clone(last.said()), Hosts: last.read().Hosts(last.host), IsServer: last.isServer(), IsClient: last.isClient()}
 	r.Benchmark, r.GuessesNodes = last.read().Benchmark(), last.read().guessesNodes()
-	doubts := map[string]bool{}
+	ambiguous := map[string]bool{}
 	for _, e := range candidates[:len(candidates)-1] {
 		for _, entries := range []map[string]string{e.said(), last.said()} {
 			for key := range entries {
 				if e.said()[key] != last.said()[key] {
-					doubts[key] = true
+					ambiguous[key] = true
 					delete(r.Entries, key)
 				}
 			}
@@ -183,8 +184,8 @@ func agreement(candidates []*echo) *Reading {
 			r.Benchmark = ""
 		}
 	}
-	r.Doubts = slices.DeleteFunc(slices.Sorted(maps.Keys(doubts)), func(key string) bool { return strings.HasPrefix(key, "info.") })
-	if len(doubts) == 0 {
+	r.Ambiguous = slices.DeleteFunc(slices.Sorted(maps.Keys(ambiguous)), func(key string) bool { return strings.HasPrefix(key, "info.") })
+	if len(ambiguous) == 0 {
 		key, line := Storable("info."+CommandKey, Quote(last.words))
 		r.Entries[key] = line
 	}

@@ -10,10 +10,20 @@ import (
 	"strings"
 )
 
-// readOptions takes in the launcher's options, and returns the words after them.
-func (c *Call) readOptions(words []string) []string {
+// Option is a setting that a launcher is given, in the command's words from From and up to To.
+type Option struct {
+	// Name is an MCA parameter's variable, or an option such as "--bind-to".
+	Name, Value string
+	From, To    int
+}
+
+// placementOptions are spelled alike by the launchers that have them.
+var placementOptions = []string{"bind-to", "map-by", "rank-by", "cpu-set", "cpu-bind", "mem-bind", "gpu-bind", "distribution"}
+
+// readOptions takes in the launcher's options, and returns the words after them. total counts the whole command's.
+func (c *Call) readOptions(words []string, total int) []string {
 	for len(words) > 0 && strings.HasPrefix(words[0], "-") {
-		option := words[0]
+		option, from := words[0], total-len(words)
 		if words = words[1:]; option == "--" {
 			break
 		}
@@ -42,12 +52,27 @@ func (c *Call) readOptions(words []string) []string {
 			value, words = words[0], words[1:]
 		}
 		c.setOption(meaning, value)
+		c.noteOption(meaning, Option{name, value, from, total - len(words)})
 	}
 	for c.dialect.listsHosts && !c.hasHostfile && len(c.offer) < c.ranks && len(words) > 1 && !IsAssignment(words[0]) && !c.isProgram(words[0]) {
 		c.addHosts(words[0], 1)
 		words = words[1:]
 	}
 	return words
+}
+
+func (c *Call) noteOption(meaning string, o Option) {
+	switch kind, name, _ := strings.Cut(meaning, ":"); {
+	case c.Program != "":
+		return
+	case kind == "pair" && name != "":
+		o.Name, o.Value, _ = strings.Cut(name+o.Value, "=")
+	case slices.Contains(placementOptions, name) && (o.Name == name || o.Name == strings.ReplaceAll(name, "-", "")):
+		o.Name = "--" + name
+	default:
+		return
+	}
+	c.Options = append(c.Options, o)
 }
 
 func (c *Call) setOption(meaning, value string) {

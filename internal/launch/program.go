@@ -27,9 +27,7 @@ func (c *Call) verbsTransport() string {
 	return ""
 }
 
-func (c *Call) isPerftest() bool {
-	return familyOfProgram(c.Name()) == "ib"
-}
+func (c *Call) isPerftest() bool { return familyOfProgram(c.Name()) == "ib" }
 
 // Benchmark is the name that a parser would give the program's tables, if it is certain.
 func (c *Call) Benchmark() string {
@@ -53,24 +51,26 @@ func (c *Call) Benchmark() string {
 type twoSided struct {
 	// addressing options take a value that varies by job, and named ones a value that is a word.
 	addressing, named []string
+	// format is a switch that only changes how the figures are printed.
+	format string
 }
 
 func (c *Call) twoSided() (twoSided, bool) {
 	ports := []string{"-p", "--port"}
 	switch {
 	case c.verbsTransport() != "":
-		return twoSided{ports, []string{"-d", "--ib-dev"}}, true
+		return twoSided{addressing: ports, named: []string{"-d", "--ib-dev"}}, true
 	case c.isPerftest():
 		return twoSided{
-			append(ports, "--source_ip", "--out_json_file"),
-			[]string{"-d", "--ib-dev", "-c", "--connection", "-A", "--atomic_type", "--output", "--rate_units", "--rate_limit_type"},
+			addressing: append(ports, "--source_ip", "--out_json_file"),
+			named:      []string{"-d", "--ib-dev", "-c", "--connection", "-A", "--atomic_type", "--output", "--rate_units", "--rate_limit_type"},
 		}, true
 	case c.Name() == "ucx_perftest":
-		return twoSided{ports, []string{"-t", "-d", "-x", "-D", "-m", "-b", "-M", "-A", "-E"}}, true
+		return twoSided{addressing: ports, named: []string{"-t", "-d", "-x", "-D", "-m", "-b", "-M", "-A", "-E"}}, true
 	case c.Name() == "fi_pingpong":
-		return twoSided{[]string{"-B", "-P", "-s"}, []string{"-p", "-e", "-d", "-f", "-m", "-S"}}, true
-	case familyOfProgram(c.Name()) == "fi":
-		return twoSided{[]string{"-B", "-P", "-s", "-C"}, []string{"-p", "-e", "-d", "-f", "-o", "-S", "-D", "-t", "-c", "-M"}}, true
+		return twoSided{addressing: []string{"-B", "-P", "-s"}, named: []string{"-p", "-e", "-d", "-f", "-m", "-S"}}, true
+	case familyOfProgram(c.Name()) == "fi" && !c.isFirst:
+		return twoSided{addressing: []string{"-B", "-P", "-s", "-C"}, named: []string{"-p", "-e", "-d", "-f", "-o", "-S", "-D", "-t", "-c", "-M"}, format: "-m"}, true
 	}
 	return twoSided{}, false
 }
@@ -96,7 +96,7 @@ func (c *Call) tuning() (args, peers []string) {
 			if !joined {
 				i++
 			}
-		case len(word) > 2 && slices.Contains(tool.addressing, word[:2]):
+		case len(word) > 2 && slices.Contains(tool.addressing, word[:2]), word != "" && word == tool.format:
 		case err == nil, paired && !isValue && !strings.HasPrefix(word, "-"):
 			peers = append(peers, word)
 		default:

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Most lines of a log are rows of figures or a build's chatter. This file tells them
-// from commands in one pass, which spares them the patterns and the splitting.
+// This is a prefilter. Most lines of a log are rows of figures or a build's output,
+// and one pass over them spares them the regular expressions and the splitting.
 
-// signs are the texts of which each line that matters holds one, apart from an equals sign.
+// A line can hold a command only if it holds one of signs, or an assignment.
 var signs = []string{
 	"run", "exec", "flux", "osu_", "ib_", "ibv_", "fi_", "_perf", "IMB-", "mpi4py",
 	"unset", "export", "setenv", "salloc", "$ ", "+ ", "]# ", "#SBATCH", "#PBS", "#BSUB",
@@ -36,13 +36,13 @@ func mayBeCommand(line []byte) bool {
 			continue
 		}
 		start, at := end-1, end
-		for start > 0 && !partsWords[line[start-1]] {
+		for start > 0 && !isDelimiter[line[start-1]] {
 			start--
 		}
-		for end < len(line) && !partsWords[line[end]] && line[end] != '/' {
+		for end < len(line) && !isDelimiter[line[end]] && line[end] != '/' {
 			end++
 		}
-		isFolder := end+1 < len(line) && line[end] == '/' && !partsWords[line[end+1]]
+		isFolder := end+1 < len(line) && line[end] == '/' && !isDelimiter[line[end+1]]
 		if isFolder {
 			continue
 		}
@@ -54,14 +54,14 @@ func mayBeCommand(line []byte) bool {
 	for rest := line; ; {
 		at := bytes.IndexByte(rest, '=')
 		if at < 0 {
-			return signed && mayBeLed(line)
+			return signed && mayHavePrompt(line)
 		}
 		start := at
 		for start > 0 && (rest[start-1] == '_' || isAlphanumeric(rune(rest[start-1]))) {
 			start--
 		}
 		if start < at && (start == 0 || rest[start-1] != '-') {
-			return mayAssign(line) || mayBeLed(line)
+			return mayAssign(line) || mayHavePrompt(line)
 		}
 		signed, rest = true, rest[at+1:]
 	}
@@ -71,7 +71,7 @@ func mayBeCommand(line []byte) bool {
 func mayAssign(line []byte) bool {
 	first, _, _ := bytes.Cut(line, []byte{' '})
 	return bytes.IndexByte(first, '=') >= 0 || slices.Contains(keywords, string(first)) ||
-		slices.ContainsFunc(line, func(c byte) bool { return c != ' ' && partsWords[c] || c > '~' })
+		slices.ContainsFunc(line, func(c byte) bool { return c != ' ' && isDelimiter[c] || c > '~' })
 }
 
 // nextSign returns where the first sign that ends after from ends, or -1.
@@ -86,8 +86,8 @@ func nextSign(line []byte, from int) int {
 	return -1
 }
 
-var partsWords = func() (table [256]bool) {
-	for _, c := range []byte(" \t;|&()`<>'\"\\#*") {
+var isDelimiter = func() (table [256]bool) {
+	for _, c := range []byte(" \t;|&()`<>'\"\\#*%") {
 		table[c] = true
 	}
 	return table
@@ -99,8 +99,8 @@ func mayBeProgram(name []byte) bool {
 	return !found || string(ending) == "bench" || dialects[string(stem)] != nil || bytes.HasSuffix(stem, []byte("-mpirun"))
 }
 
-// mayBeLed reports whether a line may hold a variable, or start with a trace, a prompt, an announcement or a directive.
-func mayBeLed(line []byte) bool {
+// mayHavePrompt reports whether a line may hold a variable, or start with a trace, a prompt, an announcement or a directive.
+func mayHavePrompt(line []byte) bool {
 	first, rest, _ := bytes.Cut(line, []byte{' '})
 	if bytes.IndexByte(line, '$') >= 0 || bytes.HasPrefix(rest, []byte("# ")) || bytes.IndexByte(first, '@') >= 0 || line[0] == '(' || strings.IndexByte("+>%#❯", first[len(first)-1]) >= 0 {
 		return true

@@ -21,7 +21,7 @@ const (
 // Former gives the value of FormerKey for a launch, of which today's collector has recorded the metadata.
 // record must store entries as it did, without secrets and under what the user stated.
 func Former(words []string, site Site, today model.Metadata, redact func([]string) []string, record func(map[string]string) model.Metadata) string {
-	call := read(words, site, firstDialectOf)
+	call := read(words, site, true)
 	entries := call.firstEntries(redact)
 	entries["info."+CommandKey], entries["info.kernel"], entries["job"] = today.Info[CommandKey], today.Info["kernel"], today.Job
 	if call.Launcher != "" {

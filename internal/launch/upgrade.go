@@ -65,7 +65,7 @@ func Upgrade(stated model.Metadata) model.Metadata {
 	flat := m.Flat()
 	site := recordedSite(m)
 	words := recordedWords(m.Info[CommandKey], site)
-	was, now := read(words, site, firstDialectOf), Read(words, site)
+	was, now := read(words, site, true), Read(words, site)
 	for name, recorded := range site.Env {
 		if strings.Contains(now.Env[name], "$") {
 			was.Env[name], now.Env[name] = recorded, recorded
@@ -77,7 +77,7 @@ func Upgrade(stated model.Metadata) model.Metadata {
 		now.ranks = was.ranks
 	}
 	before, after := was.firstEntries(slices.Clone), now.Entries(nil)
-	if was.Launcher == "" && now.Launcher != "" {
+	if was.Launcher == "" && now.Launcher != "" && (now.Container == "" || len(now.Hosts("")) > 0) {
 		before["info.hosts"], after["info.hosts"] = m.Info["hosts"], strings.Join(now.Hosts(""), ",")
 	}
 	// Today's collector spells out ranges, and names only the hosts that get a rank.

@@ -33,8 +33,8 @@ func isTuning(name string) bool {
 	return slices.ContainsFunc(tuningPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// IsIncidental reports whether runs that differ in the variable can still be pooled.
-func IsIncidental(name string) bool {
+// isIncidental reports whether runs that differ in the variable can still be pooled.
+func isIncidental(name string) bool {
 	// These choose a network, a provider, algorithms or places, whatever their names sound like.
 	if slices.ContainsFunc([]string{"I_MPI_HYDRA_IFACE", "_SUBNET_PREFIX", "_ROCE_VERSION_", "_JOB_QUOTA_", "_PROCESS_PLACEMENT"}, func(part string) bool { return strings.Contains(name, part) }) {
 		return false

@@ -17,6 +17,9 @@ func TestEveryValueThatIsLeftOutIsNamed(t *testing.T) {
 		{name: "at start-up", text: "# OSU MPI Init Test v7.4\nnprocs: 2, min: 9 ms, max: nan ms, avg: 9 ms\n", want: "osu_init ranks=2: time =9000", says: "time_max is not a number"},
 		{name: "under a new heading", text: " Send Latency Test\n #bytes #iterations t_typical[usec] drops[pkts]\n 2  1000  1.20  3.00\n", want: "ib_send_lat: latency 2=1.2", says: `"drops" is not known`},
 		{name: "a count is not nanoseconds", text: "N,test,t (us)\n1024,a,0.5\n2048,a,0.7\n4096,a,0.9\n8192,a,1.1\n", want: "a n=1024: t =0.5 | a n=2048: t =0.7 | a n=4096: t =0.9 | a n=8192: t =1.1", says: "head it size"},
+		{name: "n/a in a cell", text: "test,size,t_us,bw (MB/s)\na,1,1.5,n/a\n", want: "a: t 1=1.5", says: `"n/a" under`},
+		{name: "null in JSON", text: `[{"test": "a", "size": 1, "t_us": 1.5, "bw (MB/s)": null, "mode": null}]`, want: "a: t 1=1.5", says: `"null" under`},
+		{name: "an empty row", text: "test,size,t_us\na,1,1.5\na,2,\n", want: "a: t 1=1.5", says: "without a measurement"},
 		{name: "an arrow may be glued to its remark", text: osuLatency + "1  0.25 ★←here on\n", want: "osu_latency datatype=MPI_CHAR: latency 1=0.25"},
 	})
 }

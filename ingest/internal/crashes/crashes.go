@@ -49,6 +49,9 @@ func Find(sieved *sieve.Text, tables, commands []int) []Crash {
 	if len(present) == 0 {
 		return nil
 	}
+	if sieved.Contains("result: Notrun") || sieved.Contains("result: Excluded") {
+		text = withoutSkippedTests(text)
+	}
 	var found []Crash
 	for line, stretch, echoed := 1, -1, false; len(text) > 0; {
 		nextTable, nextCommand := math.MaxInt, math.MaxInt
@@ -78,6 +81,20 @@ func Find(sieved *sieve.Text, tables, commands []int) []Crash {
 		}
 	}
 	return found
+}
+
+// withoutSkippedTests empties the entries that runfabtests.sh skipped, whose errors say only that a provider lacks a feature.
+func withoutSkippedTests(text []byte) (kept []byte) {
+	isSkipped := false
+	for line := range bytes.Lines(text) {
+		entry := string(bytes.TrimSpace(line))
+		isSkipped = entry == "result: Notrun" || entry == "result: Excluded" || isSkipped && line[0] <= ' ' && !strings.HasPrefix(entry, "- name:")
+		if isSkipped {
+			line = []byte{'\n'}
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 func firstLine(text []byte) []byte {

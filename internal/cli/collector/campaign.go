@@ -142,7 +142,7 @@ func (c *Campaign) launch(ctx context.Context, side *Side) error {
 		c.say("%s %s in %s", label, outcome, run.Took.Round(10*time.Millisecond))
 	}
 	if c.Echo || side.inARow == 1 && side.failures == 1 {
-		c.show(run.Raw)
+		c.ShowOutput(run.Raw)
 	}
 	if side.GaveUp() && side.launched != c.Launches {
 		c.say("giving up on %s after %d failures in a row", cmp.Or(side.Name, side.Benchmark.Name), giveUpAfter)
@@ -158,8 +158,8 @@ func (r *Run) CheckOutput(label string) error {
 	return nil
 }
 
-// show prints the end of some output, or with Echo, all of it.
-func (c *Campaign) show(raw []byte) {
+// ShowOutput prints the end of some output, or with Echo, all of it.
+func (c *Campaign) ShowOutput(raw []byte) {
 	lines := slices.DeleteFunc(bytes.Split(raw, []byte("\n")), func(line []byte) bool { return len(bytes.Trim(line, "- \r")) == 0 })
 	if !c.Echo {
 		lines = lines[max(0, len(lines)-tailLines):]

@@ -66,6 +66,8 @@ func (e environment) find(program string) string {
 	return ""
 }
 
+func (e environment) shell() string { return cmp.Or(e.find("bash"), "/bin/sh") }
+
 func executable(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 		return ""
@@ -99,13 +101,13 @@ func (c Command) resolve(ctx context.Context, env environment, hidden *secrets) 
 		argv = append([]string{"env"}, argv...)
 	}
 	if c.Script != "" {
-		argv = []string{cmp.Or(env.find("bash"), "/bin/sh"), "-c", c.Script}
+		argv = []string{env.shell(), "-c", c.Script}
 	}
 	if len(argv) == 0 {
 		return nil, model.Errorf(model.ErrInvalid, "the command is empty; give the benchmark's command line")
 	}
 	r := &resolved{argv: argv, words: argv, shell: env, text: launch.Quote(hidden.redact(argv))}
-	if len(argv) == 3 && argv[1] == "-c" && slices.Contains([]string{"sh", "bash", "dash"}, filepath.Base(argv[0])) {
+	if launch.IsShellScript(argv) {
 		if err := r.readScript(ctx, hidden); err != nil {
 			return nil, err
 		}
@@ -163,7 +165,7 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 		case call.Pos().Offset() < statements[0].Pos().Offset():
 		case likelihood(words) > likelihood(r.words):
 			r.words, r.benchmark, r.variables = words, call, variables
-		case likelihood(words) == surely:
+		case likelihood(words) == surelyBenchmark:
 			r.further = append(r.further, call)
 		}
 	}
@@ -173,28 +175,28 @@ func (r *resolved) readScript(ctx context.Context, hidden *secrets) error {
 	r.text = hidden.scrubScript(script)
 	// After set-up or other calls, the program may be a function, or yet to be built.
 	if call := launch.Read(r.words, siteOf(r.shell, cienv.Context{})); len(calls) == 1 && len(setup) == 0 && launch.StartsBenchmark(r.words...) {
-		if program := cmp.Or(call.Launcher, call.Program); environment(call.Env).find(program) == "" {
+		if program := cmp.Or(call.Container, call.Launcher, call.Program); environment(call.Env).find(program) == "" {
 			return notFound(hidden.scrub(program))
 		}
 	}
 	return nil
 }
 
-const surely = 3
+const surelyBenchmark = 3
 
-var chores = strings.Fields("echo printf date hostname sleep mkdir rm cd make [ test : true false exit wait trap read")
+var shellUtilities = strings.Fields("echo printf date hostname sleep mkdir rm cd make [ test : true false exit wait trap read")
 
 // likelihood ranks calls by how likely each is to be the benchmark.
 func likelihood(words []string) int {
 	switch {
 	case len(words) == 0:
 		return 0
-	case slices.Contains(chores, words[0]):
+	case slices.Contains(shellUtilities, words[0]):
 		return 1
 	case !launch.StartsBenchmark(words...):
 		return 2
 	}
-	return surely
+	return surelyBenchmark
 }
 
 // flatten lists the statements that run one after another.

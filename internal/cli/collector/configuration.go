@@ -15,8 +15,8 @@ import (
 
 var (
 	// These frameworks start jobs or do I/O, and have no part in a message.
-	idleFrameworks = strings.Fields("io fs fbtl fcoll sharedfp plm ras oob ess orte prte rml routed iof errmgr state odls grpcomm filem schizo regx pmix mca")
-	buildLines     = []string{"# Configured with:", "# configured with:", "config:cli:", "option:build:cflags:", "option:debug:", "option:mpi-param-check:", "compiler:c:version:"}
+	unrelatedFrameworks = strings.Fields("io fs fbtl fcoll sharedfp plm ras oob ess orte prte rml routed iof errmgr state odls grpcomm filem schizo regx pmix mca")
+	buildLines          = []string{"# Configured with:", "# configured with:", "config:cli:", "option:build:cflags:", "option:debug:", "option:mpi-param-check:", "compiler:c:version:"}
 )
 
 // configuration asks the stack for its effective settings and build options, as the ranks would see them.
@@ -49,7 +49,7 @@ func (b *Benchmark) configuration(ctx context.Context) []byte {
 
 // settingIn names the setting whose value a line of ucx_info or ompi_info gives.
 func settingIn(line string) string {
-	if f := strings.SplitN(line, ":", 7); len(f) == 7 && f[0] == "mca" && f[5] == "value" && !slices.Contains(idleFrameworks, f[1]) {
+	if f := strings.SplitN(line, ":", 7); len(f) == 7 && f[0] == "mca" && f[5] == "value" && !slices.Contains(unrelatedFrameworks, f[1]) {
 		return f[4]
 	}
 	if name, _, ok := strings.Cut(line, "="); ok && strings.HasPrefix(name, "UCX_") {
@@ -106,14 +106,14 @@ func (b *Benchmark) isBefore(component, version string) bool {
 // choiceLines leaves out the benchmark's figures, and the lines that NCCL repeats for each call.
 func choiceLines(text string) []byte {
 	signs := []string{"..inf |", "..(inf)", "}:", " Bytes -> Algo ", "select: component "}
-	company := []string{"]   | ", "# | ", "lane[", "COLL_SCORE_MAP", "ucc_coll_score_map.c", "select: initializing pml"}
+	neighbours := []string{"]   | ", "# | ", "lane[", "COLL_SCORE_MAP", "ucc_coll_score_map.c", "select: initializing pml"}
 	holds := func(line string, parts []string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
 	}
 	var kept bytes.Buffer
 	seen, found := map[string]bool{}, false
 	for line := range strings.Lines(text) {
-		if !seen[line] && (holds(line, signs) || holds(line, company)) && kept.Len()+len(line) <= model.MostAttachmentBytes {
+		if !seen[line] && (holds(line, signs) || holds(line, neighbours)) && kept.Len()+len(line) <= model.MostAttachmentBytes {
 			found, seen[line] = found || holds(line, signs), strings.Contains(line, "NCCL")
 			kept.WriteString(line)
 		}

@@ -59,7 +59,7 @@ func (b *Benchmark) LaunchAgainst(ctx context.Context, server *Benchmark, number
 		if err != nil || run.Failure == "" || run.Stated.ExitCode == stoppedStatus || time.Now().Add(wait).After(deadline) {
 			break
 		}
-		if waitFor(ended, wait); isClosed(ended) {
+		if waitFor(ended, wait) {
 			break
 		}
 	}
@@ -78,15 +78,3 @@ func (b *Benchmark) LaunchAgainst(ctx context.Context, server *Benchmark, number
 	}
 	return run, nil
 }
-
-func isClosed(done <-chan struct{}) bool {
-	select {
-	case <-done:
-		return true
-	default:
-		return false
-	}
-}
-
-// ShowOutput prints the end of a launch's output, or with Echo, all of it.
-func (c *Campaign) ShowOutput(raw []byte) { c.show(raw) }

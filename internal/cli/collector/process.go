@@ -106,10 +106,13 @@ func execute(ctx context.Context, argv, environ []string, timeout time.Duration)
 	return ended, ctx.Err()
 }
 
-func waitFor(done <-chan struct{}, limit time.Duration) {
+// waitFor reports whether done closed in time.
+func waitFor(done <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-done:
+		return true
 	case <-time.After(limit):
+		return false
 	}
 }
 

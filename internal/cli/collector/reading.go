@@ -8,6 +8,7 @@ import (
 
 	"benchline/internal/cli/cienv"
 	"benchline/internal/launch"
+	"benchline/internal/model"
 )
 
 // siteOf lets the reading of a command look at this machine.
@@ -19,7 +20,7 @@ func siteOf(shell environment, where cienv.Context) launch.Site {
 		IsProgram:  func(word string, env map[string]string) bool { return environment(env).find(word) != "" },
 		ReadFile: func(name string, env map[string]string) string {
 			text, _ := os.ReadFile(environment(env).path(name)) // The launcher will report a missing file.
-			return string(text)
+			return model.DecodeText(text)
 		},
 	}
 }

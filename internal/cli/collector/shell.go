@@ -23,11 +23,7 @@ func (c Command) In(folder string) Command {
 
 // Shell runs a line that is no benchmark, such as a build, and leaves nothing of it running.
 func Shell(ctx context.Context, line string, environ []string) (output []byte, status int, err error) {
-	shell := environmentOf(environ).find("bash")
-	if shell == "" {
-		shell = "/bin/sh"
-	}
-	ended, err := execute(ctx, []string{shell, "-c", line}, withoutTokens(environ), 0)
+	ended, err := execute(ctx, []string{environmentOf(environ).shell(), "-c", line}, withoutTokens(environ), 0)
 	if err != nil {
 		return nil, 0, err
 	}

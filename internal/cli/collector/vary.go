@@ -37,9 +37,9 @@ func (b *Benchmark) Stated() map[string]string {
 	maps.DeleteFunc(stated, func(name, value string) bool {
 		return b.Metadata.Labels[name] == "" || b.secrets.scrub(value) != value || strings.Contains(value, "$(…)")
 	})
-	for _, given := range b.launcherSettings() {
-		if tuning.IsOption(given.name) {
-			stated[given.name] = given.value
+	for _, given := range b.call.Options {
+		if tuning.IsOption(given.Name) {
+			stated[given.Name] = given.Value
 		}
 	}
 	return stated
@@ -135,4 +135,29 @@ func withSettings(program string, env environment, settings map[string]*string) 
 		assigned = append(assigned, "nice", "-n", "0")
 	}
 	return slices.Concat([]string{"/usr/bin/env"}, removed, assigned, []string{program})
+}
+
+// varyLauncher takes the launcher's own settings off its line, and gives it the new values.
+func (b *Benchmark) varyLauncher(varied [][]string, settings map[string]*string) {
+	launcher := slices.Index(b.seen.words, b.call.Launcher)
+	if b.call.Launcher == "" || launcher < 0 {
+		return
+	}
+	for _, given := range b.call.Options {
+		if _, changed := settings[given.Name]; changed && tuning.IsLaunchers(given.Name) {
+			clear(varied[given.From:given.To])
+		}
+	}
+	variables := map[string]*string{}
+	var options []string
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		switch value := settings[name]; {
+		case !tuning.IsLaunchers(name):
+		case !tuning.IsOption(name):
+			variables[name] = value
+		case value != nil:
+			options = append(options, name, *value)
+		}
+	}
+	varied[launcher] = append(withSettings(b.call.Launcher, b.call.Env, variables), options...)
 }

@@ -11,25 +11,25 @@ import (
 	"benchline/internal/model"
 )
 
-// courier sends each attachment once. Runs are whole without theirs, so one that is refused is only a warning.
-type courier struct {
+// attachmentSender sends each attachment once. Runs are whole without theirs, so one that is refused is only a warning.
+type attachmentSender struct {
 	// sent says of each id that was tried whether the server has it.
 	sent map[string]bool
 }
 
-func (c *courier) send(ctx context.Context, server *client.Client, t *teller, id string, text func() []byte) {
-	if _, tried := c.sent[id]; tried {
+func (a *attachmentSender) send(ctx context.Context, server *client.Client, t *teller, id string, text func() []byte) {
+	if _, tried := a.sent[id]; tried {
 		return
 	}
-	if c.sent == nil {
-		c.sent = map[string]bool{}
+	if a.sent == nil {
+		a.sent = map[string]bool{}
 	}
 	body := text()
-	if c.sent[id] = true; body == nil {
+	if a.sent[id] = true; body == nil {
 		return
 	}
 	if err := server.Call(ctx, client.Request{Method: http.MethodPost, Path: "/attachments", Body: body}, nil); err != nil {
-		c.sent[id] = false
+		a.sent[id] = false
 		if !stopsAll(err) && ctx.Err() == nil {
 			t.say("the server did not take the configuration or protocol tables %s: %v", id, err)
 		}
@@ -57,13 +57,13 @@ func (s *Sink) attachmentsOf(stated model.Metadata) (texts [][]byte) {
 
 func (s *session) sendAttachments(ctx context.Context, server *client.Client, file inputs.File) {
 	for _, id := range model.AttachmentIDs(file.Stated.Info) {
-		s.courier.send(ctx, server, &s.teller, id, func() []byte { return spool.Attachment(file.Name, id) })
+		s.sender.send(ctx, server, &s.teller, id, func() []byte { return spool.Attachment(file.Name, id) })
 	}
 }
 
 // removeAttachments leaves them all if the server refused one.
 func (s *session) removeAttachments(files []inputs.File) {
-	for _, taken := range s.courier.sent {
+	for _, taken := range s.sender.sent {
 		if !taken {
 			return
 		}

@@ -18,7 +18,7 @@ type Sink struct {
 	teller
 	server      *client.Client
 	folder      string
-	courier     courier
+	sender      attachmentSender
 	attachments map[string][]byte
 	// lost is why a record that was meant for the server is in the spool.
 	lost                        error
@@ -44,7 +44,7 @@ func (s *Sink) Deliver(ctx context.Context, name string, raw []byte, stated mode
 			}
 			s.relay(name, receipt)
 			for _, id := range model.AttachmentIDs(stated.Info) {
-				s.courier.send(ctx, s.server, &s.teller, id, func() []byte { return s.attachments[id] })
+				s.sender.send(ctx, s.server, &s.teller, id, func() []byte { return s.attachments[id] })
 			}
 			return nil
 		}

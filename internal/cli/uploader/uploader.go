@@ -59,7 +59,7 @@ type session struct {
 	Options
 	Tally
 	teller
-	courier courier
+	sender attachmentSender
 	// names holds the last file of each run.
 	names map[string]string
 }

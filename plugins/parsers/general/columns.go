@@ -36,6 +36,8 @@ type column struct {
 	scale float64
 }
 
+func (c column) isMeasured() bool { return c.role == measure || c.role == values }
+
 func columnOf(title string) column {
 	label, unitText := splitHeader(title)
 	c := column{title: title, name: lines.Slug(label), unit: unitOf(unitText)}

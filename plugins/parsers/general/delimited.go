@@ -97,7 +97,7 @@ func (d *delimited) readHeader(line int, text string) (readings []reading) {
 		if separator != ';' {
 			s.usualMark = '.'
 		}
-		if s.index(measure) >= 0 || s.index(values) >= 0 || s.index(sizes) >= 0 {
+		if s.hasFigures() {
 			readings = append(readings, reading{separator: separator, sheet: s})
 		}
 	}

@@ -97,7 +97,8 @@ func (o *object) gather(n json.Node, prefix string) {
 }
 
 func (o *object) set(key, value string) {
-	if value == "null" {
+	// A null that stands for a measurement is kept, to be warned of.
+	if value == "null" && !columnOf(key).isMeasured() {
 		value = ""
 	}
 	if i := slices.IndexFunc(o.fields, func(field [2]string) bool { return field[0] == key }); i >= 0 {
@@ -110,8 +111,8 @@ func (o *object) set(key, value string) {
 // addLists reads lists of sizes and values side by side, as the columns of a table.
 func (f *flattener) addLists(line int, o *object) {
 	lists := slices.DeleteFunc(o.lists, func(list json.Node) bool {
-		role := columnOf(list.Key).role
-		return role != sizes && role != measure && role != values
+		c := columnOf(list.Key)
+		return c.role != sizes && !c.isMeasured()
 	})
 	if len(lists) == 0 {
 		f.add(line, o.fields)
@@ -146,7 +147,7 @@ func (f *flattener) add(line int, fields [][2]string) {
 		s.usualMark = '.'
 		f.sheets[key], f.order = s, append(f.order, s)
 	}
-	if s.index(measure) >= 0 || s.index(values) >= 0 || s.index(sizes) >= 0 {
+	if s.hasFigures() {
 		s.add(record{line, cells})
 	}
 }

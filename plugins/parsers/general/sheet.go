@@ -46,6 +46,10 @@ func (s *sheet) index(r role) int {
 	return slices.IndexFunc(s.columns, func(c column) bool { return c.role == r })
 }
 
+func (s *sheet) hasFigures() bool {
+	return s.index(sizes) >= 0 || slices.ContainsFunc(s.columns, column.isMeasured)
+}
+
 func (s *sheet) has(name string) bool {
 	return slices.ContainsFunc(s.columns, func(c column) bool { return c.name == name })
 }
@@ -71,7 +75,7 @@ func (s *sheet) cell(row record, r role) string {
 func (s *sheet) measures(cells []string) bool {
 	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
 		number, suffix := splitNumber(cells[i])
-		if _, ok := readNumber(number, cmp.Or(decimalMark(number), '.')); ok && (c.role == measure || c.role == values) && (suffix == "" || unitOf(suffix).name != "") {
+		if _, ok := readNumber(number, cmp.Or(decimalMark(number), '.')); ok && c.isMeasured() && (suffix == "" || unitOf(suffix).name != "") {
 			return true
 		}
 	}
@@ -140,7 +144,7 @@ func (s *sheet) settleColumn(i int) {
 	case c.role == setting && numbers == filled && fractions > 0 && !hasWord(c.name, "version"):
 		c.role = measure // so that its lack of a unit is reported
 	}
-	if (c.role == measure || c.role == values) && s.mark == 0 && points+commas > 0 {
+	if c.isMeasured() && s.mark == 0 && points+commas > 0 {
 		if s.mark = '.'; commas > points {
 			s.mark = ','
 		}
@@ -167,11 +171,13 @@ func (s *sheet) read(row record) {
 		return
 	}
 	var g *group
+	isEmpty := true
 	for i := range s.columns {
 		c := &s.columns[i]
-		if c.role != measure && c.role != values {
+		if !c.isMeasured() {
 			continue
 		}
+		isEmpty = isEmpty && row.cells[i] == ""
 		m, value, ok := s.measurement(row, c, row.cells[i])
 		if !ok {
 			// A gap holds its place, or the next launch's value would move up into it.
@@ -181,6 +187,9 @@ func (s *sheet) read(row record) {
 			g = s.results.groupOf(s.cell(row, benchmarkName), s.params(row), s.hosts(row), row.line)
 		}
 		s.results.add(g, m, size, value, row.line, s.line)
+	}
+	if isEmpty && g != nil {
+		s.results.warn(row.line, "a row without a measurement is left out")
 	}
 }
 
@@ -238,7 +247,7 @@ func (s *sheet) measurement(row record, c *column, cell string) (m metric, value
 		return m, m.unit.convert(value), len(m.name) <= longestName && len(m.unit.name) <= longestName/4
 	}
 	switch title := lines.Quote(c.title); {
-	case isMissing(cell) && !strings.EqualFold(cell, "nan"):
+	case cell == "":
 	case !ok && s.mark == 0 && decimalMark(number) == 0 && strings.ContainsAny(number, ".,"):
 		s.results.refuse(row.line, lines.Quote(cell)+" under "+title+" may have a decimal or a thousands separator; save the file with decimal points, without separators of thousands")
 	case !ok || suffix != "" && m.unit.name == "" || value < 0 && m.unit.better != "":

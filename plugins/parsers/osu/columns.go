@@ -1,6 +1,7 @@
 package osu
 
 import (
+	"slices"
 	"strings"
 
 	"benchline/plugins/parsers/internal/lines"
@@ -54,13 +55,29 @@ func numberRepeats(columns []table.Column) {
 
 // readVariants reads a column line such as "Size  old  new" under a title, which says what both columns measure.
 func (l *launch) readVariants(line *lines.Line) (layout, bool) {
-	if l == nil || l.current != nil || len(l.columns) != 2 || len(line.Fields) != 3 || line.Fields[0] != "Size" || line.Truncated || line.OpensTable() {
+	if l == nil || l.current != nil || len(l.columns) != 2 || len(line.Fields) < 3 || line.Fields[0] != "Size" || line.Truncated || line.OpensTable() {
 		return layout{}, false
 	}
 	columns := []table.Column{l.columns[0], l.columns[1], l.columns[1]}
-	columns[1].Metric, columns[2].Metric = lines.Slug(line.Fields[1]), lines.Slug(line.Fields[2])
+	columns[1].Metric, columns[2].Metric = variantNames(line)
 	columns[1].Headline, columns[2].Headline = false, false
+	numberRepeats(columns)
 	return layout{columns: columns}, columns[1].Metric != "" && columns[2].Metric != ""
+}
+
+// variantNames reads the two names after "Size". Those of several words, such as "UCX 1.14",
+// must stand more than a space apart, or start with the same word.
+func variantNames(line *lines.Line) (first, second string) {
+	words := line.Fields[1:]
+	text := strings.ReplaceAll(strings.TrimSpace(line.Text[len("Size"):]), "\t", "  ")
+	first, second, _ = strings.Cut(text, "  ")
+	if half := len(words) / 2; second == "" && len(words) == 2*half && (half == 1 || words[0] == words[half] && !slices.Contains(words[half+1:], words[0])) {
+		first, second = strings.Join(words[:half], " "), strings.Join(words[half:], " ")
+	}
+	if strings.Contains(strings.TrimSpace(second), "  ") {
+		return "", ""
+	}
+	return lines.Slug(first), lines.Slug(second)
 }
 
 // widen gives a collective the columns of -f if a row has them, as some releases leave them out of the column line.

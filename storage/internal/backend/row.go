@@ -86,7 +86,7 @@ func Derive(stored Stored, run *model.Run) (*Row, error) {
 	}
 	labelBytes := len(run.System) + len(mustJSON(run.Labels))
 	for i, curve := range run.Curves() {
-		value := codec.AppendInts(contexts.id(curve.Context), timing.Delay.Microseconds(), int64(TraitsOf(curve.Series)), int64(curve.Table))
+		value := codec.AppendInts(contexts.id(curve.Context), timing.Delay.Microseconds(), int64(traitsOf(curve.Series)), int64(curve.Table))
 		value = codec.AppendField(value, curve.Launch)
 		value = codec.AppendField(value, codec.AppendNumbers(nil, curve.Sizes))
 		id, _ := ParseSeriesID(curve.Series.ID)

@@ -54,8 +54,8 @@ func (s Span) With(other Span) Span {
 // Traits are what a curve says of its series beyond the id, with a bit for each mark.
 type Traits uint8
 
-// TraitsOf returns the traits that a curve gives its series.
-func TraitsOf(series *model.Series) (traits Traits) {
+// traitsOf returns the traits that a curve gives its series.
+func traitsOf(series *model.Series) (traits Traits) {
 	linear := series.Axis != nil && series.Axis.Scale == "linear"
 	for mark, has := range [...]bool{MarkHeadline: series.Headline, MarkHigher: series.Better == model.Higher, MarkLinear: linear} {
 		if has {
@@ -211,7 +211,7 @@ func (d *Delta) Sum(row *Row, sign int64) {
 	for _, curve := range row.Curves {
 		step := stepOf(d.Series, curve.SeriesID)
 		step.Series = curve.Series
-		step.countCurve(sign, Span{curve.Time, curve.Time, NoSpan.Received}, TraitsOf(curve.Series))
+		step.countCurve(sign, Span{curve.Time, curve.Time, NoSpan.Received}, traitsOf(curve.Series))
 	}
 	if row.Stack != nil {
 		step := stepOf(d.Stacks, StackKey{row.System, row.StackID})
