@@ -78,7 +78,7 @@ func routes() []route {
 		{get, root + "/runs/{id}", auth.Read, showRun, "Show a run", nil, nil, run},
 		{get, root + "/runs/{id}/raw", auth.Read, showRaw, "Return what was uploaded, byte for byte", nil, nil, ok(plainText)},
 		{get, root + "/runs/{id}/internals", auth.Read, showInternals, "Show the choices and the effective configuration of a run's libraries", nil, nil, ok(model.Internals{})},
-		{post, root + "/attachments", auth.Upload, attach, "Store a configuration or protocol tables once, for runs to name in info.configuration or info.protocols", nil, plainText, ok(ingest.Attachment{})},
+		{post, root + "/attachments", auth.Upload, attach, "Store a configuration or protocol tables once, for runs to name in info.configuration or info.protocols", nil, plainText, ok(model.Attachment{})},
 		{patch, root + "/runs/{id}", auth.Triage, correctRun, "Correct a run's metadata; an empty value removes its key", metadata, nil, run},
 		{post, root + "/runs/{id}/exclude", auth.Triage, excludeRun, "Keep a run out of trends, verdicts and findings", []string{"reason"}, nil, run},
 		{post, root + "/runs/{id}/include", auth.Triage, includeRun, "Undo an exclusion", nil, nil, run},

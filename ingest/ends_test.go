@@ -5,7 +5,6 @@ import (
 	"slices"
 	"testing"
 
-	"benchline/ingest"
 	"benchline/internal/lineage"
 	"benchline/internal/model"
 )
@@ -53,7 +52,7 @@ func TestAServersFileAndItsClientsAreOneLaunch(t *testing.T) {
 				run := f.upload([]byte(c.texts[i]), c.stated[i]).Run
 				stored, files = append(stored, run), append(files, sure(f.Preview(f.ctx, []byte(c.texts[i]), run.Stated, nil)))
 			}
-			ingest.JoinEnds(files)
+			lineage.JoinEnds(files)
 			sure(f.Reparse(f.ctx, stored[0].ID))
 			for i, run := range stored {
 				stored[i] = sure(f.store.Run(f.ctx, run.ID))

@@ -30,8 +30,8 @@ type draft struct {
 	// claims holds the rank of the parser that has a table at each line of the original.
 	claims map[int]int
 	points int
-	// prose is how much of the text's start is known to hold no measurement.
-	prose int
+	// preamble is how much of the text's start is known to hold no measurement.
+	preamble int
 	// rows are the runs of lines that parsers have dealt with.
 	rows  [][2]int
 	stack map[string]string
@@ -231,7 +231,7 @@ func (d *draft) warnOfNeeds() {
 
 // findStack completes the stated versions with those in the text. What the uploader states wins.
 func (d *draft) findStack() {
-	found, doubts := versions.Find(d.sieved, d.log.Modules...)
+	found, problems := versions.Find(d.sieved, d.log.Modules...)
 	if len(d.stack) > 0 {
 		found = model.OrEmpty(found)
 		maps.Copy(found, d.stack)
@@ -243,9 +243,9 @@ func (d *draft) findStack() {
 			statedMPI = max(statedMPI, component)
 		}
 	}
-	for _, doubt := range doubts {
-		if stated[doubt.Component] == "" && (doubt.Component != versions.AnyMPI || statedMPI == "") {
-			d.warn(0, doubt.Text)
+	for _, problem := range problems {
+		if stated[problem.Component] == "" && (problem.Component != versions.AnyMPI || statedMPI == "") {
+			d.warn(0, problem.Text)
 		}
 	}
 	for _, component := range slices.Sorted(maps.Keys(found)) {

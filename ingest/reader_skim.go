@@ -10,8 +10,8 @@ import (
 // leadLines is how far above a parser's first match, or the first figures, all lines reach it.
 const leadLines = 200
 
-// skim empties the lines that a parser has said it does not need: those far above
-// anything of its own, that hold none of its cues. A build's log then costs the sandbox little.
+// skim makes a long build log cheap for the sandbox.
+// Far above the parser's first match, it empties the lines that hold none of the parser's cues.
 func (d *draft) skim(parser *rankedParser) []byte {
 	text := d.text.Bytes
 	if len(parser.Cues) == 0 || !slices.ContainsFunc(parser.Match, d.sieved.Contains) {
@@ -74,12 +74,12 @@ func lineEnd(text []byte, from int) int {
 
 // firstFigures returns where the first line that looks like a measurement starts, or the text's length.
 func (d *draft) firstFigures() int {
-	for text := d.text.Bytes; d.prose < len(text); {
-		end := min(lineEnd(text, d.prose)+1, len(text))
-		if clean.LooksMeasured(text[d.prose:end]) {
+	for text := d.text.Bytes; d.preamble < len(text); {
+		end := min(lineEnd(text, d.preamble)+1, len(text))
+		if clean.LooksMeasured(text[d.preamble:end]) {
 			break
 		}
-		d.prose = end
+		d.preamble = end
 	}
-	return d.prose
+	return d.preamble
 }

@@ -27,6 +27,7 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 		{latencyTable + "Abort(605154703) on node 1 (rank 1 in comm 0): Fatal error\n", "", "Abort", false},
 		{latencyTable + "transmit(): common/shared.c:2100, ret=-5 (Input/output error)\n", "", "ret=-5", false},
 		{"$ mpirun -np 2 osu_latency\nx.c:1 UCX  ERROR no route\n$ mpirun -np 2 osu_latency\n" + latencyTable, "", "no route", false},
+		{"- name: a\n  result: Notrun\n- name: b\n  server_stdout: |\n    fi_domain(): shared.c:1, ret=-22\n", "", "line 5", false},
 		{"Unable to init the socket connection\n" + latencyTable, "", "socket", false},
 	} {
 		run := readText(t, reader, c.text, c.query)
@@ -37,6 +38,7 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 	for _, text := range []string{
 		"# OSU MPI Latency Test v7.4\n" + latencyTable,
 		latencyTable + "n1: rank 1 exited with code 0\n",
+		latencyTable + "- name:   fi_rma_bw\n  result: Notrun\n  server_stdout: |\n    fi_getinfo(): common/shared.c:1047, ret=-61 (No data available)\n",
 		"$ mpirun -np 2 osu_latency\nx.c:1 UCX  ERROR no route\n" + latencyTable,
 	} {
 		if run := readText(t, reader, text, ""); run.Status != model.Complete {

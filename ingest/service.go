@@ -100,7 +100,7 @@ func (s *Service) Upload(ctx context.Context, raw []byte, stated model.Metadata)
 	if len(stored.Tables) > 0 {
 		stored.End = run.End
 	}
-	settled, hasMoved, err := s.settle(ctx, stored)
+	moves, hasMoved, err := s.reconcile(ctx, stored)
 	if hasMoved && err == nil {
 		if stored, err = s.store.Run(ctx, run.ID); err == nil {
 			notes, err = s.notes(ctx, stored)
@@ -109,7 +109,7 @@ func (s *Service) Upload(ctx context.Context, raw []byte, stated model.Metadata)
 	if err != nil {
 		return nil, err
 	}
-	return &Receipt{stored, created, append(append(notes, settled...), short...)}, nil
+	return &Receipt{stored, created, append(append(notes, moves...), short...)}, nil
 }
 
 // Preview reads raw output as Upload would, and stores nothing. If wasm is not

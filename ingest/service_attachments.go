@@ -7,16 +7,8 @@ import (
 	"benchline/internal/model"
 )
 
-// Attachment is the answer to an attachment's upload.
-type Attachment struct {
-	// ID goes in a run's info.configuration or info.protocols.
-	ID       string `json:"id"`
-	Choices  int    `json:"choices"`
-	Settings int    `json:"settings"`
-}
-
 // Attach stores a library's account of itself, once for all the runs that name it.
-func (s *Service) Attach(ctx context.Context, text []byte) (*Attachment, error) {
+func (s *Service) Attach(ctx context.Context, text []byte) (*model.Attachment, error) {
 	if len(text) > model.MostAttachmentBytes {
 		return nil, model.Errorf(model.ErrTooLarge, "the attachment is larger than the limit of %s; leave out the lines that repeat", model.Size(model.MostAttachmentBytes))
 	}
@@ -30,5 +22,6 @@ func (s *Service) Attach(ctx context.Context, text []byte) (*Attachment, error) 
 	if run.Internals == nil {
 		return nil, model.Errorf(model.ErrInvalid, "the text holds no configuration and no protocol table; send what ucx_info -c or ompi_info --all --parsable prints")
 	}
-	return &Attachment{model.AttachmentID(text), len(run.Internals.Choices), len(run.Internals.Settings)}, s.store.PutAttachment(ctx, text, run.Internals)
+	receipt := model.Attachment{ID: model.AttachmentID(text), Choices: len(run.Internals.Choices), Settings: len(run.Internals.Settings)}
+	return &receipt, s.store.PutAttachment(ctx, text, run.Internals)
 }

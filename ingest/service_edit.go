@@ -37,7 +37,7 @@ func (s *Service) Correct(ctx context.Context, id, by string, changes url.Values
 	if err != nil {
 		return nil, err
 	}
-	if _, hasMoved, err := s.settle(ctx, run); err != nil || !hasMoved {
+	if _, hasMoved, err := s.reconcile(ctx, run); err != nil || !hasMoved {
 		return run, err
 	}
 	return s.store.Run(ctx, id)

@@ -24,13 +24,14 @@ type fixture struct {
 	ctx   context.Context
 }
 
-func newFixture(t *testing.T) fixture {
+func newFixture(t *testing.T) fixture { return fixtureOn(t, storetest.Open(t)) }
+
+func fixtureOn(t *testing.T, store *storage.Store) fixture {
 	host, err := plugins.NewHost(t.Context(), plugins.Options{CacheDir: plugins.DefaultCacheDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { host.Close() })
-	store := storetest.Open(t)
 	return fixture{sure(ingest.NewService(t.Context(), ingest.ServiceOptions{Store: store, Host: host, Logger: slog.New(slog.DiscardHandler)})), t, store, t.Context()}
 }
 

@@ -11,11 +11,12 @@ import (
 	"benchline/storage"
 )
 
-// firstDay is how long today's collector can show that a setting of the first one was several. Later, it is a change.
+// The first release's collector left some labels unrecorded. Its runs are given those that today's records for the same command.
+
+// firstDay is how long after that first record a different one makes the imputation ambiguous. Later, it is a change of setting.
 const firstDay = 24 * time.Hour
 
-// imputation is what the first collector's runs of one setting are taken to have had, of what it did not record.
-// That is what today's collector records for the setting on its first day.
+// imputation holds the labels that are assumed for the first collector's runs of one setting.
 type imputation struct {
 	// List is as launch.Unrecorded gives it, and Since is the time of the earliest run with it.
 	List  string    `json:"list,omitempty"`

@@ -62,7 +62,7 @@ func (s *Service) Upgrade(ctx context.Context) error {
 				changed.Add(1)
 			}
 			if result.run != nil && result.err == nil {
-				_, _, result.err = s.settle(ctx, result.run)
+				_, _, result.err = s.reconcile(ctx, result.run)
 			}
 			return result.err
 		})
@@ -131,8 +131,8 @@ func isUnreadable(err error) bool {
 	return errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrTooLarge) || errors.Is(err, model.ErrDamaged) || errors.Is(err, model.ErrInvalid)
 }
 
-// settle brings a run that was just stored into one series with those that it belongs with. It reports whether any may have moved.
-func (s *Service) settle(ctx context.Context, run *model.Run) (notes []string, hasMoved bool, err error) {
+// reconcile brings a run that was just stored into one series with those that it belongs with. It reports whether any may have moved.
+func (s *Service) reconcile(ctx context.Context, run *model.Run) (notes []string, hasMoved bool, err error) {
 	note, err := s.impute(ctx, run)
 	if err != nil {
 		return nil, false, err
@@ -140,8 +140,8 @@ func (s *Service) settle(ctx context.Context, run *model.Run) (notes []string, h
 	if note != "" {
 		notes = []string{note}
 	}
-	met, err := s.meetOtherEnd(ctx, run)
-	return notes, met || note != "", err
+	paired, err := s.pairEnds(ctx, run)
+	return notes, paired || note != "", err
 }
 
 // readAsBefore reads a run with the installed plugins that read it last, active or not.

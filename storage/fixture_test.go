@@ -13,10 +13,14 @@ import (
 	"strings"
 	"testing"
 
+	"go.etcd.io/bbolt"
+
 	"benchline/internal/site/archive"
 	"benchline/internal/test/storetest"
 	"benchline/internal/test/testenv"
 	"benchline/storage"
+	"benchline/storage/internal/backend"
+	"benchline/storage/internal/codec"
 )
 
 // The fixtures are a folder's database and its backup, as a server wrote them in
@@ -107,4 +111,20 @@ func TestAServerStillUnderstandsTheRecordsOfFormatOne(t *testing.T) {
 			t.Errorf("%s lacks %s: %.1000s", path, want, got)
 		}
 	}
+}
+
+// TestFormatOneIsReadWhole shows that what is rebuilt equals what a restore derives.
+func TestDerivedDataOfFormatOneIsRebuiltOnOpening(t *testing.T) {
+	folder := fixtureFolder(t)
+	derivedFormat := func() (format int64) {
+		sample{path: filepath.Join(folder.Dir, "benchline.db")}.edit(t, "meta", func(b *bbolt.Bucket) error {
+			format = codec.NewReader(b.Get([]byte("index-format"))).Int()
+			return nil
+		})
+		return format
+	}
+	equal(t, "the fixture's derived format", derivedFormat(), 1)
+	ok(t, storetest.OpenAt(t, folder).Close())
+	equal(t, "the derived format", derivedFormat(), backend.IndexFormat)
+	verifies(t, folder)
 }

@@ -63,8 +63,8 @@ func (m *metadataFlags) where() cienv.Context {
 
 // warnOfMainLine is for a command that is about to store runs.
 func (m *metadataFlags) warnOfMainLine(messages io.Writer) {
-	if doubt := m.where().Doubt; doubt != "" && m.entries["branch"] == "" {
-		fmt.Fprintln(messages, words.Printable("warning: these runs will join the main line, though "+doubt+
+	if warning := m.where().Warning; warning != "" && m.entries["branch"] == "" {
+		fmt.Fprintln(messages, words.Printable("warning: these runs will join the main line, though "+warning+
 			"; give --branch and --commit, or --branch main if that is right"))
 	}
 }

@@ -48,7 +48,7 @@ func (c *Call) addHostfile(name string) {
 		return
 	}
 	bare := map[string]int{}
-	for line := range strings.Lines(c.site.ReadFile(name, c.Env)) {
+	for line := range strings.FieldsFuncSeq(c.site.ReadFile(name, c.Env), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line, _, _ = strings.Cut(line, "#")
 		fields := strings.Fields(line)
 		if len(fields) == 0 {

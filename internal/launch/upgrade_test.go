@@ -19,6 +19,8 @@ func TestAnOlderCollectorsRunJoinsTodaysSeries(t *testing.T) {
 		{"aprun -n 4 -N 2 osu_bw -m 8", "label.args=-n 4 -N 2 osu_bw -m 8&info.hosts=login", "args=-m 8, nodes=2, ranks-per-node=2, ranks=4"},
 		{"export MPICH_A=1; mpirun -np $N -H a:2,b:2 osu_bw -m $N | cat", "param.ranks=2&label.nodes=2&label.args=-m 2&info.hosts=a,b", "MPICH_A=1, args=-m 2, ranks=2"},
 		{"mpirun -np 2 --mca btl_tcp_if_include $IF osu_bw", "param.ranks=2&info.OMPI_MCA_btl_tcp_if_include=eth0", "OMPI_MCA_btl_tcp_if_include=eth0, ranks=2"},
+		{"fi_msg_bw -m -p tcp n1", "label.args=-m -p tcp n1", "args=-p tcp"},
+		{"apptainer exec a.sif mpirun -np 2 osu_bw", "label.args=exec a.sif mpirun -np 2 osu_bw", "container=a.sif, ranks=2"},
 		// What a user stated or dropped stands.
 		{"mpirun -np 2 -H a:2,b:2 --mca btl_tcp_if_include ib0 osu_bw -m 8", "param.ranks=2&label.nodes=7&info.hosts=a,b", "nodes=7, ranks=2"},
 		// Today's collector has had the last word already.

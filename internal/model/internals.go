@@ -137,3 +137,11 @@ func (r *Run) Description() Description {
 	origin.Internals = r.Internals
 	return Description{origin, r.System, OrEmpty(r.Labels)}
 }
+
+// Attachment is the answer to an attachment's upload.
+type Attachment struct {
+	// ID goes in a run's info.configuration or info.protocols.
+	ID       string `json:"id"`
+	Choices  int    `json:"choices"`
+	Settings int    `json:"settings"`
+}

@@ -16,6 +16,14 @@ func ToUTF8(file []byte) []byte {
 // DecodeText reads a file that people wrote. What is not text in it becomes U+FFFD.
 func DecodeText(file []byte) string { return string(bytes.ToValidUTF8(ToUTF8(file), []byte("\uFFFD"))) }
 
+// LineEnd is the byte by which a text's lines are numbered: LF, or CR if it has no LF at all.
+func LineEnd(text []byte) byte {
+	if bytes.IndexByte(text, '\n') < 0 {
+		return '\r'
+	}
+	return '\n'
+}
+
 // IsArchive reports whether bytes start as a tar or a zip archive does.
 func IsArchive(start []byte) bool {
 	const tarMagic = 257

@@ -42,7 +42,8 @@ func Compare(ctx context.Context, read Reader, text []byte, request analysis.Req
 	if len(run.Tables) == 0 {
 		return nil, nil, model.Errorf(model.ErrInvalid, "the text holds no table to compare: %s", whyEmpty(run))
 	}
-	lines := strings.Split(string(model.ToUTF8(text)), "\n")
+	text = model.ToUTF8(text)
+	lines := strings.Split(string(text), string(model.LineEnd(text)))
 	launches := slices.DeleteFunc(launchesOf(run, lines), func(l *launched) bool {
 		return request.Benchmark != "" && l.benchmark != "" && l.benchmark != request.Benchmark
 	})

@@ -3,13 +3,12 @@ package site
 import (
 	"context"
 
-	"benchline/ingest"
 	"benchline/internal/model"
 	"benchline/internal/site/auth"
 )
 
 // AddAttachment stores a text that runs may name. It belongs to no system: its id is its hash, and only a run's reader sees it.
-func (v *View) AddAttachment(ctx context.Context, text []byte) (*ingest.Attachment, error) {
+func (v *View) AddAttachment(ctx context.Context, text []byte) (*model.Attachment, error) {
 	if err := v.Require(auth.Upload); err != nil {
 		return nil, err
 	}

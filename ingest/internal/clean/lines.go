@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+
+	"benchline/internal/model"
 )
 
 const escape = 0x1b
@@ -26,10 +28,7 @@ type line struct {
 // launcher's tag in mid-line, but neither starts a new line of the original
 // unless the text has no LF at all.
 func eachLine(text []byte, visit func(line)) {
-	end := byte('\n')
-	if bytes.IndexByte(text, end) < 0 {
-		end = '\r'
-	}
+	end := model.LineEnd(text)
 	var scratch []byte
 	for number := 1; len(text) > 0; number++ {
 		whole, rest, ended := bytes.Cut(text, []byte{end})

@@ -27,7 +27,7 @@ const (
 	Complaint
 )
 
-// Crash is the most telling message in a stretch of a log.
+// Crash is the most specific message in a stretch of a log.
 type Crash struct {
 	Kind Kind
 	// Stretch is the index of the boundary that the message follows, or -1.
@@ -66,7 +66,7 @@ func Find(sieved *sieve.Text, tables, commands []int) []Crash {
 			length += len(firstLine(text[length:]))
 		}
 		tableFollows := nextTable < nextCommand
-		if crash, ok := mostTelling(text[:length], present); ok {
+		if crash, ok := firstMatch(text[:length], present); ok {
 			// After a command, a message is about its launch, which may have survived a complaint if it printed a table.
 			if echoed && (!tableFollows || crash.Kind != Complaint && crash.Kind != Notice) {
 				crash.Kind = NeverStarted
@@ -104,7 +104,7 @@ func firstLine(text []byte) []byte {
 	return text
 }
 
-func mostTelling(text []byte, present []*sign) (Crash, bool) {
+func firstMatch(text []byte, present []*sign) (Crash, bool) {
 	for _, s := range present {
 		for from := 0; ; {
 			at := bytes.Index(text[from:], []byte(s.text))

@@ -29,9 +29,9 @@ const (
 	ruleBudget = 2 << 20
 )
 
-// Find returns the versions that text states beyond doubt, by canonical
-// component, and its doubts about others. modules are those that its job script loads.
-func Find(text *sieve.Text, modules ...string) (stack map[string]string, doubts []Doubt) {
+// Find returns the versions that text states unambiguously, by canonical
+// component, and its problems with others. modules are those that its job script loads.
+func Find(text *sieve.Text, modules ...string) (stack map[string]string, problems []Problem) {
 	var f findings
 	for i := range rules {
 		if text.Contains(rules[i].trigger) {
@@ -47,10 +47,10 @@ func Find(text *sieve.Text, modules ...string) (stack map[string]string, doubts 
 	return f.settle()
 }
 
-// Doubt says why no version of a component is recorded.
-type Doubt struct{ Component, Text string }
+// Problem says why no version of a component is recorded.
+type Problem struct{ Component, Text string }
 
-// AnyMPI is the component of a doubt about which implementation of MPI ran.
+// AnyMPI is the component of a problem with which implementation of MPI ran.
 const AnyMPI = "mpi"
 
 type evidence struct {
@@ -60,11 +60,11 @@ type evidence struct {
 
 type findings struct {
 	components map[string]evidence
-	doubts     []Doubt
+	problems   []Problem
 }
 
-func (f *findings) doubt(component, format string, args ...any) {
-	f.doubts = append(f.doubts, Doubt{component, fmt.Sprintf(format, args...)})
+func (f *findings) warn(component, format string, args ...any) {
+	f.problems = append(f.problems, Problem{component, fmt.Sprintf(format, args...)})
 }
 
 func (f *findings) apply(r *rule, text []byte) {
@@ -87,7 +87,7 @@ func (f *findings) apply(r *rule, text []byte) {
 			}
 			component, version := r.read(groups)
 			if from+match[len(match)-1] == len(text) && known(component) != "" {
-				f.doubt(known(component), "the text stops at version %s of %s, which may be cut short and is not recorded; end the line, or state the version", version, component)
+				f.warn(known(component), "the text stops at version %s of %s, which may be cut short and is not recorded; end the line, or state the version", version, component)
 				continue
 			}
 			f.add(component, version, r.strength)
@@ -132,9 +132,9 @@ func (f *findings) add(name, version string, s strength) {
 	}
 }
 
-func (f *findings) settle() (map[string]string, []Doubt) {
+func (f *findings) settle() (map[string]string, []Problem) {
 	if len(f.components) == 0 {
-		return nil, f.doubts
+		return nil, f.problems
 	}
 	f.keepOneMPI()
 	stack := map[string]string{}
@@ -142,11 +142,11 @@ func (f *findings) settle() (map[string]string, []Doubt) {
 		if versions := f.components[component].versions; len(versions) == 1 {
 			stack[component] = versions[0]
 		} else {
-			f.doubt(component, "the text names %s %s, so none is recorded; keep one version's launches in a file, or add --stack %s=VERSION",
+			f.warn(component, "the text names %s %s, so none is recorded; keep one version's launches in a file, or add --stack %s=VERSION",
 				words.Component(component), strings.Join(versions, " and "), component)
 		}
 	}
-	return stack, f.doubts
+	return stack, f.problems
 }
 
 // keepOneMPI drops the implementations that were merely installed beside the one that ran.
@@ -166,7 +166,7 @@ func (f *findings) keepOneMPI() {
 		return model.IsMPI(component) && (len(rivals) > 1 || component != rivals[0])
 	})
 	if len(rivals) > 1 {
-		f.doubt(AnyMPI, "the text names %s without saying which ran, so none is recorded; add --stack %s=VERSION", strings.Join(rivals, " and "), rivals[0])
+		f.warn(AnyMPI, "the text names %s without saying which ran, so none is recorded; add --stack %s=VERSION", strings.Join(rivals, " and "), rivals[0])
 	}
 }
 

@@ -23,8 +23,8 @@ type Context struct {
 	Slots string
 	// Nodes and Tasks are the size of Slurm's allocation.
 	Nodes, Tasks int
-	// Doubt says why a job that seems to be of the main line may not be.
-	Doubt string
+	// Warning says why a job that seems to be of the main line may not be.
+	Warning string
 }
 
 // Detect reads the variables through getenv, and in a CI job may ask git what is checked out.
@@ -49,9 +49,9 @@ func detect(getenv func(string) string, checkedOut func() string) Context {
 	case getenv("JENKINS_URL") != "" || strings.HasPrefix(getenv("BUILD_TAG"), "jenkins-"):
 		c = jenkins(getenv, checkedOut)
 	case inOtherCI(getenv):
-		c.Doubt = "this CI system is not one that Benchline knows"
+		c.Warning = "this CI system is not one that Benchline knows"
 	}
-	c.Doubt = cmp.Or(c.Doubt, c.disagreement(checkedOut))
+	c.Warning = cmp.Or(c.Warning, c.disagreement(checkedOut))
 	// One CI job may submit many batch jobs, and those are what share nodes.
 	if id := cmp.Or(getenv("SLURM_JOB_ID"), getenv("SLURM_JOBID")); id != "" {
 		c.Job = jobName("slurm", getenv("SLURM_CLUSTER_NAME"), id, getenv("SLURM_RESTART_COUNT"))

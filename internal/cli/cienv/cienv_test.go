@@ -41,8 +41,8 @@ func TestEachSystemsVariablesAreReadAndAForkStaysOffTheMainLine(t *testing.T) {
 	hub, lab := on("github-9-2-bench-n1", "https://git.test/o/r/actions/runs/9"), on("gitlab-5", "https://git.test/j/5")
 	dev := on("azure-4-j-1", "https://dev.test/o/p/_build/results?buildId=4")
 	jenkins := on("jenkins-ucx-3-n1", "https://ci.test/job/ucx/3")
-	doubting := func(c Context, doubt string) Context {
-		c.Doubt = doubt
+	warned := func(c Context, warning string) Context {
+		c.Warning = warning
 		return c
 	}
 	for _, c := range []struct {
@@ -50,9 +50,9 @@ func TestEachSystemsVariablesAreReadAndAForkStaysOffTheMainLine(t *testing.T) {
 		want      Context
 	}{
 		{"CI=false HEAD=ccc", Context{}},
-		{"CI=true", Context{Doubt: "this CI system is not one that Benchline knows"}},
+		{"CI=true", Context{Warning: "this CI system is not one that Benchline knows"}},
 		{github + "GITHUB_REF=refs/heads/main HEAD=aaa", hub("main", "aaa", "")},
-		{github + "GITHUB_REF=refs/heads/main HEAD=ccc", doubting(hub("main", "aaa", ""), "the CI system names the commit aaa, but ccc is checked out")},
+		{github + "GITHUB_REF=refs/heads/main HEAD=ccc", warned(hub("main", "aaa", ""), "the CI system names the commit aaa, but ccc is checked out")},
 		{github + "GITHUB_REF=refs/heads/fix HEAD=ccc", hub("fix", "aaa", "")},
 		{github + "HEAD=ccc" + payload(comment, `{"issue": {"number": 7, "pull_request": {"url": "x"}}}`), hub("pr/7", "ccc", "7")},
 		{github + payload(comment, `{"issue": {"number": 7}}`), hub("main", "aaa", "")},
@@ -72,7 +72,7 @@ func TestEachSystemsVariablesAreReadAndAForkStaysOffTheMainLine(t *testing.T) {
 		{build + "BRANCH_NAME=PR-7 CHANGE_ID=7 CHANGE_BRANCH=fix CHANGE_FORK=vendor", jenkins("pr/7", "aaa", "7")},
 		{build + "GIT_BRANCH=master ghprbPullId=7 ghprbActualCommit=bbb", jenkins("pr/7", "bbb", "7")},
 		{build + "GIT_BRANCH=origin/main GERRIT_CHANGE_NUMBER=7", jenkins("pr/7", "aaa", "7")},
-		{build, doubting(jenkins("", "aaa", ""), "Jenkins names no branch for this job")},
+		{build, warned(jenkins("", "aaa", ""), "Jenkins names no branch for this job")},
 		{gitlab + "CI_COMMIT_BRANCH=main CI_EXTERNAL_PULL_REQUEST_IID=7", lab("pr/7", "aaa", "7")},
 		{github + "GITHUB_REF=refs/heads/release/1.x", hub("release/1.x", "aaa", "")},
 		{github + "GITHUB_REF=refs/tags/v1.8.1", hub("", "aaa", "")},

@@ -35,7 +35,7 @@ func jenkins(getenv func(string) string, checkedOut func() string) Context {
 		c.Branch = branchOf(strings.TrimPrefix(strings.TrimPrefix(getenv("GIT_BRANCH"), "refs/remotes/"), "origin/"))
 		return c
 	default:
-		c.Doubt = "Jenkins names no branch for this job"
+		c.Warning = "Jenkins names no branch for this job"
 		return c
 	}
 	c.Branch = requestBranch(source, c.PullRequest, fork)

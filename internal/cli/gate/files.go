@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"benchline/analysis"
-	"benchline/ingest"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
 	"benchline/internal/launch"
+	"benchline/internal/lineage"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -155,7 +155,7 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	ingest.JoinEnds(all)
+	lineage.JoinEnds(all)
 	var unparsed []string
 	for i, run := range all {
 		if run.Status == model.Unparsed {

@@ -37,17 +37,20 @@ func TestAPasteIsJudgedHoweverItHoldsItsVariants(t *testing.T) {
 		text, says string
 		verdict    model.Verdict
 	}{
-		"in turn":            {text: fast + slow},
-		"after, then before": {text: "**After**\n" + slow + "**Before**\n" + fast},
-		"side by side":       {text: "# OSU MPI Latency Test v7.4    # OSU MPI Latency Test v7.4\n8  10.00                       8  20.00\n", says: "left"},
-		"a column each":      {text: "size | zeta (us) | alpha (us)\n8 | 10 | 20\n", says: "zeta"},
-		"new, then old":      {text: "size,new (us),old (us),diff (us)\n8,20,10,10\n"},
-		"under OSU's title":  {text: "# OSU MPI Latency Test v7.4\n# Size  1.9  1.10\n8  10.00  20.00\n"},
-		"a version column":   {text: "test,ucx,time (us)\na,1.15,10\na,1.16,20\n"},
-		"other commands":     {text: "$ mpirun -np 2 -x UCX_TLS=rc osu_latency\n" + fast + "$ mpirun -np 2 -x UCX_TLS=tcp osu_latency\n" + slow, says: "only head has `-x UCX_TLS=tcp`"},
-		"other versions":     {text: "# Library version: 1.15.0\n" + pastedLaunches(1) + "# Library version: 1.16.0\n" + pastedLaunches(2), says: "ucx:1.16.0", verdict: model.Regression},
-		"captions":           {text: "Open MPI 4\n" + pastedLaunches(1) + "Open MPI 5\n" + pastedLaunches(2), says: "Open MPI 5", verdict: model.Regression},
-		"NCCL":               {text: fmt.Sprintf(nccl+nccl, 10.0, 4.0, 20.0, 2.0)},
+		"in turn":             {text: fast + slow},
+		"after, then before":  {text: "**After**\n" + slow + "**Before**\n" + fast},
+		"CR line ends":        {text: strings.ReplaceAll("After\n"+slow+"Before\n"+fast, "\n", "\r")},
+		"names of two words":  {text: "# OSU MPI Latency Test v7.4\n# Size  UCX 1.14  UCX 1.15\n8  10.00  20.00\n", says: "ucx_1_14"},
+		"names a space apart": {text: "# OSU MPI Latency Test v7.4\n# Size Open MPI 4 Open MPI 5\n8  10.00  20.00\n", says: "open_mpi_5"},
+		"side by side":        {text: "# OSU MPI Latency Test v7.4    # OSU MPI Latency Test v7.4\n8  10.00                       8  20.00\n", says: "left"},
+		"a column each":       {text: "size | zeta (us) | alpha (us)\n8 | 10 | 20\n", says: "zeta"},
+		"new, then old":       {text: "size,new (us),old (us),diff (us)\n8,20,10,10\n"},
+		"under OSU's title":   {text: "# OSU MPI Latency Test v7.4\n# Size  1.9  1.10\n8  10.00  20.00\n"},
+		"a version column":    {text: "test,ucx,time (us)\na,1.15,10\na,1.16,20\n"},
+		"other commands":      {text: "$ mpirun -np 2 -x UCX_TLS=rc osu_latency\n" + fast + "$ mpirun -np 2 -x UCX_TLS=tcp osu_latency\n" + slow, says: "only head has `-x UCX_TLS=tcp`"},
+		"other versions":      {text: "# Library version: 1.15.0\n" + pastedLaunches(1) + "# Library version: 1.16.0\n" + pastedLaunches(2), says: "ucx:1.16.0", verdict: model.Regression},
+		"captions":            {text: "Open MPI 4\n" + pastedLaunches(1) + "Open MPI 5\n" + pastedLaunches(2), says: "Open MPI 5", verdict: model.Regression},
+		"NCCL":                {text: fmt.Sprintf(nccl+nccl, 10.0, 4.0, 20.0, 2.0)},
 	} {
 		result, err := comparePasted(t, c.text)
 		if err != nil || len(result.Series) != 1 {

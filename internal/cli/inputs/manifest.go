@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -170,8 +171,7 @@ func (m *manifestReader) readRow(cells []string) (file File, err error) {
 		case strings.HasPrefix(key, "stack.") && mangledVersion.MatchString(cell):
 			err = model.Errorf(model.ErrInvalid, "%q looks like a version that a spreadsheet turned into a date or a number; format the column as text, and type it again", cell)
 		case key == "param.ranks" || key == "label.nodes" || key == "exit_code":
-			// A data frame writes 2.0 in a column with gaps.
-			err = file.Stated.Add(key, strings.TrimSuffix(cell, ".0"))
+			err = addWhole(&file.Stated, key, cell)
 		default:
 			err = file.Stated.Add(key, cell)
 		}
@@ -205,6 +205,14 @@ func (m *manifestReader) findFile(name string) (string, error) {
 		err = cmp.Or(err, explain(name, statErr))
 	}
 	return "", fmt.Errorf("%w, which starts from the manifest's folder", err)
+}
+
+// addWhole reads a count, which a data frame writes as 2.0 and a spreadsheet may write as 2.00E+00.
+func addWhole(stated *model.Metadata, key, cell string) error {
+	if number, err := strconv.ParseFloat(cell, 64); err == nil && number == float64(int32(number)) {
+		cell = strconv.Itoa(int(number))
+	}
+	return stated.Add(key, cell)
 }
 
 // addSettings reads labels written as "UCX_TLS=self,tcp mode=Debug".

@@ -33,6 +33,7 @@ func TestAManifestMeansTheSameHoweverItWasSaved(t *testing.T) {
 		"title, margin": "Runs, March\n\n\t" + replace("\n", "\n\t\t\n\t"),
 		"headings":      replace("file\tucx", "File Name\tOpenUCX version", "started_at", " Started At\u00a0"),
 		"data frame":    replace("\t2\t\t", "\t2.0\tNaN\t", "runs/", `runs\`),
+		"exponents":     replace("\t2\t", "\t2.00E+00\t"),
 		"US dates":      replace("2026-03-14T09:30:00Z", "3/14/2026 10:30 AM", "2026-03-02T09:30:00Z", "3/2/2026 10:30"),
 		"UK dates":      replace("2026-03-14T09:30:00Z", "14/03/2026 10:30:00", "2026-03-02T09:30:00Z", "02/03/2026 10:30:00"),
 		"German dates":  replace("2026-03-14T09:30:00Z", "14.03.2026 10:30", "2026-03-02T09:30:00Z", "02.03.26 10:30"),

@@ -19,8 +19,8 @@ const (
 type internals struct {
 	model.Internals
 	seen map[model.LibraryChoice]bool
-	// disputed holds the settings that the text gives two values.
-	disputed map[string]bool
+	// conflicting holds the settings that the text gives two values.
+	conflicting map[string]bool
 }
 
 func (d *Decoder) choice(fields [][]byte) error {
@@ -72,14 +72,14 @@ func (d *Decoder) setting(fields [][]byte) error {
 	}
 	in, value := &d.internals, prose(fields[2], maxValueBytes)
 	if in.Settings == nil {
-		in.Settings, in.disputed = map[string]string{}, map[string]bool{}
+		in.Settings, in.conflicting = map[string]string{}, map[string]bool{}
 	}
 	switch first, known := in.Settings[setting]; {
-	case in.disputed[setting] || known && first == value:
+	case in.conflicting[setting] || known && first == value:
 	case known:
-		in.disputed[setting] = true
+		in.conflicting[setting] = true
 		delete(in.Settings, setting)
-	case len(in.Settings)+len(in.disputed) == maxSettings:
+	case len(in.Settings)+len(in.conflicting) == maxSettings:
 		return fmt.Errorf("a text may hold %d settings; report fewer", maxSettings)
 	default:
 		in.Settings[setting] = value

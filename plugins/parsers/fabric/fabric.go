@@ -231,7 +231,7 @@ func (p *parser) readRow(l *lines.Line, fields []string) bool {
 	if p.views.Last().Columns[seconds+1].Unit != "MB/s" {
 		figures = nil
 	}
-	size, exact := printed.settle(figures, p.in.Hint("size"), p.size)
+	size, exact := printed.resolve(figures, p.in.Hint("size"), p.size)
 	fields = slices.Clone(fields)
 	fields[0] = strconv.FormatFloat(size, 'f', 0, 64)
 	if !p.views.Read(l, fields) {

@@ -8,25 +8,25 @@ import (
 	"benchline/plugins/sdk"
 )
 
-// cutSize is what a size such as 1.5k or 11k can stand for. The suffix is
+// truncatedSize is what a size such as 1.5k or 11k can stand for. The suffix is
 // binary, and the digits are cut off: after one decimal, and from 10 up after none.
-type cutSize struct{ least, limit float64 }
+type truncatedSize struct{ least, limit float64 }
 
-func readSize(text string) (cutSize, bool) {
+func readSize(text string) (truncatedSize, bool) {
 	text, scale := lines.CutBinarySuffix(text)
 	number, ok := sdk.Number(text)
 	if !ok || number < 0 || scale == 1 && !lines.IsWhole(text) {
-		return cutSize{}, false
+		return truncatedSize{}, false
 	}
 	step := scale
 	if scale > 1 && (number < 10 || strings.Contains(text, ".")) {
 		step /= 10
 	}
-	return cutSize{math.Ceil(number * scale), number*scale + step}, true
+	return truncatedSize{math.Ceil(number * scale), number*scale + step}, true
 }
 
-// settle picks the size from those that were stated, or else from the row's bandwidth and time, which lead figures.
-func (s cutSize) settle(figures []string, stated ...string) (size float64, exact bool) {
+// resolve picks the size from those that were stated, or else from the row's bandwidth and time, which lead figures.
+func (s truncatedSize) resolve(figures []string, stated ...string) (size float64, exact bool) {
 	for _, text := range stated {
 		if asked, ok := readSize(strings.ToLower(text)); ok && asked.least >= s.least && asked.least < s.limit {
 			return asked.least, true

@@ -190,7 +190,7 @@ func (d *delimited) readRow(row record, truncated bool) bool {
 		}
 		d.last.note(last)
 		d.candidates = nil
-		d.results.report.Account(row.line)
+		d.results.report.MarkRead(row.line)
 		d.sheet.add(row)
 	}
 	return true
@@ -241,7 +241,7 @@ func (d *delimited) end() {
 
 func (d *delimited) endSheet() {
 	if d.sheet != nil {
-		d.sheet.settle()
+		d.sheet.flush()
 		d.sheet = nil
 	}
 }

@@ -34,7 +34,7 @@ func readJSON(in *sdk.Input, r *results) {
 		r.out.Warning(in.Line(), "the JSON "+d.Fault)
 	}
 	for _, s := range f.order {
-		s.settle()
+		s.flush()
 	}
 }
 

@@ -26,7 +26,7 @@ type sheet struct {
 	// mark is the decimal mark, or 0 while nothing shows it. usualMark is what the format leads one to expect.
 	mark, usualMark byte
 	sample          []record
-	settled         bool
+	inferred        bool
 }
 
 func newSheet(r *results, line int, titles []string) *sheet {
@@ -84,15 +84,16 @@ func (s *sheet) measures(cells []string) bool {
 
 // add takes a row with a cell for each column.
 func (s *sheet) add(row record) {
-	if s.settled {
+	if s.inferred {
 		s.read(row)
 	} else if s.sample = append(s.sample, row); len(s.sample) == sampleRows {
-		s.settle()
+		s.flush()
 	}
 }
 
-func (s *sheet) settle() {
-	if s.settled {
+// flush infers the columns from the sample, once, and reads its rows.
+func (s *sheet) flush() {
+	if s.inferred {
 		return
 	}
 	if s.has("base") && s.has("head") && (s.has("verdict") || s.has("change")) {
@@ -101,16 +102,16 @@ func (s *sheet) settle() {
 	s.findHosts()
 	s.findSizes()
 	for i := range s.columns {
-		s.settleColumn(i)
+		s.inferColumn(i)
 	}
-	s.mark, s.settled = cmp.Or(s.mark, s.usualMark), true
+	s.mark, s.inferred = cmp.Or(s.mark, s.usualMark), true
 	for _, row := range s.sample {
 		s.read(row)
 	}
 	s.sample = nil
 }
 
-func (s *sheet) settleColumn(i int) {
+func (s *sheet) inferColumn(i int) {
 	c := &s.columns[i]
 	var filled, numbers, fractions, withUnit, points, commas int
 	for _, row := range s.sample {

@@ -234,7 +234,7 @@ func (p *parser) readRow(l *lines.Line) {
 			if row == nil {
 				return
 			}
-			p.report.Account(l.Number)
+			p.report.MarkRead(l.Number)
 			if last := t.Columns[len(row)-1]; last.Kind == table.Decimal && last.Metric == "" && row[len(row)-1] != 0 {
 				t.Fail("validation failed: " + lines.Quote(l.Text))
 			} else if !p.spoiled {
@@ -250,7 +250,7 @@ func (p *parser) endLaunch(finished bool) {
 	// Release 2 has no last line.
 	if t := p.current; t != nil && !finished && p.launch.version != "" && !strings.HasPrefix(p.launch.version, "2.") {
 		const unfinished = `the output stops without "All processes entering MPI_Finalize"`
-		if t.Settle(); t.Rows() > 0 && (t.LastSize() == p.launch.largest || t.LastSize() == sdk.NoSize) {
+		if t.Finish(); t.Rows() > 0 && (t.LastSize() == p.launch.largest || t.LastSize() == sdk.NoSize) {
 			p.report.WarnOnce(t.Line, unfinished+", though this table is whole")
 		} else if t.Rows() > 0 {
 			t.Unreadable(unfinished)
@@ -274,7 +274,7 @@ func (p *parser) writeCurrent() {
 	t := p.current
 	p.current = nil
 	p.launch.tables++
-	t.Settle()
+	t.Finish()
 	p.describe(t)
 	p.settleMegabyte(t)
 	if len(t.Columns) == 0 || t.Columns[0].Unit != groupColumn || t.Rows() == 0 {

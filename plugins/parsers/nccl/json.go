@@ -56,7 +56,7 @@ func (p *parser) readJSON(in *sdk.Input, out *sdk.Output) {
 		run.Fail("validation failed: values are out of bounds")
 	}
 	for ; line <= in.Line(); line++ {
-		p.report.Account(line)
+		p.report.MarkRead(line)
 	}
 	if run.last == nil {
 		run.Unreadable("the JSON holds no result")

@@ -242,7 +242,7 @@ func (p *parser) readPiece(l *lines.Line) {
 	if !run.open || !run.row.extend(fields, run.layout) {
 		return
 	}
-	if p.report.Account(l.Number); len(run.row.values) < len(run.columns) {
+	if p.report.MarkRead(l.Number); len(run.row.values) < len(run.columns) {
 		return
 	}
 	if l.Truncated && run.columns[len(run.columns)-1].Metric != "" {

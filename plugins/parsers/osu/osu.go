@@ -47,7 +47,7 @@ type parser struct {
 	echo      lines.Echo
 	placement lines.Placement
 	launch    *launch
-	known     map[string]*known
+	headings  map[string]*headingLine
 	traits    map[string]*traits
 	// workers are thread and process counts, which may come before their title.
 	workers [][2]string
@@ -56,7 +56,7 @@ type parser struct {
 }
 
 func parse(in *sdk.Input, out *sdk.Output) {
-	p := parser{report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf), known: map[string]*known{}, traits: map[string]*traits{}}
+	p := parser{report: table.NewReport(in, out), echo: lines.NewEcho(in, commandOf, settingsOf), headings: map[string]*headingLine{}, traits: map[string]*traits{}}
 	defer p.report.Close()
 	if hint := in.Hint("benchmark"); strings.HasPrefix(hint, "osu_") {
 		p.hint = hint
@@ -65,8 +65,8 @@ func parse(in *sdk.Input, out *sdk.Output) {
 	}
 	headed := false
 	l := lines.Of(in)
-	readKnown := p.readKnown
-	for l.Wants = wants; l.Next(); l.Offer(readKnown) {
+	readRepeated := p.readRepeated
+	for l.Wants = wants; l.Next(); l.Offer(readRepeated) {
 		if l.StartsWithDigit() {
 			p.readRows(l)
 			continue
@@ -101,7 +101,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 }
 
 func (p *parser) readText(l *lines.Line) {
-	if k := p.recall(l); (!l.Truncated || k.title.benchmark != "") && p.apply(k, l.Number) || p.echo.Read(l) || p.placement.Read(l) {
+	if k := p.parseHeading(l); (!l.Truncated || k.title.benchmark != "") && p.apply(k, l.Number) || p.echo.Read(l) || p.placement.Read(l) {
 		return
 	}
 	if layout, ok := p.launch.readVariants(l); ok {

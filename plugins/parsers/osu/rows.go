@@ -10,8 +10,8 @@ import (
 	"benchline/plugins/sdk"
 )
 
-// unspoilt is what the validation column says of a row without wrong data. The atomic tests have their own words.
-var unspoilt = []string{"Pass", "passed", "skipped"}
+// passed is what the validation column says of a row without wrong data. The atomic tests have their own words.
+var passed = []string{"Pass", "passed", "skipped"}
 
 // readRows reads a line that starts with a digit. Pasted text may hold several rows on one.
 func (p *parser) readRows(l *lines.Line) {
@@ -61,12 +61,12 @@ func (p *parser) readRow(l *lines.Line, fields []string) bool {
 			launch.current, launch.unfit = nil, launch.unfit || len(fields) > 1
 		}
 	case t.Rows() > 0 && !p.continues(l, row):
-	case launch.validation > 0 && !slices.Contains(unspoilt, fields[launch.validation]):
-		if l.Truncated && slices.ContainsFunc(unspoilt, func(word string) bool { return strings.HasPrefix(word, fields[launch.validation]) }) {
+	case launch.validation > 0 && !slices.Contains(passed, fields[launch.validation]):
+		if l.Truncated && slices.ContainsFunc(passed, func(word string) bool { return strings.HasPrefix(word, fields[launch.validation]) }) {
 			t.Unreadable(table.CutShort)
 			return false
 		}
-		p.report.Account(l.Number)
+		p.report.MarkRead(l.Number)
 		t.Fail("validation failed: " + lines.Quote(l.Text))
 	default:
 		// Rows that carry on where the last table stopped may be that launch's.
@@ -88,7 +88,7 @@ func (p *parser) continues(l *lines.Line, row []float64) bool {
 	case size == sdk.NoSize:
 		return false
 	case size == last[0] && row[1] == last[1]:
-		p.report.Account(l.Number) // printed twice, as by tee
+		p.report.MarkRead(l.Number) // printed twice, as by tee
 		return false
 	case size <= last[0] && launch.overlaps:
 		for t.Rows() > 0 {

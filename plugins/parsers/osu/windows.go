@@ -40,8 +40,8 @@ func (w *windows) write(base *table.Table) {
 	if w.rate == nil {
 		w.rate = base.Like(nil)
 	}
-	w.bandwidth.Settle()
-	w.rate.Settle()
+	w.bandwidth.Finish()
+	w.rate.Finish()
 	for window, size := range w.sizes {
 		t := base.Like([]table.Column{{Kind: table.Size}, table.Rate("bandwidth", "MB/s"), table.Rate("message_rate", "op/s")})
 		t.Param("window_size", size)

@@ -29,7 +29,7 @@ func (p *parser) readJSON(l *lines.Line) bool {
 		*d = document{}
 		return false
 	}
-	p.report.Account(l.Number)
+	p.report.MarkRead(l.Number)
 	for text := l.Text; text != ""; {
 		item, mark := text, byte(',')
 		if end := strings.IndexAny(text, "{},"); end >= 0 {
@@ -142,7 +142,7 @@ func bandwidthUnit(results [][2]string, size float64) string {
 
 func (p *parser) endJSON() {
 	if t := p.openDocument(); t != nil {
-		dropUnsettled(t)
+		dropDepths(t)
 		t.Unreadable("the JSON stops before the end of its results")
 		t.Write()
 	}

@@ -79,12 +79,12 @@ func (p *parser) readRow(l *lines.Line) {
 	switch s := p.side; {
 	case s == nil || s.views == nil:
 	case s.listing && len(l.Fields) <= 2:
-		p.report.Account(l.Number)
+		p.report.MarkRead(l.Number)
 	case s.cycles:
-		p.report.Account(l.Number)
+		p.report.MarkRead(l.Number)
 		s.views.Last().Unreadable("with -C the times are CPU cycles, whatever the heading says; run the test without it")
 	case len(l.Fields) == len(s.views.Last().Columns) && len(l.Fields) > 2 && l.Fields[1] == "0":
-		p.report.Account(l.Number)
+		p.report.MarkRead(l.Number)
 		s.views.Last().Fail("no message was sent or received: " + lines.Quote(l.Text))
 	default:
 		if t := s.views.Last(); t.Rows() == 0 && len(l.Fields) > 2 {
@@ -259,8 +259,8 @@ func (p *parser) end(last bool) {
 	if s.views != nil {
 		t = s.views.Last()
 	}
-	if t.Settle(); t.Rows() == 0 {
-		dropUnsettled(t)
+	if t.Finish(); t.Rows() == 0 {
+		dropDepths(t)
 	}
 	switch {
 	case t.Rows() > 0:

@@ -146,9 +146,9 @@ func dropDefaults(t *table.Table, size, iterations float64) {
 	}
 }
 
-// dropUnsettled is dropDefaults for a table without rows, whose defaults are unknown.
+// dropDepths is dropDefaults for a table without rows, whose defaults are unknown.
 // A failure's params may be incomplete, but must not hold one that its series lacks.
-func dropUnsettled(t *table.Table) {
+func dropDepths(t *table.Table) {
 	for _, key := range []string{"tx_depth", "rx_depth", "cq_moderation", "outstanding_reads"} {
 		t.DropParam(key)
 	}

@@ -85,8 +85,8 @@ func (r *reader) buildOption(line string) bool {
 	return false
 }
 
-// isToolsOwn knows the other lines of ompi_info, in both its forms.
-func isToolsOwn(line string) bool {
+// isOfOMPIInfo knows the other lines of ompi_info, in both its forms.
+func isOfOMPIInfo(line string) bool {
 	name, _, ok := strings.Cut(line, ":")
 	if !ok {
 		return false

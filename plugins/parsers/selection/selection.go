@@ -5,6 +5,7 @@ package selection
 import (
 	"strings"
 
+	"benchline/plugins/parsers/internal/lines"
 	"benchline/plugins/sdk"
 )
 
@@ -48,7 +49,7 @@ func parse(in *sdk.Input, out *sdk.Output) {
 // holdsFigure reports whether a line may be a result of a benchmark, known or not.
 // The tools' own lines are comments, or NAME: VALUE.
 func holdsFigure(line string) bool {
-	if line == "" || line[0] == '#' || line[0] == '$' || line[0] == '[' || isToolsOwn(line) {
+	if line == "" || line[0] == '#' || line[0] == '$' || line[0] == '[' || isOfOMPIInfo(line) {
 		return false
 	}
 	return strings.ContainsAny(line, "0123456789")
@@ -81,7 +82,7 @@ func size(text string) (float64, bool) {
 			text, scale = text[:len(text)-1], float64(uint64(1)<<(10*(power+1)))
 		}
 	}
-	if text == "" || len(text) > 20 || strings.Trim(text, "0123456789") != "" {
+	if len(text) > 20 || !lines.IsWhole(text) {
 		return 0, false
 	}
 	value, ok := sdk.Number(text)

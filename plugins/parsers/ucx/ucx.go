@@ -142,7 +142,7 @@ func (run *launch) read(l *lines.Line, report *table.Report) {
 	switch {
 	case ok && (r.label == "" || run.finalOnly || run.separator != ""):
 		r.label = cmp.Or(r.label, run.label)
-		report.Account(l.Number)
+		report.MarkRead(l.Number)
 		run.add(r)
 	case l.Truncated && (r.final || run.mayStartRow(l)):
 		run.pending, run.running = nil, false

@@ -30,19 +30,14 @@ type rawLine struct {
 	Warnings []string
 }
 
-// excerpt returns the page that holds a line. It counts lines as warnings do: by LF, or by CR if there is no LF.
+// excerpt returns the page that holds a line. It counts lines as warnings do.
 func excerpt(raw []byte, warnings []model.Warning, line int) rawText {
-	if bytes.HasPrefix(raw, []byte{0xff, 0xfe}) || bytes.HasPrefix(raw, []byte{0xfe, 0xff}) {
-		raw = []byte(model.DecodeText(raw))
-	}
-	end := []byte("\n")
-	if !bytes.Contains(raw, end) {
-		end = []byte("\r")
-	}
+	raw = model.ToUTF8(raw)
+	end := []byte{model.LineEnd(raw)}
 	if len(raw) == 0 {
 		return rawText{}
 	}
-	raw = bytes.TrimSuffix(bytes.TrimPrefix(raw, []byte("\ufeff")), end)
+	raw = bytes.TrimSuffix(raw, end)
 	text := rawText{Total: bytes.Count(raw, end) + 1}
 	text.First = (min(max(line, 1), text.Total)-1)/linesPerPage*linesPerPage + 1
 	text.Last, text.Previous = min(text.First+linesPerPage-1, text.Total), max(text.First-linesPerPage, 0)

@@ -18,7 +18,7 @@ type Report struct {
 	released       []*Table
 	need           need
 	needWarning    string
-	// first and last bound the lines that are accounted for and not yet reported.
+	// first and last bound the lines that are marked as read and not yet reported.
 	first, last int
 	// paired holds the tables that wait for the other end of their connection.
 	paired []*Table
@@ -38,18 +38,18 @@ func (r *Report) WarnOnce(line int, text string) {
 // NothingToMeasure says that the output is known and in order, but holds no figures by its nature.
 func (r *Report) NothingToMeasure(line int, why string) { r.WarnOnce(line, "no measurement: "+why) }
 
-// Account says that a line of numbers was read, or is known to be no measurement. The host warns of the others.
-func (r *Report) Account(line int) { r.accountFor(line, line) }
+// MarkRead says that a line of numbers was read, or is known to be no measurement. The host warns of the others.
+func (r *Report) MarkRead(line int) { r.markRead(line, line) }
 
-func (r *Report) accountFor(first, last int) {
+func (r *Report) markRead(first, last int) {
 	if r.first == 0 || first < r.first || first > r.last+1 {
-		r.flushAccount()
+		r.flushRead()
 		r.first, r.last = first, last
 	}
 	r.last = max(r.last, last)
 }
 
-func (r *Report) flushAccount() {
+func (r *Report) flushRead() {
 	if r.first > 0 {
 		r.out.Rows(r.first, r.last)
 	}
@@ -68,7 +68,7 @@ func (r *Report) Close() {
 		}
 		t.write()
 	}
-	r.flushAccount()
+	r.flushRead()
 }
 
 // Side is the param that tells apart the tables of one end, and so is not shared with the other.

@@ -83,7 +83,7 @@ func isPadded(l *lines.Line) bool {
 
 // AppendAt adds a row that was read at a line, and warns of the figures that it lacks.
 func (t *Table) AppendAt(line int, row []float64) {
-	t.report.Account(line)
+	t.report.MarkRead(line)
 	var gaps []string
 	for i, value := range row {
 		if math.IsNaN(value) && t.Columns[i].Metric != "" {
@@ -107,9 +107,9 @@ func (t *Table) headline() int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Metric != "" })
 }
 
-// Settle decides on the last row, now that none follows. A killed process
+// Finish decides on the last row, now that none follows. A killed process
 // leaves its last row cut anywhere, and whatever is printed next ends the line.
-func (t *Table) Settle() {
+func (t *Table) Finish() {
 	if t.short != 0 {
 		t.report.out.Warning(t.short, "row cut short")
 		t.broken = t.short

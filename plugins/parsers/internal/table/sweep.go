@@ -29,6 +29,6 @@ func (t *Table) ReadSweep(l *lines.Line) {
 		return true
 	})
 	if t.values = values; last > 0 {
-		t.report.accountFor(l.Number, last)
+		t.report.markRead(l.Number, last)
 	}
 }

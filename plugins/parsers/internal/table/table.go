@@ -256,7 +256,7 @@ func (t *Table) DropLast() {
 
 // Write reports the table, or why it has no rows.
 func (t *Table) Write() {
-	if t.Settle(); t.Pair != "" {
+	if t.Finish(); t.Pair != "" {
 		t.report.paired = append(t.report.paired, t)
 	} else {
 		t.write()

@@ -22,17 +22,17 @@ func wants(text string) bool {
 		lines.Index(text, "startup():") >= 0 || lines.Index(text, "VALIDATION") >= 0
 }
 
-// known is what a line of a table's heading says.
-type known struct {
+// headingLine is a parsed line of a table's heading.
+type headingLine struct {
 	title    title
 	layout   layout
 	datatype string
-	// tidy is set if the line holds nothing that a spreadsheet would have added.
-	tidy bool
+	// isPlain is set if the line holds nothing that a spreadsheet would have added.
+	isPlain bool
 }
 
 // apply reports whether the line says anything.
-func (p *parser) apply(k *known, line int) bool {
+func (p *parser) apply(k *headingLine, line int) bool {
 	switch {
 	case k.title.benchmark != "":
 		p.begin(k.title, line)
@@ -46,23 +46,23 @@ func (p *parser) apply(k *known, line int) bool {
 	return true
 }
 
-// readKnown takes a blank line, or a heading that has come before, without splitting it.
-func (p *parser) readKnown(text string, line int) bool {
+// readRepeated takes a blank line, or a heading that has come before, without splitting it.
+func (p *parser) readRepeated(text string, line int) bool {
 	if len(text) < 2 || text[0] != '#' || text[1] != ' ' {
 		return text == ""
 	}
-	k := p.known[text[2:]]
-	return k != nil && k.tidy && p.apply(k, line)
+	k := p.headings[text[2:]]
+	return k != nil && k.isPlain && p.apply(k, line)
 }
 
-// recall reads a line of a heading once, as a log repeats a few of them many times.
-func (p *parser) recall(l *lines.Line) *known {
+// parseHeading memoizes, as a log repeats a few headings many times.
+func (p *parser) parseHeading(l *lines.Line) *headingLine {
 	if first := l.Fields[0]; first != "OSU" && first != "Datatype:" && !startsColumns(first) {
-		return &unknown
+		return &noHeading
 	}
-	k := p.known[l.Text]
+	k := p.headings[l.Text]
 	if k == nil {
-		k = &known{tidy: !strings.ContainsAny(l.Text, "\",;|\t#")}
+		k = &headingLine{isPlain: !strings.ContainsAny(l.Text, "\",;|\t#")}
 		if title, ok := readTitle(l.Fields); ok {
 			k.title = title
 		} else if layout, ok := readLayout(l.Fields); ok {
@@ -70,14 +70,14 @@ func (p *parser) recall(l *lines.Line) *known {
 		} else if len(l.Fields) == 2 && l.Fields[0] == "Datatype:" && strings.HasPrefix(l.Fields[1], "MPI_") {
 			k.datatype = l.Fields[1]
 		}
-		if len(p.known) < table.MostColumns {
-			p.known[l.Text] = k
+		if len(p.headings) < table.MostColumns {
+			p.headings[l.Text] = k
 		}
 	}
 	return k
 }
 
-var unknown known
+var noHeading headingLine
 
 // traits are what follows from a benchmark's name.
 type traits struct {
