@@ -123,9 +123,9 @@ func (t *tracer) joinInteractions() {
 	t.causes = kept
 }
 
-// isEcho reports whether a cause is only another's slowdown, seen along another component:
+// isRedundant reports whether a cause is only another's slowdown, seen along another component:
 // each of its changes leads into the stacks which have that slowdown, or out of them.
-func (t *tracer) isEcho(c *cause) bool {
+func (t *tracer) isRedundant(c *cause) bool {
 	return len(c.versions) > 0 && slices.ContainsFunc(t.causes, func(source *cause) bool {
 		if len(source.versions) == 0 || moves(source.versions, c.versions) > 0 || !source.overlaps(c.lead().bands) {
 			return false

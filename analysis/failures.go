@@ -127,7 +127,7 @@ func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
 	}
 	// Only series with a failure's labels can be concerned, and there may be a label for each job.
 	labelsOf := func(labels map[string]string) uint64 { return lineage.Digest(q.ignored.strip("label.", labels)) }
-	presences, missing, failed := map[uint64][]presence{}, map[uint64][]absence{}, map[failureSetting][]model.RunFailure{}
+	presences, missing := map[uint64][]presence{}, map[uint64][]absence{}
 	for _, p := range all.presences {
 		key := labelsOf(p.series.Labels)
 		presences[key] = append(presences[key], p)
@@ -136,15 +136,11 @@ func (q *question) backgrounds(all *outcome) map[failureSetting]*background {
 		key := labelsOf(gap.series.Labels)
 		missing[key] = append(missing[key], gap)
 	}
-	for _, failure := range q.failures.head {
-		setting := settingOf(failure)
-		failed[setting] = append(failed[setting], failure)
-	}
 	backgrounds := map[failureSetting]*background{}
-	for setting, own := range failed {
+	for _, own := range model.GroupBy(q.failures.head, settingOf) {
 		key := labelsOf(own[0].Labels)
 		b := q.backgroundOf(own[0], presences[key], missing[key])
-		backgrounds[setting], b.headFailed = b, own
+		backgrounds[settingOf(own[0])], b.headFailed = b, own
 		if len(b.headWorks) > 0 {
 			b.head = newRecord(b.headWorks, originsOf(q.failures.head))
 		}

@@ -51,22 +51,12 @@ func (q *question) scaling(trials []*trial) (all []model.ComparedScaling) {
 	// What the user left out of pairing may move with the count too.
 	moving := q.ignoring()
 	delete(moving, "system")
-	groups := map[[3]string][]*trial{}
-	var order [][3]string
-	for _, t := range trials {
-		if t.rung == nil {
-			continue
-		}
-		common := lineage.WithoutCounts(&t.Series)
-		common = moving.common(&common)
-		key := [3]string{common.ID, lineage.Selector(t.BaseStack).String(), lineage.Selector(t.HeadStack).String()}
-		if groups[key] = append(groups[key], t); len(groups[key]) == 1 {
-			order = append(order, key)
-		}
+	counted := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.rung == nil })
+	keyOf := func(t *trial) [3]string {
+		return [3]string{moving.family(new(lineage.WithoutCounts(&t.Series))), lineage.Selector(t.BaseStack).String(), lineage.Selector(t.HeadStack).String()}
 	}
 	var ladders [][]*trial
-	for _, key := range order {
-		group := groups[key]
+	for _, group := range model.GroupBy(counted, keyOf) {
 		scales := make([]model.Scale, len(group))
 		for i, t := range group {
 			scales[i] = t.rung.scale

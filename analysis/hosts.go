@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// hostAlpha is the accepted chance that slow launches fall on one host by luck.
+	// hostAlpha is the accepted chance that slow launches fall on one host by chance.
 	hostAlpha = 0.05
-	// sureOfHosts is the chance up to which that may turn a regression into a pass.
-	sureOfHosts = 0.01
+	// strictHostAlpha is the level at which leaving hosts out may turn a regression into a pass.
+	strictHostAlpha = 0.01
 
-	byLuck = "So few launches could have fallen on those hosts by luck, so this is no pass; launch head again on other hosts."
+	byChanceNote = "So few launches could have fallen on those hosts by chance, so this is no pass; launch head again on other hosts."
 )
 
 // slowHosts are hosts on which one side's launches are slow, while its other launches are not.

@@ -13,8 +13,8 @@ import (
 type hostFailures struct {
 	hosts []string
 	count int
-	// maybeLuck is set if more launches must show that it is the hosts.
-	maybeLuck bool
+	// mayBeChance is set if more launches must show that it is the hosts.
+	mayBeChance bool
 }
 
 // blameHosts returns the hosts that account for a setting's failures in head, or nil.
@@ -65,7 +65,7 @@ func (h *hostFailures) excuses(failure model.RunFailure, blamed *slowHosts) bool
 	}
 	own := slices.DeleteFunc(slices.Clone(lineage.Hosts(failure.Origin)), func(host string) bool { return !slices.Contains(blamed.hosts, host) })
 	if len(own) > 0 {
-		h.hosts, h.count, h.maybeLuck = append(h.hosts, own...), h.count+1, h.maybeLuck || blamed.p > sureOfHosts
+		h.hosts, h.count, h.mayBeChance = append(h.hosts, own...), h.count+1, h.mayBeChance || blamed.p > strictHostAlpha
 	}
 	return len(own) > 0
 }
@@ -77,8 +77,8 @@ func (h *hostFailures) note(result *model.Comparison) {
 	result.FailingHosts = slices.Compact(slices.SortedFunc(slices.Values(h.hosts), compareHosts))
 	note := fmt.Sprintf("Head works on other hosts, so the verdict leaves out %s on %s; `benchline sweep` tests the hosts.",
 		words.Count(h.count, "failed launch", "failed launches"), words.Some(result.FailingHosts, 4))
-	if h.maybeLuck {
-		note += " " + byLuck
+	if h.mayBeChance {
+		note += " " + byChanceNote
 	}
 	result.Notes = slices.Insert(result.Notes, 0, note)
 }

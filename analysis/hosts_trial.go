@@ -58,9 +58,9 @@ func (q *question) tryOnSoundHosts(base, head *split, p pair) (*trial, pair) {
 	if hidesSlowdown(whole, rest, off) {
 		return keep(whole, "head looks slower on the other hosts too")
 	}
-	if !slowInBase && inHead.p > sureOfHosts && slices.ContainsFunc(whole.found.Bands, isSlowdown) && !slices.ContainsFunc(rest.found.Bands, isSlowdown) {
-		rest.maybeLuck = true
-		rest.note(byLuck)
+	if !slowInBase && inHead.p > strictHostAlpha && slices.ContainsFunc(whole.found.Bands, isSlowdown) && !slices.ContainsFunc(rest.found.Bands, isSlowdown) {
+		rest.mayBeChance = true
+		rest.note(byChanceNote)
 	}
 	rest.SlowHosts = &model.SlowHosts{Hosts: hosts, InBase: slowInBase, BaseLaunches: len(on.base.Launches), HeadLaunches: len(on.head.Launches)}
 	if inHead != nil {

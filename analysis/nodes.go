@@ -206,26 +206,19 @@ func (o Options) nodeThreshold() float64 {
 
 // judgeSweep judges each series under each stack by itself, so that a version is never taken for a node.
 func (o Options) judgeSweep(ctx context.Context, launches []pairLaunch) (*model.Sweep, error) {
-	var (
-		order    []*model.Series
-		bySeries = map[*model.Series][]model.Curve{}
-		tables   []*pairTable
-	)
-	for _, launch := range launches {
-		if launch.series == nil {
-			continue
-		}
-		if bySeries[launch.series] == nil {
-			order = append(order, launch.series)
-		}
-		bySeries[launch.series] = append(bySeries[launch.series], launch.Curve)
-	}
-	slices.SortFunc(order, func(a, b *model.Series) int {
-		return cmp.Or(cmp.Compare(a.Title(), b.Title()), cmp.Compare(a.ID, b.ID))
+	measured := slices.DeleteFunc(slices.Clone(launches), func(l pairLaunch) bool { return l.series == nil })
+	groups := model.GroupBy(measured, func(l pairLaunch) *model.Series { return l.series })
+	slices.SortFunc(groups, func(a, b []pairLaunch) int {
+		return cmp.Or(cmp.Compare(a[0].series.Title(), b[0].series.Title()), cmp.Compare(a[0].series.ID, b[0].series.ID))
 	})
-	for _, series := range order {
-		for _, c := range lineage.AbsorbUnstated(lineage.Cohorts(bySeries[series])) {
-			tables = append(tables, &pairTable{series: series, cohort: c, index: len(tables)})
+	var tables []*pairTable
+	for _, group := range groups {
+		curves := make([]model.Curve, len(group))
+		for i, launch := range group {
+			curves[i] = launch.Curve
+		}
+		for _, c := range lineage.AbsorbUnstated(lineage.Cohorts(curves)) {
+			tables = append(tables, &pairTable{series: group[0].series, cohort: c, index: len(tables)})
 		}
 	}
 	err := inParallel(ctx, len(tables), func(i int) error {

@@ -99,7 +99,7 @@ func (r *sweepReport) listFailedPairs() {
 			r.list(&r.Undecided, hosts, r.failureOf([]int{p}, benchmark, evidence))
 			for _, node := range ends {
 				if !works[node] {
-					r.doubts = append(r.doubts, doubt{host: r.hosts[node], partners: 2})
+					r.suspects = append(r.suspects, suspect{host: r.hosts[node], partners: 2})
 				}
 			}
 			if works[ends[0]] && works[ends[1]] {

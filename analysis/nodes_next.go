@@ -7,9 +7,9 @@ import (
 	"benchline/internal/model"
 )
 
-// doubt is a host that needs more partners: so many sound ones,
+// suspect is a host that needs more partners: so many sound ones,
 // one beyond a slow pair, or a twin that is as slow as itself.
-type doubt struct {
+type suspect struct {
 	host         string
 	partners     int
 	beyond, twin string
@@ -27,9 +27,9 @@ type planner struct {
 	turn  int
 }
 
-// planNext says which pairs would settle the doubts.
+// planNext says which pairs would settle each suspect.
 func (r *sweepReport) planNext() {
-	if len(r.doubts) == 0 {
+	if len(r.suspects) == 0 {
 		return
 	}
 	p := &planner{sweepReport: r, ran: map[[2]string]bool{}, partners: map[string][]string{}, sound: r.soundHosts()}
@@ -41,7 +41,7 @@ func (r *sweepReport) planNext() {
 	}
 	var planned []string
 	isPlanned := map[string]bool{}
-	for _, d := range r.doubts {
+	for _, d := range r.suspects {
 		switch {
 		case d.twin != "":
 			p.add(d.host, d.twin, twinReason)
@@ -76,7 +76,7 @@ func (p *planner) add(a, b, reason string) bool {
 }
 
 // retest pairs a host with sound ones. If it has run with them all, it meets the doubtful host before it.
-func (p *planner) retest(d doubt, planned []string) {
+func (p *planner) retest(d suspect, planned []string) {
 	wanted := d.partners
 	for tries := 0; wanted > 0 && tries < len(p.sound); tries++ {
 		p.turn = (p.turn + 1) % len(p.sound)

@@ -144,7 +144,7 @@ func (t *pairTable) isRate() bool {
 
 // compareFaults puts what is settled first, and then the worst.
 func compareFaults(a, b *tableFault) int {
-	return cmp.Or(cmp.Compare(a.Doubt, b.Doubt), cmp.Compare(b.Excess, a.Excess), slices.Compare(a.Nodes, b.Nodes))
+	return cmp.Or(cmp.Compare(a.Ambiguity, b.Ambiguity), cmp.Compare(b.Excess, a.Excess), slices.Compare(a.Nodes, b.Nodes))
 }
 
 // mergeLaunches gives each pair one row. Of repeats the lower median counts, so that a retest clears a hiccup.

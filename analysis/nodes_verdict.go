@@ -14,8 +14,8 @@ import (
 // alikeExcess is the difference in log cost within which two slow nodes might share a far switch.
 const alikeExcess = 0.05
 
-// dearestCrossing is the most that crossing a switch costs in public sweeps, as a factor.
-const dearestCrossing = 1.95
+// costliestCrossing is the most that crossing a switch costs in public sweeps, as a factor.
+const costliestCrossing = 1.95
 
 // sweepReport gathers what all of a sweep's series show.
 type sweepReport struct {
@@ -25,9 +25,9 @@ type sweepReport struct {
 	launches []pairLaunch
 	tables   []*pairTable
 	// named holds the hosts of Nodes, and listed the pairs of Links and Undecided.
-	named  map[string]bool
-	listed map[[2]string]bool
-	doubts []doubt
+	named    map[string]bool
+	listed   map[[2]string]bool
+	suspects []suspect
 }
 
 func (o Options) concludeSweep(launches []pairLaunch, tables []*pairTable) *model.Sweep {
@@ -81,7 +81,7 @@ func (f *tableFault) describe(evidence string) model.Fault {
 
 func (f *tableFault) host() string { return f.table.hosts[f.Nodes[0]] }
 
-func (f *tableFault) isSlowNode() bool { return len(f.Nodes) == 1 && f.Doubt == fabric.Settled }
+func (f *tableFault) isSlowNode() bool { return len(f.Nodes) == 1 && f.Ambiguity == fabric.Settled }
 
 func (f *tableFault) partners() string {
 	partners := "partners"
@@ -93,7 +93,7 @@ func (f *tableFault) partners() string {
 
 // caveat admits what the pairs cannot rule out, where no groups show what a crossing costs.
 func (f *tableFault) caveat() string {
-	if f.table.clearest == nil && f.Slow == len(f.Pairs) && f.Excess <= math.Log(dearestCrossing) {
+	if f.table.clearest == nil && f.Slow == len(f.Pairs) && f.Excess <= math.Log(costliestCrossing) {
 		return ", as it would also be if it were alone on its switch"
 	}
 	return ""
@@ -112,7 +112,7 @@ func (r *sweepReport) nameSlowNodes(faults []*tableFault) {
 			places[host], r.named[host] = len(r.Nodes), true
 			r.Nodes = append(r.Nodes, model.NodeFault{Host: host, Fault: f.describe(f.partners() + f.caveat())})
 			if previous != nil && previous.table == f.table && previous.Excess-f.Excess < alikeExcess {
-				r.doubts = append(r.doubts, doubt{host: previous.host(), twin: host})
+				r.suspects = append(r.suspects, suspect{host: previous.host(), twin: host})
 			}
 			previous = f
 		} else if benchmark != r.Nodes[at].Benchmark && !slices.Contains(also[host], benchmark) {
@@ -139,13 +139,13 @@ func (r *sweepReport) listSlowPairs(faults []*tableFault) {
 		hosts := t.names(worst)
 		switch {
 		case r.named[hosts[0]] || r.named[hosts[1]]:
-		case f.Doubt == fabric.NodeOrLink:
+		case f.Ambiguity == fabric.NodeOrLink:
 			r.list(&r.Undecided, hosts, f.describe("too few pairs to tell a node from a link"))
-			r.doubts = append(r.doubts, doubt{host: f.host(), partners: 2 - min(len(f.Pairs), 1)})
+			r.suspects = append(r.suspects, suspect{host: f.host(), partners: 2 - min(len(f.Pairs), 1)})
 		case r.listed[hosts]:
-		case f.Doubt == fabric.LinkOrCrossing:
+		case f.Ambiguity == fabric.LinkOrCrossing:
 			r.list(&r.Undecided, hosts, f.describe("too few pairs to tell a slow link from a crossing between switches"))
-			r.doubts = append(r.doubts, doubt{host: hosts[0], beyond: hosts[1]})
+			r.suspects = append(r.suspects, suspect{host: hosts[0], beyond: hosts[1]})
 		default:
 			r.list(&r.Links, hosts, f.describe(words.Count(len(t.members[worst]), "launch", "launches")+"; both ends are fast with others"))
 		}

@@ -50,17 +50,7 @@ func (k keySet) common(series *model.Series) model.Series {
 func (k keySet) family(series *model.Series) string { return k.common(series).ID }
 
 // families groups the series that can be paired, in the order given.
-func (k keySet) families(all []*model.Series) (families [][]*model.Series) {
-	places := map[string]int{}
-	for _, series := range all {
-		name := k.family(series)
-		if _, known := places[name]; !known {
-			places[name], families = len(families), append(families, nil)
-		}
-		families[places[name]] = append(families[places[name]], series)
-	}
-	return families
-}
+func (k keySet) families(all []*model.Series) [][]*model.Series { return model.GroupBy(all, k.family) }
 
 // pair is two cohorts to compare, and the components that differ though no selector names them.
 type pair struct {

@@ -35,7 +35,7 @@ func Rank(ctx context.Context, source Source, request RankRequest) (*model.Ranki
 	if len(request.By) == 0 {
 		return nil, model.Errorf(model.ErrInvalid, "by is missing; name the key whose values to rank, such as ucx, mpi, system or label.UCX_TLS")
 	}
-	c, err := storedContest(ctx, source, request)
+	c, err := rankerOfStore(ctx, source, request)
 	if err != nil {
 		return nil, err
 	}
@@ -45,13 +45,13 @@ func Rank(ctx context.Context, source Source, request RankRequest) (*model.Ranki
 // RankRuns ranks runs that are in memory, on any branch. If the request has keys,
 // their values are the candidates, and the given names count for nothing.
 func RankRuns(ctx context.Context, candidates []Candidate, request RankRequest) (*model.Ranking, error) {
-	c, source := contestOfRuns(candidates, request)
+	c, source := rankerOfRuns(candidates, request)
 	return c.rank(ctx, source)
 }
 
-// storedContest selects from the main line, unless the request names or ranks something off it.
-func storedContest(ctx context.Context, source Source, request RankRequest) (*contest, error) {
-	c := newContest(request)
+// rankerOfStore selects from the main line, unless the request names or ranks something off it.
+func rankerOfStore(ctx context.Context, source Source, request RankRequest) (*ranker, error) {
+	c := newRanker(request)
 	seen, err := survey(ctx, narrow(source, request.Request), request.Head)
 	if err != nil {
 		return nil, err
@@ -67,8 +67,8 @@ func storedContest(ctx context.Context, source Source, request RankRequest) (*co
 	return c, nil
 }
 
-func contestOfRuns(candidates []Candidate, request RankRequest) (*contest, Source) {
-	c := newContest(request)
+func rankerOfRuns(candidates []Candidate, request RankRequest) (*ranker, Source) {
+	c := newRanker(request)
 	c.selection, c.files = lineage.SelectRuns(nil, request.Head), map[string]rankedFile{}
 	var all []*model.Run
 	for _, candidate := range candidates {
@@ -88,8 +88,8 @@ func contestOfRuns(candidates []Candidate, request RankRequest) (*contest, Sourc
 	return c, SourceOf(all)
 }
 
-// contest is a ranking in the making.
-type contest struct {
+// ranker sorts launches into candidates, for a ranking or for scaling.
+type ranker struct {
 	RankRequest
 	selection *lineage.Selection
 	// ignored holds the keys in which candidates may differ and still meet.
@@ -104,8 +104,8 @@ type contest struct {
 
 type rankedFile struct{ candidate, id string }
 
-func newContest(request RankRequest) *contest {
-	c := &contest{RankRequest: request, ignored: request.ignoring()}
+func newRanker(request RankRequest) *ranker {
+	c := &ranker{RankRequest: request, ignored: request.ignoring()}
 	for _, key := range request.By {
 		c.ignored[key] = true
 	}
@@ -113,7 +113,7 @@ func newContest(request RankRequest) *contest {
 }
 
 // families groups the series in which candidates may meet.
-func (c *contest) families(source Source) [][]*model.Series {
+func (c *ranker) families(source Source) [][]*model.Series {
 	judged := slices.DeleteFunc(slices.Clone(source.Series), func(series *model.Series) bool { return !c.judges(series) })
 	for _, series := range judged {
 		for name := range lineage.WithoutCounts(series).Labels {
@@ -123,7 +123,7 @@ func (c *contest) families(source Source) [][]*model.Series {
 	return c.ignored.families(judged)
 }
 
-func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error) {
+func (c *ranker) rank(ctx context.Context, whole Source) (*model.Ranking, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error
 			share.add(len(l.entrants))
 		}
 	}
-	tested := make([][]*tournament, len(families))
+	tested := make([][]*rankedLineup, len(families))
 	err = inParallel(ctx, len(families), func(f int) error {
 		if len(c.lineUp(outlines[f])) == 0 {
 			return nil
@@ -158,7 +158,7 @@ func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error
 			return err
 		}
 		for _, l := range c.lineUp(all) {
-			tested[f] = append(tested[f], c.play(ctx, l, share))
+			tested[f] = append(tested[f], c.testPairs(ctx, l, share))
 		}
 		return nil
 	})
@@ -177,7 +177,7 @@ func (c *contest) rank(ctx context.Context, whole Source) (*model.Ranking, error
 }
 
 // accountFor names all that was measured and could not be ranked.
-func (c *contest) accountFor(result *model.Ranking, outlines []*entries) {
+func (c *ranker) accountFor(result *model.Ranking, outlines []*entries) {
 	result.Unranked, result.Notes = []model.CandidateCell{}, append([]string{}, c.notes...)
 	var unstated, onlyDefault int
 	for _, outline := range outlines {
@@ -215,7 +215,7 @@ func (c *contest) accountFor(result *model.Ranking, outlines []*entries) {
 }
 
 // obstacle names the keys that keep the first candidate that has any series from meeting the others.
-func (c *contest) obstacle(outlines []*entries) string {
+func (c *ranker) obstacle(outlines []*entries) string {
 	var own, others []*model.Series
 	var first string
 	for _, outline := range outlines {
@@ -236,7 +236,7 @@ type failedEntry struct {
 	label
 }
 
-func (c *contest) failures(all []model.RunFailure) (failed []failedEntry) {
+func (c *ranker) failures(all []model.RunFailure) (failed []failedEntry) {
 	for _, failure := range all {
 		one := lineage.SightingOfFailure(failure)
 		if l, named := c.labelOf(one.Subject); named && c.selection.Picks(one) {
@@ -247,7 +247,7 @@ func (c *contest) failures(all []model.RunFailure) (failed []failedEntry) {
 }
 
 // failedCells gives each candidate's latest failure in each benchmark and setting.
-func (c *contest) failedCells(failed []failedEntry) []model.CandidateCell {
+func (c *ranker) failedCells(failed []failedEntry) []model.CandidateCell {
 	cells, listed := []model.CandidateCell{}, map[[4]string]bool{}
 	for _, f := range slices.Backward(failed) {
 		key := [4]string{f.name, f.System, f.Benchmark, model.DescribeSettings(f.Params, f.Labels)}

@@ -13,10 +13,8 @@ import (
 	"benchline/internal/words"
 )
 
-const jobsDifferNote = "Jobs differ more than the launches within them do, and the test counts that: more jobs help more than more launches."
-
 // describe fills in all that needs no test.
-func (c *contest) describe(t *tournament, l lineup) {
+func (c *ranker) describe(t *rankedLineup, l lineup) {
 	var differing []string
 	t.Series, t.Stack, differing = l.shared()
 	t.AlsoChanged = append([]string{}, slices.DeleteFunc(differing, func(key string) bool {
@@ -52,17 +50,17 @@ func (c *contest) describe(t *tournament, l lineup) {
 		t.note(fmt.Sprintf("Left out, as not every candidate ran the like: %s.", words.Some(skipped, 2)))
 	}
 	if slices.Contains(t.grid.Signed, true) {
-		t.note("Sizes with negative values were not judged, because a change in percent means nothing there.")
+		t.note(negativeNote)
 	}
 }
 
-func (t *tournament) note(text string) {
+func (t *rankedLineup) note(text string) {
 	if !slices.Contains(t.Notes, text) {
 		t.Notes = append(t.Notes, text)
 	}
 }
 
-func (t *tournament) enter(e *entrant) {
+func (t *rankedLineup) enter(e *entrant) {
 	standing := model.Standing{Candidate: e.name, Series: e.series.ID, Stack: e.Stack, Launches: len(e.Launches), Untested: true, Lacks: []model.Size{}}
 	rows, median := t.grid.Values(e.Launches), model.Curve{Sizes: t.grid.Sizes, Values: make([]float64, len(t.grid.Sizes))}
 	var column []float64
@@ -81,12 +79,12 @@ func (t *tournament) enter(e *entrant) {
 }
 
 // cost is an entrant's mean over some sizes. It is NaN if it lacks any.
-func (t *tournament) cost(entrant, from, to int) float64 {
+func (t *rankedLineup) cost(entrant, from, to int) float64 {
 	return shift.Window{From: from, To: to + 1}.Mean(t.costs[entrant])
 }
 
 // ordered lists the entrants that have all of some sizes, the one with the least cost first.
-func (t *tournament) ordered(from, to int) (entrants []int) {
+func (t *rankedLineup) ordered(from, to int) (entrants []int) {
 	for i := range t.costs {
 		if !math.IsNaN(t.cost(i, from, to)) {
 			entrants = append(entrants, i)
@@ -97,7 +95,7 @@ func (t *tournament) ordered(from, to int) (entrants []int) {
 }
 
 // lead returns the eligible entrant with the least cost over some sizes, and how far each is behind it.
-func (t *tournament) lead(from, to int, eligible func(name string) bool) (leader string, behind map[string]float64) {
+func (t *rankedLineup) lead(from, to int, eligible func(name string) bool) (leader string, behind map[string]float64) {
 	order, behind := t.ordered(from, to), map[string]float64{}
 	first := slices.IndexFunc(order, func(i int) bool { return eligible(t.Standings[i].Candidate) })
 	if first < 0 {
@@ -110,7 +108,7 @@ func (t *tournament) lead(from, to int, eligible func(name string) bool) (leader
 }
 
 // conclude takes the entrants that were dropped, each at a size.
-func (t *tournament) conclude(dropped map[[2]int]bool) {
+func (t *rankedLineup) conclude(dropped map[[2]int]bool) {
 	behind, sizes := make([]float64, len(t.Standings)), make([]float64, len(t.Standings))
 	usable := make([][]string, len(t.Points))
 	for at := range t.Points {
@@ -153,7 +151,7 @@ func (t *tournament) conclude(dropped map[[2]int]bool) {
 
 // tolerance is how far behind a candidate may be and still be chosen.
 // That it was not ruled out says little if it has few launches, or its median is far behind.
-func (t *tournament) tolerance(s *model.Standing, at int) float64 {
+func (t *rankedLineup) tolerance(s *model.Standing, at int) float64 {
 	if !t.tested[at] || s.Launches < shift.Enough {
 		return t.threshold[at]
 	}
@@ -161,7 +159,7 @@ func (t *tournament) tolerance(s *model.Standing, at int) float64 {
 }
 
 // longestChoice finds the candidate that stays usable for longest from a size on.
-func (t *tournament) longestChoice(usable [][]string, from, last int) (to int, leader string) {
+func (t *rankedLineup) longestChoice(usable [][]string, from, last int) (to int, leader string) {
 	lasting := usable[from]
 	for to = from; to < last; to++ {
 		still := slices.DeleteFunc(slices.Clone(lasting), func(name string) bool { return !slices.Contains(usable[to+1], name) })
@@ -174,7 +172,7 @@ func (t *tournament) longestChoice(usable [][]string, from, last int) (to int, l
 	return to, leader
 }
 
-func (t *tournament) findBands(usable [][]string) {
+func (t *rankedLineup) findBands(usable [][]string) {
 	t.Bands = []model.RankedBand{}
 	for from, to := 0, 0; from < len(t.Points); from = to + 1 {
 		band := model.RankedBand{From: t.Points[from].Size, Best: t.Points[from].Best, Untested: !t.tested[from]}

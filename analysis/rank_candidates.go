@@ -24,7 +24,7 @@ type label struct {
 }
 
 // labelOf is false for a launch that states no version to rank, or a value that was not asked for.
-func (c *contest) labelOf(subject model.Subject) (label, bool) {
+func (c *ranker) labelOf(subject model.Subject) (label, bool) {
 	if len(c.By) == 0 {
 		return label{name: c.files[subject.Run].candidate}, true
 	}
@@ -48,7 +48,7 @@ func accepts(key, wanted, value string) bool {
 	return model.Term{Key: key, Value: wanted}.Accepts(value)
 }
 
-func (c *contest) labelFor(values []string) label {
+func (c *ranker) labelFor(values []string) label {
 	if len(values) == 1 && values[0] != "" {
 		return label{name: values[0], values: values}
 	}
@@ -78,7 +78,7 @@ func valueUnder(key string, subject model.Subject) string {
 	return words.Stack(stack)
 }
 
-func (c *contest) describeKeys() string {
+func (c *ranker) describeKeys() string {
 	names := make([]string, len(c.By))
 	for i, key := range c.By {
 		names[i] = words.Key(key)
@@ -87,7 +87,7 @@ func (c *contest) describeKeys() string {
 }
 
 // listCandidates puts the candidates in the order of their values. Those that were asked for and never ran are among them.
-func (c *contest) listCandidates(outlines []*entries, failed []failedEntry) {
+func (c *ranker) listCandidates(outlines []*entries, failed []failedEntry) {
 	labels, firsts := map[string]label{}, make([]map[string]time.Time, len(c.By))
 	for i := range firsts {
 		firsts[i] = map[string]time.Time{}

@@ -32,7 +32,7 @@ type lineup struct {
 	skipped []*entrant
 }
 
-func (c *contest) enter(family []*model.Series, load func(*model.Series) ([]model.Curve, error)) (*entries, error) {
+func (c *ranker) enter(family []*model.Series, load func(*model.Series) ([]model.Curve, error)) (*entries, error) {
 	all := &entries{}
 	for _, series := range family {
 		curves, err := load(series)
@@ -67,33 +67,30 @@ func (c *contest) enter(family []*model.Series, load func(*model.Series) ([]mode
 	return all, nil
 }
 
-func (c *contest) restOf(stack lineage.Stack) lineage.Stack {
+func (c *ranker) restOf(stack lineage.Stack) lineage.Stack {
 	rest := c.ignored.strip("stack.", stack)
 	maps.DeleteFunc(rest, func(name, _ string) bool { return c.standsFor(name) })
 	return rest
 }
 
 // standsFor reports whether a key that stands for several components covers one.
-func (c *contest) standsFor(component string) bool {
+func (c *ranker) standsFor(component string) bool {
 	return c.ignored[model.ByStack] || c.ignored[model.ByMPI] && model.IsMPI(component)
 }
 
 // groups parts a family's entrants into those that may meet.
 // Different MPI implementations do only if they, or whole systems, are what is ranked.
-func (c *contest) groups(all *entries) (groups [][]*entrant) {
-	places := map[string]int{}
-	for _, e := range all.entrants {
-		mpi := model.MPIOf(e.rest)
-		if len(c.By) == 0 || c.ignored["system"] {
-			mpi = ""
-		}
-		if _, known := places[mpi]; !known {
-			places[mpi], groups = len(groups), append(groups, nil)
-		}
-		groups[places[mpi]] = append(groups[places[mpi]], e)
+func (c *ranker) groups(all *entries) [][]*entrant {
+	if len(all.entrants) == 0 {
+		return nil
 	}
+	if len(c.By) == 0 || c.ignored["system"] {
+		return [][]*entrant{all.entrants}
+	}
+	mpiOf := func(e *entrant) string { return model.MPIOf(e.rest) }
+	groups := model.GroupBy(all.entrants, mpiOf)
 	// Launches that name no MPI agree with the only one that is named.
-	if _, unnamed := places[""]; unnamed && len(groups) == 2 {
+	if len(groups) == 2 && (mpiOf(groups[0][0]) == "" || mpiOf(groups[1][0]) == "") {
 		return [][]*entrant{all.entrants}
 	}
 	return groups
@@ -105,7 +102,7 @@ func hasRivals(group []*entrant) bool {
 
 // lineUp never pools stacks. Each one that all candidates share gets a ranking.
 // Failing any, each candidate enters with the stack nearest to the most widely shared.
-func (c *contest) lineUp(all *entries) (lineups []lineup) {
+func (c *ranker) lineUp(all *entries) (lineups []lineup) {
 	for _, group := range c.groups(all) {
 		if !hasRivals(group) {
 			continue
@@ -138,7 +135,7 @@ func (c *contest) lineUp(all *entries) (lineups []lineup) {
 }
 
 // nearest picks each candidate's entrant that differs least from a stack, and of those the first.
-func (c *contest) nearest(group []*entrant, anchor lineage.Stack) []*entrant {
+func (c *ranker) nearest(group []*entrant, anchor lineage.Stack) []*entrant {
 	chosen := map[string]*entrant{}
 	distance := func(e *entrant) int { return len(lineage.Differences(anchor, e.rest)) }
 	for _, e := range group {

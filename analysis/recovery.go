@@ -55,8 +55,8 @@ type trail struct {
 	state     state
 }
 
-// looksBack reports whether most of the slowdown is gone in every band, and no size is left twice as slow.
-func (r *trail) looksBack(excess []float64) bool {
+// looksRecovered reports whether most of the slowdown is gone in every band, and no size is left twice as slow.
+func (r *trail) looksRecovered(excess []float64) bool {
 	return !slices.ContainsFunc(excess, func(left float64) bool { return left > math.Ln2 }) &&
 		!slices.ContainsFunc(r.origin.bands, func(band model.Band) bool {
 			whole := bandMean(band, r.sizes, r.whole)
@@ -84,8 +84,8 @@ type walk struct {
 	*cause
 	trails map[*lineage.Cohort]*trail
 	fixes  []*model.Fix
-	// heirs are stacks that are back at the base with no blamed component changed.
-	heirs []*lineage.Cohort
+	// replacements are stacks that are back at the base with no blamed component changed.
+	replacements []*lineage.Cohort
 }
 
 // follow finds the stacks that have a slowdown, and the fix that ends it in all of them.
@@ -144,12 +144,12 @@ func (w *walk) advance(next *lineage.Cohort) {
 		w.changeContext(&r, last, next, credited)
 	}
 	switch {
-	case !r.looksBack(r.excess) || w.differs(r.reference, after, model.Worse, r.origin.bands):
+	case !r.looksRecovered(r.excess) || w.differs(r.reference, after, model.Worse, r.origin.bands):
 		w.trails[next] = &r
 	case !credited:
 		delete(w.trails, next)
 		if r.state == presumed {
-			w.heirs = append(w.heirs, next)
+			w.replacements = append(w.replacements, next)
 		} else {
 			w.states[next] = well
 		}
@@ -186,7 +186,7 @@ func (w *walk) changeContext(r, last *trail, next *lineage.Cohort, credited bool
 		return
 	}
 	r.reference, r.state = nil, presumed
-	if !credited && !r.looksBack(r.excess) {
+	if !credited && !r.looksRecovered(r.excess) {
 		r.excess = last.excess
 	}
 }
@@ -212,7 +212,7 @@ func (w *walk) recoverInTime(c *lineage.Cohort, r *trail) {
 			}
 		}
 		bands := r.origin.bands
-		if r.looksBack(excess) && !w.differs(reference, later, model.Worse, bands) && w.differs(r.side, later, model.Improved, bands[:1]) {
+		if r.looksRecovered(excess) && !w.differs(reference, later, model.Worse, bands) && w.differs(r.side, later, model.Improved, bands[:1]) {
 			w.fixes, w.states[c] = append(w.fixes, &model.Fix{Time: start}), well
 			delete(w.trails, c)
 			return
@@ -239,9 +239,9 @@ func (w *walk) coveringFix() *model.Fix {
 		}
 	}
 	// No version mended it, but the stacks that have it were given up.
-	for _, heir := range w.heirs {
-		if heir.Last().Sub(lastSlow) > model.RetiredAfter {
-			return &model.Fix{Time: heir.First()}
+	for _, replacement := range w.replacements {
+		if replacement.Last().Sub(lastSlow) > model.RetiredAfter {
+			return &model.Fix{Time: replacement.First()}
 		}
 	}
 	return nil

@@ -10,6 +10,12 @@ import (
 	"benchline/internal/model"
 )
 
+// What comparisons and rankings both say of a test.
+const (
+	jobsDifferNote = "Jobs differ more than the launches within them do, and the test counts that: more jobs help more than more launches."
+	negativeNote   = "Sizes with negative values were not judged, because a change in percent means nothing there."
+)
+
 // sample is a two-sample test, with the values that it was made on.
 type sample struct {
 	shift.Result

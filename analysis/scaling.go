@@ -29,7 +29,7 @@ type ScalingRequest struct {
 
 // Scale lays out the benchmarks that ran at several counts. That none did is no error: a note says so.
 func Scale(ctx context.Context, source Source, request ScalingRequest) (*model.Scaling, error) {
-	c, err := storedContest(ctx, source, request.RankRequest)
+	c, err := rankerOfStore(ctx, source, request.RankRequest)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +38,11 @@ func Scale(ctx context.Context, source Source, request ScalingRequest) (*model.S
 
 // ScaleRuns is Scale for runs that are in memory, on any branch. Unless the request has keys, each candidate has its own lines.
 func ScaleRuns(ctx context.Context, candidates []Candidate, request ScalingRequest) (*model.Scaling, error) {
-	c, source := contestOfRuns(candidates, request.RankRequest)
+	c, source := rankerOfRuns(candidates, request.RankRequest)
 	return c.scale(ctx, source, request)
 }
 
-func (c *contest) scale(ctx context.Context, source Source, request ScalingRequest) (*model.Scaling, error) {
+func (c *ranker) scale(ctx context.Context, source Source, request ScalingRequest) (*model.Scaling, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (c *contest) scale(ctx context.Context, source Source, request ScalingReque
 }
 
 // whyNoLadder names a key that moves with the count or, if no count moves, says how to state one.
-func (c *contest) whyNoLadder(all []*model.Series) string {
+func (c *ranker) whyNoLadder(all []*model.Series) string {
 	var first model.Scale
 	var own, others []*model.Series
 	for _, series := range all {
@@ -127,7 +127,7 @@ type scalingLine struct {
 }
 
 // layOut is nil if the entrants have no two counts.
-func (c *contest) layOut(found *entries, request ScalingRequest) *model.SeriesScaling {
+func (c *ranker) layOut(found *entries, request ScalingRequest) *model.SeriesScaling {
 	var series []*model.Series
 	for _, e := range found.entrants {
 		series = append(series, e.series)
@@ -178,25 +178,19 @@ func (c *contest) layOut(found *entries, request ScalingRequest) *model.SeriesSc
 
 // linesOf never pools stacks or settings. It also counts the launches that have no place on the axis.
 func linesOf(entrants []*entrant, over string) (lines []*scalingLine, uncounted int) {
-	groups := map[[3]string][]*entrant{}
-	var order [][3]string
-	for _, e := range entrants {
-		key := [3]string{e.name, lineage.WithoutCounts(e.series).ID, lineage.Selector(e.Stack).String()}
-		if groups[key] = append(groups[key], e); len(groups[key]) == 1 {
-			order = append(order, key)
-		}
-		uncounted += len(e.Launches)
+	keyOf := func(e *entrant) [3]string {
+		return [3]string{e.name, lineage.WithoutCounts(e.series).ID, lineage.Selector(e.Stack).String()}
 	}
-	for _, key := range order {
+	for _, group := range model.GroupBy(entrants, keyOf) {
 		var scales []model.Scale
-		for _, e := range groups[key] {
-			scales = append(scales, lineage.ScaleOf(e.series))
+		for _, e := range group {
+			scales, uncounted = append(scales, lineage.ScaleOf(e.series)), uncounted+len(e.Launches)
 		}
 		ladders := lineage.Ladders(scales, over)
 		for _, ladder := range ladders {
 			l := &scalingLine{rungs: ladder}
 			for _, step := range ladder {
-				e := groups[key][step.Index]
+				e := group[step.Index]
 				l.entrants, l.last, uncounted = append(l.entrants, e), model.Later(l.last, e.Last()), uncounted-len(e.Launches)
 			}
 			if len(ladders) > 1 {
@@ -220,7 +214,7 @@ func (e *entrant) selector(keys []string) model.Selector {
 }
 
 // sortLines goes by candidate, system and version.
-func (c *contest) sortLines(lines []*scalingLine, entrants []*entrant) {
+func (c *ranker) sortLines(lines []*scalingLine, entrants []*entrant) {
 	own := *c
 	own.listCandidates([]*entries{{entrants: entrants}}, nil)
 	firsts := lineage.FirstRuns{}

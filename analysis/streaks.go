@@ -175,7 +175,7 @@ func (r *record) workedBefore(fault model.Origin) bool {
 	return slices.ContainsFunc(r.works, func(work success) bool { return !work.Time.After(fault.Time) && lineage.Agree(work.Stack, fault.Stack) })
 }
 
-// clearing is the one rule for when a fault is over: its stack works in a later job, or a newer one with a claim to the fix does.
+// clearing is the one rule for when a fault is over: its stack works in a later job, or a newer one does whose versions can have fixed it.
 func (r *record) clearing(fault model.Origin, blamed []model.VersionChange) *model.Fix {
 	if work := rerun(fault, r.works); work != nil {
 		return &model.Fix{Time: work.Time}

@@ -107,7 +107,7 @@ func (t *tracer) trace() ([]*cause, error) {
 			t.follow(c)
 		}
 	}
-	t.causes = slices.DeleteFunc(slices.Clone(t.causes), t.isEcho)
+	t.causes = slices.DeleteFunc(slices.Clone(t.causes), t.isRedundant)
 	slices.SortStableFunc(t.causes, func(a, b *cause) int { return a.first().Time.Compare(b.first().Time) })
 	return t.causes, t.ctx.Err()
 }

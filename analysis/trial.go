@@ -23,8 +23,8 @@ type trial struct {
 	rung      *rung
 	explainer explainer
 	settings  []model.SettingChange
-	// maybeLuck says that the slowdown went with the launches on some hosts, on weak evidence.
-	maybeLuck bool
+	// mayBeChance says that the slowdown vanished with some hosts left out, but that the evidence against them is weak.
+	mayBeChance bool
 }
 
 func (q *question) newTrial(head *split, c *lineage.Cohort) *trial {
@@ -160,7 +160,7 @@ func (t *trial) addNotes(p pair) {
 		note("Each side is one job, and on other hosts (%s against %s), so this may be measuring the hosts. Run both in one job, or each in several.", base, head)
 	}
 	if slices.Contains(t.grid.Signed, true) {
-		note("Sizes with negative values were not judged, because a change in percent means nothing there.")
+		note(negativeNote)
 	}
 }
 

@@ -71,7 +71,7 @@ func (q *question) conclude(outcomes []*outcome) *model.Comparison {
 	result.Settings = gatherSettings(all.trials)
 	q.reportCells(result, &all)
 	against[model.ReasonFailed] = len(result.Failed) > 0
-	against[model.ReasonTooFewLaunches] = against[model.ReasonTooFewLaunches] || q.failures.onHosts.maybeLuck
+	against[model.ReasonTooFewLaunches] = against[model.ReasonTooFewLaunches] || q.failures.onHosts.mayBeChance
 	against[model.ReasonMissing] = against[model.ReasonMissing] || len(result.Missing) > 0
 	if len(used) == 0 && len(result.Failed) == 0 {
 		against[model.ReasonNothingMatched] = true
@@ -122,7 +122,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", correct.tests))
 		}
 	}
-	if t.maybeLuck || t.found.Untested > 0 || t.found.Tested == 0 && len(t.lacking) == 0 {
+	if t.mayBeChance || t.found.Untested > 0 || t.found.Tested == 0 && len(t.lacking) == 0 {
 		against[model.ReasonTooFewLaunches] = true
 	}
 	wanted := cmp.Or(suspected, t.threshold)

@@ -64,7 +64,7 @@ func (s *Selection) Picks(one Sighting) bool {
 // Curves returns those of a series' curves that the selection picks, and a rival does not.
 func (s *Selection) Curves(series *model.Series, curves []model.Curve, rival *Selection) (picked []model.Curve) {
 	byContext := s.goesByContext() && rival.goesByContext()
-	one, picks := SightingOf(series, model.Origin{}), false
+	one, picks := sightingOf(series, model.Origin{}), false
 	for i, curve := range curves {
 		if i == 0 || !byContext || curve.Context != one.Context {
 			one.Origin = curve.Origin

@@ -29,8 +29,8 @@ type Sighting struct {
 	Setting Setting
 }
 
-// SightingOf is that of one curve.
-func SightingOf(series *model.Series, origin model.Origin) Sighting {
+// sightingOf is that of one curve.
+func sightingOf(series *model.Series, origin model.Origin) Sighting {
 	return Sighting{series.Subject(origin), SettingOf(series.System, series.Labels)}
 }
 
@@ -77,7 +77,7 @@ func NewSurvey(selectors ...model.Selector) *Survey {
 
 // AddCurves notes a series' curves, which are in time order.
 func (s *Survey) AddCurves(series *model.Series, curves []model.Curve) {
-	byRun, one := slices.Contains(s.details, "run"), SightingOf(series, model.Origin{})
+	byRun, one := slices.Contains(s.details, "run"), sightingOf(series, model.Origin{})
 	for i, curve := range curves {
 		if i == 0 || byRun || curve.Context != one.Context || s.period(curve.Time) != s.period(one.Time) {
 			one.Origin = curve.Origin

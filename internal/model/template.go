@@ -46,9 +46,9 @@ func PathTemplate(source string) (*Template, error) {
 	})
 }
 
-// TextTemplate compiles a template that matches anywhere in a line. A value is one word,
+// textTemplate compiles a template that matches anywhere in a line. A value is one word,
 // unless it is a time or the template goes on with a mark such as a quote.
-func TextTemplate(source string) (*Template, error) {
+func textTemplate(source string) (*Template, error) {
 	return compileTemplate(source, "", "", func(key string, closed bool) string {
 		switch {
 		case key == HostKey:
@@ -175,7 +175,7 @@ func (m Metadata) TextTemplates() (templates []*Template, err error) {
 		if len(templates) == mostTemplates {
 			return nil, Errorf(ErrTooLarge, "the limit is %d templates for a text; give fewer", mostTemplates)
 		}
-		template, err := TextTemplate(strings.TrimSpace(source))
+		template, err := textTemplate(strings.TrimSpace(source))
 		if err != nil {
 			return nil, err
 		}

@@ -25,8 +25,8 @@ func inTurn(launches []*launched) (*sides, error) {
 	s := &sides{}
 	sorter := sorter{sides: s, first: map[mark]bool{}}
 	var alone []string
-	for _, ofBenchmark := range groupBy(withBenchmarks(launches), func(l *launched) string { return l.benchmark }) {
-		series := groupBy(ofBenchmark, func(l *launched) string { return model.DescribeSettings(l.params) })
+	for _, ofBenchmark := range model.GroupBy(withBenchmarks(launches), func(l *launched) string { return l.benchmark }) {
+		series := model.GroupBy(ofBenchmark, func(l *launched) string { return model.DescribeSettings(l.params) })
 		if len(series) == 2 && areVariants(series) {
 			for _, key := range lineage.DifferingKeys(series[0][0].params, series[1][0].params) {
 				s.differing = append(s.differing, "param."+key)
@@ -95,7 +95,7 @@ func areVariants(series [][]*launched) bool {
 			return true
 		}
 	}
-	return len(a) != 2 && len(b) != 2 && !slices.ContainsFunc(marks, func(of func(*launched) string) bool { return len(groupBy(a, of)) == 2 })
+	return len(a) != 2 && len(b) != 2 && !slices.ContainsFunc(marks, func(of func(*launched) string) bool { return len(model.GroupBy(a, of)) == 2 })
 }
 
 func (s *sides) add(base, head []*launched) {
@@ -136,7 +136,7 @@ type sorter struct {
 
 func (s sorter) sort(group []*launched) bool {
 	for kind, of := range marks {
-		variants := groupBy(group, of)
+		variants := model.GroupBy(group, of)
 		if len(variants) != 2 {
 			continue
 		}
@@ -148,7 +148,7 @@ func (s sorter) sort(group []*launched) bool {
 		return true
 	}
 	// Launches side by side alternate, and there may be several such pairs.
-	pairs := groupBy(group, func(l *launched) string { return strconv.Itoa(l.line) })
+	pairs := model.GroupBy(group, func(l *launched) string { return strconv.Itoa(l.line) })
 	if len(group) == 2 {
 		pairs = [][]*launched{group}
 	}
@@ -159,17 +159,4 @@ func (s sorter) sort(group []*launched) bool {
 		s.sides.add(pair[:1], pair[1:])
 	}
 	return true
-}
-
-// groupBy keeps the order in which the keys first come.
-func groupBy(launches []*launched, keyOf func(*launched) string) (groups [][]*launched) {
-	index := map[string]int{}
-	for _, l := range launches {
-		key := keyOf(l)
-		if _, known := index[key]; !known {
-			index[key], groups = len(groups), append(groups, nil)
-		}
-		groups[index[key]] = append(groups[index[key]], l)
-	}
-	return groups
 }

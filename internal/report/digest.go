@@ -178,20 +178,16 @@ func (d *digest) floors() section {
 // those of one offline runner do.
 func (d *digest) cells(title string, tone tone, brief int, cells []model.Cell) section {
 	type group struct{ setting, reason string }
-	var order []group
-	benchmarks := map[group][]string{}
-	for _, cell := range cells {
-		g := group{d.names.cell(cell), d.cellReason(cell)}
-		if _, seen := benchmarks[g]; !seen {
-			order = append(order, g)
-		}
-		if !slices.Contains(benchmarks[g], cell.Benchmark) {
-			benchmarks[g] = append(benchmarks[g], cell.Benchmark)
-		}
-	}
+	keyOf := func(cell model.Cell) group { return group{d.names.cell(cell), d.cellReason(cell)} }
 	s := section{Title: title, Tone: tone, brief: brief, Columns: []string{"What", "Why"}}
-	for _, g := range order {
-		named := slices.DeleteFunc(benchmarks[g], func(name string) bool { return name == "" })
+	for _, alike := range model.GroupBy(cells, keyOf) {
+		var named []string
+		for _, cell := range alike {
+			if cell.Benchmark != "" && !slices.Contains(named, cell.Benchmark) {
+				named = append(named, cell.Benchmark)
+			}
+		}
+		g := keyOf(alike[0])
 		s.add(cmp.Or(qualified(words.Some(named, 2), g.setting), "a launch"), g.reason)
 	}
 	return s

@@ -76,8 +76,8 @@ type FaultLine struct {
 	model.Fault
 }
 
-// Fault words one of a sweep's faults.
-func Fault(s *model.Sweep, name string, f model.Fault) FaultLine {
+// faultLine words one of a sweep's faults.
+func faultLine(s *model.Sweep, name string, f model.Fault) FaultLine {
 	line := FaultLine{Name: name, Benchmark: cmp.Or(f.Benchmark, "a benchmark"), Change: "fails", Fault: f}
 	if f.Slowness == nil {
 		return line
@@ -103,12 +103,12 @@ type FaultTable struct {
 func FaultTables(s *model.Sweep) (tables []FaultTable) {
 	nodes := FaultTable{Title: "Nodes", Subject: "Node", Settled: true}
 	for _, node := range s.Nodes {
-		nodes.Lines = append(nodes.Lines, Fault(s, node.Host, node.Fault))
+		nodes.Lines = append(nodes.Lines, faultLine(s, node.Host, node.Fault))
 	}
 	pairs := func(title string, settled bool, links []model.LinkFault) FaultTable {
 		table := FaultTable{Title: title, Subject: "Pair", Settled: settled}
 		for _, link := range links {
-			table.Lines = append(table.Lines, Fault(s, Pair(link.Hosts), link.Fault))
+			table.Lines = append(table.Lines, faultLine(s, Pair(link.Hosts), link.Fault))
 		}
 		return table
 	}
@@ -125,7 +125,7 @@ func Crossing(s *model.Sweep) string {
 	if s.Crossing == nil {
 		return ""
 	}
-	line := Fault(s, "", *s.Crossing)
+	line := faultLine(s, "", *s.Crossing)
 	return Join(" ", "Between groups,", line.Benchmark, "is", line.Change, line.Sizes) + " (" + line.Values + "; " + line.Evidence + "). That is no fault."
 }
 

@@ -29,12 +29,12 @@ func Ranking(r *model.Ranking) string {
 	case 1:
 		return Sentence(SeriesRanking(&r.Series[0]))
 	}
-	everywhere, tested, parted := map[string]int{}, 0, false
+	everywhere, tested, separated := map[string]int{}, 0, false
 	for _, s := range r.Series {
 		if isUntested(&s) {
 			continue
 		}
-		tested, parted = tested+1, parted || IsParted(&s)
+		tested, separated = tested+1, separated || isSeparated(&s)
 		for _, standing := range s.Standings {
 			if standing.BestAt == len(s.Points) && !standing.Untested {
 				everywhere[standing.Candidate]++
@@ -49,7 +49,7 @@ func Ranking(r *model.Ranking) string {
 	switch {
 	case tested == 0:
 		return "the launches are too few to tell the candidates apart, in " + all + "."
-	case !parted:
+	case !separated:
 		return "no candidate is shown to be worse than another, in " + all + "."
 	case most == 0:
 		return "the best candidate changes with the size, in " + all + "."
@@ -72,8 +72,8 @@ func isUntested(s *model.SeriesRanking) bool {
 	return !slices.ContainsFunc(s.Bands, func(band model.RankedBand) bool { return !band.Untested })
 }
 
-// IsParted reports whether any candidate is shown to be worse than another.
-func IsParted(s *model.SeriesRanking) bool {
+// isSeparated reports whether any candidate is shown to be worse than another.
+func isSeparated(s *model.SeriesRanking) bool {
 	return slices.ContainsFunc(s.Points, func(point model.RankedPoint) bool { return len(point.Best) < len(point.Medians) })
 }
 
@@ -84,7 +84,7 @@ func SeriesRanking(s *model.SeriesRanking) string {
 		return "the launches are too few to tell the candidates apart, and their sizes differ"
 	case isUntested(s):
 		return "the launches are too few to tell the candidates apart; " + Clip(s.Standings[0].Candidate, nameLength) + " has the best medians overall"
-	case !IsParted(s):
+	case !isSeparated(s):
 		return "no candidate is shown to be worse than another"
 	case len(s.Tuning) > 3:
 		return "the best candidate changes " + Number(len(s.Tuning)-1) + " times with the size"
@@ -194,9 +194,9 @@ func BestAt(s *model.SeriesRanking, standing model.Standing) string {
 }
 
 // Tuning gives a series' choices as settings, such as "UCX_RNDV_THRESH=8k".
-// It is empty unless the candidates are values of one label or param, and a test has parted them.
+// It is empty unless the candidates are values of one label or param, and a test has separated them.
 func Tuning(r *model.Ranking, s *model.SeriesRanking) (choices []model.Choice) {
-	if len(r.By) != 1 || !IsParted(s) || !strings.HasPrefix(r.By[0], "label.") && !strings.HasPrefix(r.By[0], "param.") {
+	if len(r.By) != 1 || !isSeparated(s) || !strings.HasPrefix(r.By[0], "label.") && !strings.HasPrefix(r.By[0], "param.") {
 		return nil
 	}
 	for _, choice := range s.Tuning {

@@ -35,17 +35,17 @@ type Fault struct {
 	// WithinGroup says that the node's pairs with other groups were left out.
 	WithinGroup bool
 	// Excess is in log cost.
-	Excess float64
-	Doubt  Doubt
+	Excess    float64
+	Ambiguity Ambiguity
 }
 
-// Doubt says why the pairs cannot settle a fault.
-type Doubt int
+// Ambiguity says why the pairs cannot settle a fault.
+type Ambiguity int
 
-// The doubts.
+// The kinds of ambiguity.
 const (
-	// Settled is no doubt.
-	Settled Doubt = iota
+	// Settled is none.
+	Settled Ambiguity = iota
 	// NodeOrLink is a node that has too few sound partners.
 	NodeOrLink
 	// LinkOrCrossing is a pair whose ends no chain of fast pairs joins.
@@ -221,7 +221,7 @@ func (j *judge) judgeSuspects() {
 			continue
 		}
 		pairs, level := j.evidence(node)
-		f := Fault{Nodes: []int{node}, Pairs: pairs, Doubt: NodeOrLink}
+		f := Fault{Nodes: []int{node}, Pairs: pairs, Ambiguity: NodeOrLink}
 		if len(pairs) == 0 {
 			f.Pairs = slices.DeleteFunc(slices.Clone(j.of[node]), func(p int) bool { return math.IsNaN(j.excess(p)) })
 		}
@@ -240,7 +240,7 @@ func (j *judge) judgeSuspects() {
 			rate = max(rate, float64(countFrom(all, 0.75*level)-f.Slow)/float64(len(all)-len(f.Pairs)))
 		}
 		if len(pairs) > 1 && !mayBeGroup && !isCoincidence(countFrom(excesses, 0.75*level), len(pairs), rate, j.nodes()) {
-			f.Doubt = Settled
+			f.Ambiguity = Settled
 		}
 		j.Faults = append(j.Faults, f)
 	}
@@ -305,7 +305,7 @@ func (j *judge) judgeLinks() {
 	for _, p := range slow {
 		f := Fault{Nodes: j.Pairs[p][:], Pairs: []int{p}, Slow: 1, Excess: j.excess(p)}
 		if fast.root(f.Nodes[0]) != fast.root(f.Nodes[1]) {
-			f.Doubt = LinkOrCrossing
+			f.Ambiguity = LinkOrCrossing
 		}
 		j.Faults = append(j.Faults, f)
 	}

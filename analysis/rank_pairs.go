@@ -21,35 +21,35 @@ func (s *alphaShare) add(candidates int) {
 	s.pairs, s.rivals = s.pairs+candidates*(candidates-1)/2, s.rivals+candidates-1
 }
 
-// tournament is the pairwise tests of one lineup.
-type tournament struct {
+// rankedLineup is one lineup's ranking, with the pairwise tests that it rests on.
+type rankedLineup struct {
 	model.SeriesRanking
 	grid *grid.Grid
 	// costs holds each entrant's median at each size, in log cost, with NaN where it has none.
 	costs     [][]float64
 	threshold []float64
-	duels     []duel
+	pairTests []pairTest
 	// tested marks the sizes at which some pair could be tested.
 	tested []bool
 }
 
-// duel is the test of one entrant, as head, against another.
-type duel struct {
+// pairTest is the test of one entrant, as head, against another.
+type pairTest struct {
 	base, head int
 	found      shift.Result
-	// places maps the pair's sizes to the tournament's.
+	// places maps the pair's sizes to the lineup's.
 	places []int
 	// worse says, at each of the pair's sizes alone, which of the two is clearly worse: head if 1, and base if -1.
 	worse []int8
 }
 
-func (c *contest) play(ctx context.Context, l lineup, share alphaShare) *tournament {
+func (c *ranker) testPairs(ctx context.Context, l lineup, share alphaShare) *rankedLineup {
 	var launches []model.Curve
 	for _, e := range l.entrants {
 		launches = append(launches, e.Launches...)
 	}
 	series := l.entrants[0].series
-	t := &tournament{grid: grid.New(series.Better, launches)}
+	t := &rankedLineup{grid: grid.New(series.Better, launches)}
 	t.tested = make([]bool, len(t.grid.Sizes))
 	t.threshold, _ = c.limits(t.grid, series)
 	c.describe(t, l)
@@ -71,7 +71,7 @@ func (c *contest) play(ctx context.Context, l lineup, share alphaShare) *tournam
 
 // contenders marks the entrants that others are held to: those among the first few at some size.
 // That keeps the work linear in the candidates. Alpha is still shared among all pairs.
-func (t *tournament) contenders(l lineup) []bool {
+func (t *rankedLineup) contenders(l lineup) []bool {
 	const few = 5
 	leads := make([]bool, len(l.entrants))
 	for at := range t.grid.Sizes {
@@ -86,8 +86,8 @@ func (t *tournament) contenders(l lineup) []bool {
 	return leads
 }
 
-func (t *tournament) add(base, head int, s sample) {
-	d := duel{base: base, head: head, found: s.Result, places: make([]int, len(s.grid.Sizes)), worse: make([]int8, len(s.grid.Sizes))}
+func (t *rankedLineup) add(base, head int, s sample) {
+	d := pairTest{base: base, head: head, found: s.Result, places: make([]int, len(s.grid.Sizes)), worse: make([]int8, len(s.grid.Sizes))}
 	for i, size := range s.grid.Sizes {
 		at, _ := slices.BinarySearch(t.grid.Sizes, size)
 		d.places[i] = at
@@ -106,14 +106,14 @@ func (t *tournament) add(base, head int, s sample) {
 		t.note(jobsDifferNote)
 	}
 	d.found.Sizes = nil
-	t.duels = append(t.duels, d)
+	t.pairTests = append(t.pairTests, d)
 }
 
 // settle corrects each test for all of them, and drops the candidates that are shown to be worse than another.
-func (c *contest) settle(all []*tournament, share alphaShare) []model.SeriesRanking {
+func (c *ranker) settle(all []*rankedLineup, share alphaShare) []model.SeriesRanking {
 	var trials []*trial
 	for _, t := range all {
-		for _, d := range t.duels {
+		for _, d := range t.pairTests {
 			trials = append(trials, &trial{found: d.found})
 		}
 	}
@@ -124,7 +124,7 @@ func (c *contest) settle(all []*tournament, share alphaShare) []model.SeriesRank
 	ranked := make([]model.SeriesRanking, len(all))
 	for i, t := range all {
 		dropped := map[[2]int]bool{}
-		for _, d := range t.duels {
+		for _, d := range t.pairTests {
 			for _, band := range d.found.Bands {
 				if !band.Tested || correct.p(band) > level {
 					continue
