@@ -61,7 +61,8 @@ func TestFailingFarMoreOftenIsARegression(t *testing.T) {
 				}
 			}
 		}
-		want(t, test.head, l.compare("ucx=1.0", "ucx=1.1").Verdict, test.verdict)
+		want(t, "stored "+test.head, l.compare("ucx=1.0", "ucx=1.1").Verdict, test.verdict)
+		want(t, "files "+test.head, l.files(l.runs[:len(test.base)], l.runs[len(test.base):]).Verdict, test.verdict)
 	}
 }
 
