@@ -20,7 +20,7 @@ func listRuns(c *call) error {
 func showRun(c *call) error { return c.answer(c.view.Run(c.ctx, c.Param("id"))) }
 
 func showRaw(c *call) error {
-	raw, release, err := c.view.Raw(c.ctx, c.Param("id"))
+	_, raw, release, err := c.view.Raw(c.ctx, c.Param("id"))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,9 @@ import (
 
 var extensions = map[string]string{"": "txt", "text": "txt", "markdown": "md", "junit": "xml"}
 
+// Extension is that of a report's file in a format.
+func Extension(format string) string { return cmp.Or(extensions[format], format) }
+
 // FileName names a report by what it compares, as in "vm_ucx-1.16.0_vs_ucx-1.15.0.csv".
 // It begins with the system and the benchmark, where all the series share them.
 func FileName(c *model.Comparison, format string) string {
@@ -26,5 +29,5 @@ func FileName(c *model.Comparison, format string) string {
 		system = ""
 	}
 	benchmark := shared(func(s *model.SeriesComparison) string { return s.Benchmark })
-	return words.FileName(cmp.Or(extensions[format], format), system, benchmark, cmp.Or(c.Head, "head"), "vs", cmp.Or(c.Base, "base"))
+	return words.FileName(Extension(format), system, benchmark, cmp.Or(c.Head, "head"), "vs", cmp.Or(c.Base, "base"))
 }

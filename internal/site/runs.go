@@ -75,20 +75,19 @@ func (v *View) Run(ctx context.Context, id string) (*model.Run, error) {
 	return get(ctx, v, "run", id, runSystem, v.site.Store.Run)
 }
 
-// Raw returns what was uploaded for a run. The caller calls release when it is done with the bytes.
-func (v *View) Raw(ctx context.Context, id string) (raw []byte, release func(), err error) {
-	run, err := v.Run(ctx, id)
-	if err != nil {
-		return nil, nil, err
+// Raw returns a run with what was uploaded for it. The caller calls release when it is done with the bytes.
+func (v *View) Raw(ctx context.Context, id string) (run *model.Run, raw []byte, release func(), err error) {
+	if run, err = v.Run(ctx, id); err != nil {
+		return nil, nil, nil, err
 	}
 	if release, err = v.site.Bodies.Reserve(ctx, int64(run.Bytes)); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if raw, err = v.site.Store.Raw(ctx, id); err != nil {
 		release()
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	return raw, release, nil
+	return run, raw, release, nil
 }
 
 // editable returns a run that the view may change.

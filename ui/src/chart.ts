@@ -48,7 +48,7 @@ function options(plot: Plot): Omit<uPlot.Options, "width" | "height"> {
     cursor: {
       y: false,
       points: { show: false },
-      drag: { x: plot.zoom !== undefined, y: false, setScale: false, dist: leastDrag },
+      drag: { x: plot.zoom === true, y: false, setScale: false, dist: leastDrag },
     },
     scales: {
       x: { time: plot.x.time, range: () => [plot.x.min, plot.x.max] },
@@ -160,8 +160,8 @@ function zoom(chart: uPlot, plot: Plot): void {
     return;
   }
   const address = new URL(location.href);
-  address.searchParams.set(plot.zoom.from, first);
-  address.searchParams.set(plot.zoom.to, last);
+  address.searchParams.set("from", first);
+  address.searchParams.set("to", last);
   rememberPlace(chart.root.parentElement);
   location.assign(address);
 }

@@ -8,7 +8,7 @@ const mostLines = 4;
 /** About the width of a letter, in pixels. */
 const letterWidth = 6.3;
 
-export interface NoteLine {
+interface NoteLine {
   note: Note;
   text: string;
 }

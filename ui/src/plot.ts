@@ -15,11 +15,11 @@ export interface Plot {
   /** Ratios to draw as dashed rules. */
   rules?: number[];
   /** The parameters of the page's address that a zoom sets. */
-  zoom?: { from: string; to: string };
+  zoom?: boolean;
 }
 
 /** A place on the x axis where the lines have values. */
-export interface Step {
+interface Step {
   at: number;
   label: string;
   /** What a zoom to this step writes in the address. */
@@ -43,18 +43,18 @@ export interface Line {
 /** A place, a value and an index into runs. */
 export type Launch = [at: number, value: number, run: number];
 
-export interface Run {
+interface Run {
   link: string;
   caption: string;
 }
 
-export interface Mark {
+interface Mark {
   at: number;
   label: string;
   kind: "version" | "regression" | "improvement";
 }
 
-export interface Shade {
+interface Shade {
   from: number;
   to: number;
   kind: "regression" | "improvement";

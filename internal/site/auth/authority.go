@@ -23,6 +23,9 @@ const (
 	maxNameBytes = 128
 )
 
+// ErrUnknownToken refuses a token that is not in the store.
+var ErrUnknownToken = model.Errorf(model.ErrUnauthorized, "this server does not know the token: it is mistyped, revoked or from another server; check BENCHLINE_TOKEN, or ask an admin for a new one")
+
 // Options configure an Authority.
 type Options struct {
 	Store *storage.Store
@@ -129,7 +132,7 @@ func (a *Authority) validToken(ctx context.Context, id string, proven func(hash 
 	case err != nil && !errors.Is(err, model.ErrNotFound):
 		return tokenRecord{}, err
 	case err != nil || !proven(record.Hash):
-		return tokenRecord{}, model.Errorf(model.ErrUnauthorized, "this server does not know the token: it is mistyped, revoked or from another server; check BENCHLINE_TOKEN, or ask an admin for a new one")
+		return tokenRecord{}, ErrUnknownToken
 	case !record.Expires.IsZero() && time.Now().After(record.Expires):
 		return tokenRecord{}, model.Errorf(model.ErrUnauthorized, "the token %q expired at %s; ask an admin for a new one", record.Name, record.Expires.Format(time.RFC3339))
 	}

@@ -20,7 +20,7 @@ type Heat struct {
 	Crowded bool
 	// Omitted counts the older steps of a history that there was no room for.
 	Omitted int
-	// Scattered names the steps whose launches differ so much that their medians move by luck.
+	// Scattered names the steps whose launches differ so much that their medians move by chance.
 	Scattered []string
 }
 

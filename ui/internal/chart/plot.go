@@ -23,7 +23,8 @@ type Plot struct {
 	Shades []Shade   `json:"shades,omitempty"`
 	Notes  []Note    `json:"notes,omitempty"`
 	Rules  []float64 `json:"rules,omitempty"`
-	Zoom   *Zoom     `json:"zoom,omitempty"`
+	// Zoom lets a drag set the parameters from and to of the page.
+	Zoom bool `json:"zoom,omitempty"`
 }
 
 // XAxis is always linear: sizes and versions are given places on it.
@@ -89,12 +90,6 @@ type Note struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
 	Text string  `json:"text"`
-}
-
-// Zoom names the parameters of the page's address that a zoom sets.
-type Zoom struct {
-	From string `json:"from"`
-	To   string `json:"to"`
 }
 
 func (l *Line) add(value, low, high *float64) {

@@ -3,7 +3,6 @@ package chart
 import (
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"benchline/internal/model"
@@ -33,11 +32,11 @@ func (h History) Plot(log bool, runLink func(id string) string) *Plot {
 	if len(h.Steps) == 0 {
 		return nil
 	}
-	plot := &Plot{Title: "Trend of " + h.Series.Title(), Steps: h.steps(), Lines: []Line{}, Zoom: &Zoom{"from", "to"}}
+	plot := &Plot{Title: "Trend of " + h.Series.Title(), Steps: h.steps(), Lines: []Line{}, Zoom: true}
 	plot.X = h.axis(plot.Steps)
 	places := h.launchPlaces()
 	for _, launch := range h.Launches {
-		caption := strings.TrimSuffix(launch.Time.UTC().Format("2006-01-02 15:04")+" · "+words.Stack(launch.Stack), " · ")
+		caption := words.Join(" · ", Minute(launch.Time), words.Stack(launch.Stack))
 		plot.Runs = append(plot.Runs, Run{runLink(launch.Run), caption})
 	}
 	for n, size := range h.LaunchSizes {
@@ -144,14 +143,14 @@ func (h History) mark(plot *Plot) {
 		band := model.RankBands(h.Series.Better, change.Bands)[0]
 		mark := Mark{float64(step) - 0.5, words.Band(&h.Series, band), string(band.Kind)}
 		if change.Borrowed {
-			mark.Label = words.Join(" ", map[model.BandKind]string{model.Worse: "worse", model.Improved: "better"}[band.Kind], words.Sizes(h.Series.Axis, band.From, band.To))
+			mark.Label = words.Join(" ", Direction(band.Kind), words.Sizes(h.Series.Axis, band.From, band.To))
 		}
 		if h.byTime() {
-			mark.At, mark.Label = seconds(change.Time), mark.Label+" · "+Cause(change.ChangePoint)
+			mark.At, mark.Label = seconds(change.Time), mark.Label+" · "+cause(change.ChangePoint)
 		}
 		marks = append(marks, mark)
 		if text := words.Explanations(h.Series.Axis, band); text != "" && isOnView(mark.At) && !change.Borrowed {
-			plot.Notes = append(plot.Notes, Note{mark.At, plot.Steps[step].At, Cause(change.ChangePoint) + ": " + text})
+			plot.Notes = append(plot.Notes, Note{mark.At, plot.Steps[step].At, cause(change.ChangePoint) + ": " + text})
 		}
 	}
 	if h.byTime() && len(h.Marks) <= maxVersionMarks {
@@ -184,13 +183,24 @@ func (h History) stepOf(change model.ChangePoint) int {
 	return -1
 }
 
-// Cause names what a change point follows.
-func Cause(change model.ChangePoint) string {
+// Direction words a kind of band.
+func Direction(kind model.BandKind) string {
+	if kind == model.Worse {
+		return "worse"
+	}
+	return "better"
+}
+
+// cause names what a change point follows.
+func cause(change model.ChangePoint) string {
 	if len(change.Versions) == 0 {
 		return "no version changed"
 	}
 	return words.NewVersions(change.Versions)
 }
+
+// Minute writes a time as the pages do.
+func Minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
 func seconds(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
 
@@ -199,7 +209,7 @@ func middle(step query.Step) float64 { return (seconds(step.First) + seconds(ste
 func period(first, last time.Time) string {
 	from, to := first.UTC().Format(time.DateOnly), last.UTC().Format(time.DateOnly)
 	if from == to {
-		return first.UTC().Format("2006-01-02 15:04")
+		return Minute(first)
 	}
 	return from + " to " + to
 }

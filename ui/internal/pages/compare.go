@@ -1,12 +1,7 @@
 package pages
 
 import (
-	"bytes"
 	"cmp"
-	"io"
-	"math"
-	"mime"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -47,11 +42,21 @@ type comparePage struct {
 	MoreResults int
 }
 
-// gap lists benchmarks that only one side measured.
+// gap lists benchmarks that could not be compared or ranked. Only a ranking's have a candidate.
 type gap struct {
 	Title, Class string
-	Cells        []model.Cell
+	Cells        []model.CandidateCell
 	More         int
+}
+
+// listGaps drops the empty gaps, and shortens the long ones.
+func listGaps(gaps ...gap) (listed []gap) {
+	for _, g := range gaps {
+		if g.Cells, g.More = firstOf(g.Cells, maxCells); len(g.Cells) > 0 {
+			listed = append(listed, g)
+		}
+	}
+	return listed
 }
 
 // result is one series' part of a comparison.
@@ -85,12 +90,12 @@ func (v *visit) compare() error {
 		page.Comparison, err = v.comparison()
 	}
 	switch {
-	case err != nil && v.query.Has("format"):
+	case err != nil && v.wantsReport():
 		return err
 	case err != nil:
 		v.refuse(err)
-	case page.Comparison != nil && v.query.Has("format"):
-		return v.export(page.Comparison, v.query.Get("format"), v.absolute(v.with("format", "", "page", "")))
+	case page.Comparison != nil && v.wantsReport():
+		return sendReport(v, report.FileName(page.Comparison, v.query.Get("format")), report.Write, page.Comparison, v.reportOptions())
 	}
 	if page.Picker, err = v.picker(); err != nil {
 		return err
@@ -109,49 +114,29 @@ func (v *visit) comparison() (*model.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v.query.Has("format") {
+	if v.wantsReport() {
 		return v.view.CompareWithNotes(v.ctx, request)
 	}
 	return v.view.Compare(v.ctx, request)
 }
 
-func (v *visit) export(comparison *model.Comparison, format, link string) error {
-	return v.sendReport(report.FileName(comparison, format), format, link, func(w io.Writer, options report.Options) error { return report.Write(w, comparison, options) })
-}
-
-// exportAs sends a page's own report, in the format that the address names.
-func (v *visit) exportAs(name string, write func(io.Writer, report.Options) error) error {
-	return v.sendReport(name, v.query.Get("format"), v.absolute(v.with("format", "", "page", "")), write)
-}
-
-func (v *visit) sendReport(name, format, link string, write func(io.Writer, report.Options) error) error {
-	var text bytes.Buffer
-	if err := write(&text, report.Options{Format: format, Link: link}); err != nil {
-		return err
-	}
-	switch format {
-	case "csv":
-		return v.download(name, "text/csv; charset=utf-8", text.Bytes())
-	case "html":
-		return v.download(name, "text/html; charset=utf-8", text.Bytes())
-	}
-	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": name}))
-	return v.c.Blob(http.StatusOK, "text/plain; charset=utf-8", text.Bytes())
-}
-
 // describeVerdict returns the series, worst first.
 func describeVerdict(page *comparePage) []*model.SeriesComparison {
-	summary := report.Summarize(page.Comparison)
-	page.Headline = summary.Headline
-	for _, g := range []gap{
-		{Title: "Failing in head", Class: "failed", Cells: page.Failed},
-		{Title: "Missing from head", Class: "inconclusive", Cells: page.Missing},
-		{Title: "New in head, so not compared", Class: "expected", Cells: page.New},
-	} {
-		if g.Cells, g.More = firstOf(g.Cells, maxCells); len(g.Cells) > 0 {
-			page.Gaps = append(page.Gaps, g)
+	cells := func(plain []model.Cell) (cells []model.CandidateCell) {
+		for _, cell := range plain {
+			if page.Pasted {
+				cell.Run = "" // It is not stored.
+			}
+			cells = append(cells, model.CandidateCell{Cell: cell})
 		}
+		return cells
 	}
+	summary := report.Summarize(page.Comparison)
+	page.Headline, page.Gaps = summary.Headline, listGaps(
+		gap{Title: "Failing in head", Class: "failed", Cells: cells(page.Failed)},
+		gap{Title: "Missing from head", Class: "inconclusive", Cells: cells(page.Missing)},
+		gap{Title: "New in head, so not compared", Class: "expected", Cells: cells(page.New)},
+	)
 	return summary.Series
 }
 
@@ -251,7 +236,7 @@ func summarise(series *model.SeriesComparison) string {
 	case slices.ContainsFunc(provisional, func(b model.Band) bool { return b.Kind == model.Worse }):
 		return "no slowdown confirmed"
 	case len(confirmed) == 0 && series.DetectablePct != nil:
-		return "no slowdown found; sensitive to " + words.Value(math.Ceil(*series.DetectablePct), "%")
+		return "no slowdown found; " + words.Detectable(*series.DetectablePct)
 	case len(confirmed) == 0:
 		return "no slowdown found"
 	}
@@ -283,7 +268,7 @@ func rowOf(series *model.SeriesComparison, point model.ComparedPoint) pointRow {
 	}
 	for _, band := range series.Bands {
 		if band.From <= point.Size && point.Size <= band.To {
-			row.Class, row.Band = string(band.Kind), map[model.BandKind]string{model.Worse: "worse", model.Improved: "better"}[band.Kind]
+			row.Class, row.Band = string(band.Kind), chart.Direction(band.Kind)
 			if band.Provisional {
 				row.Class, row.Band = "inconclusive", "perhaps "+row.Band
 			}

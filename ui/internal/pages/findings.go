@@ -151,7 +151,7 @@ func (v *visit) illustrate(page *findingPage) error {
 		if page.Kind == model.NodeFinding {
 			page.Timeline.Mark(page.Since, "all pairs; "+page.Host+" stands out from here")
 		}
-		page.Timeline.Zoom, page.Evidence = nil, nil
+		page.Timeline.Zoom, page.Evidence = false, nil
 		if page.Kind == model.SilenceFinding && page.State != model.Resolved && !page.Series[0].Recovered {
 			page.Timeline.ShowSilence(page.Since, time.Now())
 		}

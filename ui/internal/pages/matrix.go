@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -55,7 +54,7 @@ func (v *visit) matrix() error {
 	page := matrixPage{
 		RowKeys: keyChoices(keys, rows), ColumnKeys: keyChoices(keys, columns),
 		Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Lacking: rows == "" || columns == "",
-		Axes: rows + " " + columns, Kept: edited(v.query, []string{"rows", "", "columns", "", "system", "", "benchmark", "", "base", "", "ignore", ""}),
+		Axes: rows + " " + columns, Kept: edited(v.query, "rows", "", "columns", "", "system", "", "benchmark", "", "base", "", "ignore", ""),
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
 		return err
@@ -64,7 +63,7 @@ func (v *visit) matrix() error {
 		return v.render("matrix", "Matrix", page)
 	}
 
-	asked := edited(withPrintedTimes(v.query), []string{"rows", rows, "columns", columns})
+	asked := edited(withPrintedTimes(v.query), "rows", rows, "columns", columns)
 	request, err := query.ParseMatrix(asked)
 	if err == nil {
 		page.Matrix, err = v.view.Matrix(v.ctx, request)
@@ -111,7 +110,7 @@ func (c *catalogue) reconcile(keys []string, asked url.Values) url.Values {
 			base = base.Without(term.Key)
 		}
 	}
-	return edited(asked, []string{"was", "", "rows", rows, "columns", columns, "base", base.String()})
+	return edited(asked, "was", "", "rows", rows, "columns", columns, "base", base.String())
 }
 
 // usualAxes fills in what the address leaves open, with the keys that ran in the most combinations.
@@ -149,33 +148,10 @@ func (c *catalogue) combinations(row, column string) int {
 	return len(pairs)
 }
 
-func sameKey(full, written string) bool {
-	key, _ := model.SelectorKey(written)
-	return key == full
-}
-
-func shortKey(key string) string {
-	if short := strings.TrimPrefix(key, "stack."); sameKey(key, short) {
-		return short
-	}
-	return key
-}
-
-func keyChoices(keys []string, chosen string) []choice {
-	var offered []choice
-	for _, key := range keys {
-		offered = append(offered, choice{shortKey(key), words.Key(key), sameKey(key, chosen)})
-	}
-	if chosen != "" && !slices.ContainsFunc(offered, func(c choice) bool { return c.Chosen }) {
-		offered = append(offered, choice{chosen, words.Key(chosen), true})
-	}
-	return offered
-}
-
 func (v *visit) layOutMatrix(page *matrixPage) {
-	narrowing := edited(v.query, []string{"rows", "", "columns", ""})
+	narrowing := edited(v.query, "rows", "", "columns", "")
 	comparison := func(base, head string, more ...string) string {
-		return v.link("/compare") + queryString(edited(narrowing, append([]string{"base", base, "head", head}, more...)))
+		return v.link("/compare") + queryString(edited(narrowing, append([]string{"base", base, "head", head}, more...)...))
 	}
 	asked, _ := model.ParseSelector(withPrintedTimes(v.query).Get("base"))
 	rows := words.Distinguish(page.Rows, optionLength)
@@ -238,7 +214,7 @@ func cellOf(cell model.MatrixCell) matrixCell {
 	}
 	shown := matrixCell{Class: string(cell.Verdict), Word: capital(string(cell.Verdict)), Where: launches}
 	if cell.Verdict == model.Pass && cell.DetectablePct != nil {
-		shown.Detail = "sensitive to " + words.Value(math.Ceil(*cell.DetectablePct), "%")
+		shown.Detail = words.Detectable(*cell.DetectablePct)
 	}
 	if cell.Verdict != model.Pass {
 		var reasons []string

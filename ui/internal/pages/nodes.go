@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,14 +46,14 @@ func (v *visit) nodes() error {
 	if err == nil {
 		page.Sweep, err = v.view.Nodes(v.ctx, request)
 	}
-	switch format := v.query.Get("format"); {
-	case err != nil && format != "":
+	switch {
+	case err != nil && v.wantsReport():
 		return err
 	case err != nil:
 		v.refuse(err)
-	case format != "":
-		name := words.FileName(strings.Replace(format, "markdown", "md", 1), page.System, "nodes", page.Ended.UTC().Format(time.DateOnly))
-		return v.exportAs(name, func(w io.Writer, options report.Options) error { return report.WriteSweep(w, page.Sweep, options) })
+	case v.wantsReport():
+		name := words.FileName(report.Extension(v.query.Get("format")), page.System, "nodes", page.Ended.UTC().Format(time.DateOnly))
+		return sendReport(v, name, report.WriteSweep, page.Sweep, v.reportOptions())
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {
 		return err
@@ -88,7 +87,7 @@ func (v *visit) nodes() error {
 func sweepChoices(s *model.Sweep, until time.Time) []choice {
 	offered := []choice{{"", "The latest", until.IsZero()}}
 	for _, other := range s.Others {
-		label := words.Join(", ", other.Ended.UTC().Format("2006-01-02 15:04"), other.Job, words.Count(other.Launches, "launch", "launches"))
+		label := words.Join(", ", chart.Minute(other.Ended), other.Job, words.Count(other.Launches, "launch", "launches"))
 		offered = append(offered, choice{other.Ended.UTC().Format(time.RFC3339Nano), label, !until.IsZero() && other.Ended.Equal(s.Ended)})
 	}
 	return offered

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"benchline/internal/model"
+	"benchline/internal/report"
 	"benchline/internal/site/query"
 )
 
@@ -17,7 +18,7 @@ func (v *visit) comparePaste() error {
 	if err != nil {
 		v.refuse(inField(pastedField, "Pasted text", err))
 	} else if v.form.Get("format") == "markdown" {
-		return v.export(page.Comparison, "markdown", "")
+		return sendReport(v, report.FileName(page.Comparison, "markdown"), report.Write, page.Comparison, report.Options{Format: "markdown"})
 	}
 	if page.Comparison == nil {
 		if page.Picker, err = v.picker(); err != nil {

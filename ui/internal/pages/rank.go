@@ -2,7 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"io"
 	"net/url"
 	"slices"
 	"strconv"
@@ -35,14 +34,8 @@ type rankPage struct {
 	Headline string
 	Findings []findingCard
 	Results  []rankedResult
-	Gaps     []candidateGap
+	Gaps     []gap
 	Pager    pager
-}
-
-type candidateGap struct {
-	Title, Class string
-	Cells        []model.CandidateCell
-	More         int
 }
 
 type rankedResult struct {
@@ -83,12 +76,8 @@ func (v *visit) candidateForm() (candidateForm, *catalogue, error) {
 		return candidateForm{}, nil, err
 	}
 	c.addSettings("param.", func(s *model.SeriesSummary) map[string]string { return s.Params })
-	form := candidateForm{Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark")), Kept: url.Values{}}
-	for key, values := range v.query {
-		if strings.HasPrefix(key, "label.") || slices.Contains([]string{"series", "metric", "only", "alpha"}, key) {
-			form.Kept[key] = values
-		}
-	}
+	form := candidateForm{Benchmarks: benchmarkChoices(c.all, v.query.Get("benchmark"))}
+	form.Kept = v.labelsAnd("series", "metric", "only", "alpha")
 	form.Systems, err = v.systemChoices()
 	return form, c, err
 }
@@ -121,18 +110,6 @@ func (c *catalogue) rankable() []string {
 	return keys
 }
 
-var rankedKeyTitles = map[string]string{model.ByMPI: "MPI implementation", model.ByStack: "whole stack", model.ByLabels: "all settings"}
-
-func rankedKeyChoices(keys []string, chosen string) (offered []choice) {
-	for _, key := range keys {
-		offered = append(offered, choice{cmp.Or(shortKey(key), key), cmp.Or(rankedKeyTitles[key], words.Key(key)), key == chosen || sameKey(key, chosen)})
-	}
-	if chosen != "" && !slices.ContainsFunc(offered, func(c choice) bool { return c.Chosen }) {
-		offered = append(offered, choice{chosen, chosen, true})
-	}
-	return offered
-}
-
 func (v *visit) rank() error {
 	form, c, err := v.candidateForm()
 	if err != nil {
@@ -143,23 +120,23 @@ func (v *visit) rank() error {
 		by = shortKey(keys[0])
 	}
 	page := rankPage{candidateForm: form}
-	if page.Keys = rankedKeyChoices(keys, by); by == "" {
+	if page.Keys = keyChoices(keys, by); by == "" {
 		return v.render("rank", "Ranking", page)
 	}
-	request, err := query.ParseRanking(withPrintedTimes(edited(v.query, []string{"by", by})))
-	if err == nil && v.query.Has("format") {
+	request, err := query.ParseRanking(withPrintedTimes(edited(v.query, "by", by)))
+	if err == nil && v.wantsReport() {
 		page.Ranking, err = v.view.RankWithNotes(v.ctx, request)
 	} else if err == nil {
 		page.Ranking, err = v.view.Rank(v.ctx, request)
 	}
 	switch {
-	case err != nil && v.query.Has("format"):
+	case err != nil && v.wantsReport():
 		return err
 	case err != nil:
 		v.refuse(err)
 		return v.render("rank", "Ranking", page)
-	case v.query.Has("format"):
-		return v.exportAs(v.exportName("ranking"), func(w io.Writer, options report.Options) error { return report.WriteRanking(w, page.Ranking, options) })
+	case v.wantsReport():
+		return sendReport(v, v.reportName("ranking"), report.WriteRanking, page.Ranking, v.reportOptions())
 	}
 	related, err := v.view.FindingsOfRanking(v.ctx, page.Ranking)
 	if err != nil {
@@ -176,21 +153,12 @@ func (v *visit) rank() error {
 	for i := range shown {
 		page.Results = append(page.Results, v.rankedResult(page.Ranking, &shown[i], i))
 	}
-	for _, g := range []candidateGap{{Title: "Failing", Class: "failed", Cells: page.Failed}, {Title: "Not ranked", Class: "expected", Cells: page.Unranked}} {
-		if g.Cells, g.More = firstOf(g.Cells, maxCells); len(g.Cells) > 0 {
-			page.Gaps = append(page.Gaps, g)
-		}
-	}
+	page.Gaps = listGaps(gap{Title: "Failing", Class: "failed", Cells: page.Failed}, gap{Title: "Not ranked", Class: "expected", Cells: page.Unranked})
 	var titles []string
 	for _, key := range page.By {
-		titles = append(titles, cmp.Or(rankedKeyTitles[key], words.Key(key)))
+		titles = append(titles, keyTitle(key))
 	}
 	return v.render("rank", "Ranking by "+strings.Join(titles, " and "), page)
-}
-
-// exportName names a download by what the page is narrowed to.
-func (v *visit) exportName(kind string) string {
-	return words.FileName(strings.Replace(v.query.Get("format"), "markdown", "md", 1), v.query.Get("system"), v.query.Get("benchmark"), kind, v.query.Get("by"))
 }
 
 // isOpen unfolds the first few results, and the one that a link came from.

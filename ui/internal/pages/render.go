@@ -6,7 +6,6 @@ import (
 	"errors"
 	"html/template"
 	"io/fs"
-	"mime"
 	"net/http"
 	"net/url"
 	"path"
@@ -108,15 +107,6 @@ func (v *visit) render(name, title string, page any) error {
 	}
 	problem.AskToRetry(v.c.Response().Header(), v.status)
 	return v.c.HTMLBlob(v.status, html.Bytes())
-}
-
-func (v *visit) nameReply(disposition, name string) {
-	v.c.Response().Header().Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": name}))
-}
-
-func (v *visit) download(name, contentType string, content []byte) error {
-	v.nameReply("attachment", name)
-	return v.c.Blob(http.StatusOK, contentType, content)
 }
 
 // refuse makes the next page that is rendered show an error, and carry its status.

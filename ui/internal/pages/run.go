@@ -34,11 +34,7 @@ type runPage struct {
 type field struct{ Key, Stated, Fallback string }
 
 func (v *visit) run() error {
-	run, err := v.view.Run(v.ctx, v.id())
-	if err != nil {
-		return err
-	}
-	raw, release, err := v.view.Raw(v.ctx, run.ID)
+	run, raw, release, err := v.view.Raw(v.ctx, v.id())
 	if err != nil {
 		return err
 	}
@@ -83,11 +79,7 @@ func fieldsOf(run *model.Run) []field {
 
 // downloadRaw never lets a browser show the bytes as anything of its own choosing.
 func (v *visit) downloadRaw() error {
-	run, err := v.view.Run(v.ctx, v.id())
-	if err != nil {
-		return err
-	}
-	raw, release, err := v.view.Raw(v.ctx, run.ID)
+	run, raw, release, err := v.view.Raw(v.ctx, v.id())
 	if err != nil {
 		return err
 	}

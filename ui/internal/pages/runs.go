@@ -8,6 +8,7 @@ import (
 
 	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/site/query"
 	"benchline/internal/words"
 	"benchline/storage"
 	"benchline/ui/internal/chart"
@@ -55,23 +56,21 @@ func (v *visit) runs() error {
 	for _, run := range runs {
 		page.Runs = append(page.Runs, runRow{run, runTitle(run)})
 	}
-	page.Pager, page.Download = v.cursorPager(next), v.pointsLink()
+	page.Pager, page.Download = v.cursorPager(next), v.link("/points.csv")+queryString(edited(v.query, "cursor", ""))
 	return v.render("runs", "Runs", page)
 }
 
-func (v *visit) runFilter() (filter storage.RunFilter, err error) {
-	filter = storage.RunFilter{
-		System: v.query.Get("system"), Status: model.Status(v.query.Get("status")),
-		Benchmark: v.query.Get("benchmark"), Search: strings.TrimSpace(v.query.Get("q")),
+// runFilter is the API's, with the status "excluded", one series, and the main line.
+func (v *visit) runFilter() (storage.RunFilter, error) {
+	asked := edited(only(withPrintedTimes(v.query), "system", "benchmark", "status", "where"), "search", strings.TrimSpace(v.query.Get("q")))
+	if asked.Get("status") == "excluded" {
+		asked = edited(asked, "status", "", "excluded", "true")
 	}
-	if filter.Status == "excluded" {
-		filter.Status, filter.Excluded = "", new(true)
-	}
+	filter, err := query.ParseRunFilter(asked)
 	if filter.Series = v.query.Get("series"); v.query.Get("line") == "main" {
 		filter.MainLine = new(v.view.MainLine())
 	}
-	filter.Selector, err = model.ParseSelector(withPrintedTimes(v.query).Get("where"))
-	return filter, inField("where", "Selector", err)
+	return filter, err
 }
 
 // runTitle names a run by the benchmarks in it.

@@ -1,7 +1,6 @@
 package pages
 
 import (
-	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -55,23 +54,23 @@ func (v *visit) scaling() error {
 	settings := slices.DeleteFunc(c.rankable(), func(key string) bool {
 		return !strings.HasPrefix(key, "label.") && !strings.HasPrefix(key, "param.") && key != model.ByLabels || slices.Contains(lineage.CountKeys(), key)
 	})
-	page.Keys = append([]choice{{Label: "version and system"}}, rankedKeyChoices(settings, strings.Join(v.query["by"], ","))...)
+	page.Keys = append([]choice{{Label: "version and system"}}, keyChoices(settings, strings.Join(v.query["by"], ","))...)
 	request, err := query.ParseScaling(withPrintedTimes(v.query))
 	chosen := request.Sizes
-	if !v.query.Has("format") {
+	if !v.wantsReport() {
 		request.Sizes = nil // The heat map has them all.
 	}
 	if err == nil {
 		page.Scaling, err = v.view.Scale(v.ctx, request)
 	}
 	switch {
-	case err != nil && v.query.Has("format"):
+	case err != nil && v.wantsReport():
 		return err
 	case err != nil:
 		v.refuse(err)
 		return v.render("scaling", "Scaling", page)
-	case v.query.Has("format"):
-		return v.exportAs(v.exportName("scaling"), func(w io.Writer, options report.Options) error { return report.WriteScaling(w, page.Scaling, options) })
+	case v.wantsReport():
+		return sendReport(v, v.reportName("scaling"), report.WriteScaling, page.Scaling, v.reportOptions())
 	}
 	var shown []model.SeriesScaling
 	shown, page.Pager = numberedPage(v, "page", page.Series, resultsPerPage)
@@ -84,7 +83,7 @@ func (v *visit) scaling() error {
 func (v *visit) scaledResult(s *model.SeriesScaling, place int, chosen []model.Size) scaledResult {
 	r := scaledResult{
 		SeriesScaling: s, Anchor: "result-" + strconv.Itoa(place), Open: v.isOpen(place), Summary: words.ScalingSummary(s),
-		Kept: edited(v.query, []string{"line", "", "against", "", "open", strconv.Itoa(place)}),
+		Kept: edited(v.query, "line", "", "against", "", "open", strconv.Itoa(place)),
 	}
 	named := func(name string) int {
 		return slices.IndexFunc(s.Lines, func(l model.ScalingLine) bool { return l.Name == name })
@@ -152,7 +151,7 @@ func (v *visit) chooseHeat(r *scaledResult, named func(string) int) {
 		for name, value := range s.Labels {
 			narrowing.Set("label."+name, value)
 		}
-		r.Comparison = v.link("/compare") + queryString(edited(narrowing, []string{"base", base, "head", head, "system", s.System, "benchmark", s.Benchmark, "metric", s.Metric}))
+		r.Comparison = v.link("/compare") + queryString(edited(narrowing, "base", base, "head", head, "system", s.System, "benchmark", s.Benchmark, "metric", s.Metric))
 	}
 }
 
@@ -194,7 +193,7 @@ func (v *visit) growthOf(finding *model.Finding) ([]growthRow, error) {
 	for name, value := range family.Labels {
 		asked.Set("label."+name, value)
 	}
-	request, err := query.ParseRequest(edited(asked, []string{"base", finding.Base, "head", finding.Head, "system", finding.System, "benchmark", worst.Benchmark, "metric", worst.Metric}))
+	request, err := query.ParseRequest(edited(asked, "base", finding.Base, "head", finding.Head, "system", finding.System, "benchmark", worst.Benchmark, "metric", worst.Metric))
 	if err != nil {
 		return nil, err
 	}

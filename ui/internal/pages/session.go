@@ -102,11 +102,11 @@ func (v *visit) signInForm(next string) error {
 
 func (v *visit) signIn() error {
 	session, err := v.Site.Auth.SignIn(v.ctx, v.form.Get("token"))
+	if errors.Is(err, auth.ErrUnknownToken) {
+		err = model.Errorf(model.ErrUnauthorized, "this server does not know the token: it is mistyped, revoked or from another server; paste it again, or ask an admin for a new one")
+	}
 	if err != nil {
 		v.refuse(err)
-		if errors.Is(err, model.ErrUnauthorized) {
-			v.problem = strings.Replace(v.problem, "check BENCHLINE_TOKEN", "paste it again", 1)
-		}
 		return v.signInForm(v.form.Get("next"))
 	}
 	return v.startSession(session, v.form.Get("next"))

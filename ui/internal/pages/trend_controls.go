@@ -2,8 +2,6 @@ package pages
 
 import (
 	"cmp"
-	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -66,7 +64,7 @@ func (v *visit) trendControls(focus *query.Focus) trendControls {
 	c := trendControls{By: focus.By}
 	for _, by := range append(slices.Clone(focus.Components), query.ByTime) {
 		kept := only(v.query, "sizes", "colours", "scale", "against", "branch", "mpi", "where")
-		c.Layouts = append(c.Layouts, choice{v.PathPrefix + "/series/" + v.id() + queryString(edited(kept, []string{"by", by})), words.Component(by), by == focus.By})
+		c.Layouts = append(c.Layouts, choice{v.PathPrefix + "/series/" + v.id() + queryString(edited(kept, "by", by)), words.Component(by), by == focus.By})
 	}
 	for _, mpi := range focus.MPIs {
 		c.MPIs = append(c.MPIs, choice{mpi, words.Component(mpi), mpi == focus.MPI})
@@ -157,11 +155,4 @@ func (v *visit) trendLink(seriesID string, request query.FocusRequest) string {
 		pairs = append(pairs, "stack."+component, version)
 	}
 	return v.link("/series/"+seriesID, pairs...)
-}
-
-// only copies the named parameters.
-func only(values url.Values, keys ...string) url.Values {
-	kept := maps.Clone(values)
-	maps.DeleteFunc(kept, func(key string, _ []string) bool { return !slices.Contains(keys, key) })
-	return kept
 }

@@ -61,7 +61,7 @@ var (
 	versionsBox = box{"stack", "Versions", parseVersions}
 	labelsBox   = box{"labels", "Labels", func(text string) (url.Values, error) { return parseEntries(text, "label.") }}
 	otherBox    = box{"other", "Other metadata", func(text string) (url.Values, error) { return parseEntries(text, "") }}
-	systemBox   = box{"system", "System", func(text string) (url.Values, error) { return edited(nil, []string{"system", text}), nil }}
+	systemBox   = box{"system", "System", func(text string) (url.Values, error) { return edited(nil, "system", text), nil }}
 )
 
 // readBoxes gathers the flat keys of some controls, and names the first control that makes them wrong.

@@ -77,12 +77,12 @@ func (v *visit) redirect(address string) error { return v.c.Redirect(http.Status
 // link makes an address on this site from a path and pairs of keys and values.
 // A pair with no value is left out.
 func (s *server) link(path string, pairs ...string) string {
-	return s.PathPrefix + path + queryString(edited(nil, pairs))
+	return s.PathPrefix + path + queryString(edited(nil, pairs...))
 }
 
 // with is this page's address with some parameters changed or, if empty, removed.
 func (v *visit) with(pairs ...string) string {
-	return v.PathPrefix + v.c.Request().URL.EscapedPath() + queryString(edited(v.query, pairs))
+	return v.PathPrefix + v.c.Request().URL.EscapedPath() + queryString(edited(v.query, pairs...))
 }
 
 // absolute makes a link good outside the site.
@@ -97,7 +97,7 @@ func (v *visit) absolute(link string) string {
 	return v.c.Scheme() + "://" + host + link
 }
 
-func edited(values url.Values, pairs []string) url.Values {
+func edited(values url.Values, pairs ...string) url.Values {
 	changed := url.Values{}
 	maps.Copy(changed, values)
 	for pair := range slices.Chunk(pairs, 2) {
@@ -106,6 +106,22 @@ func edited(values url.Values, pairs []string) url.Values {
 		}
 	}
 	return changed
+}
+
+// only copies the named parameters.
+func only(values url.Values, keys ...string) url.Values {
+	kept := maps.Clone(values)
+	maps.DeleteFunc(kept, func(key string, _ []string) bool { return !slices.Contains(keys, key) })
+	return kept
+}
+
+// labelsAnd copies the address's labels and the named parameters.
+func (v *visit) labelsAnd(keys ...string) url.Values {
+	kept := maps.Clone(v.query)
+	maps.DeleteFunc(kept, func(key string, _ []string) bool {
+		return !strings.HasPrefix(key, "label.") && !slices.Contains(keys, key)
+	})
+	return kept
 }
 
 // readable undoes the escapes that a value does not need, so that a shared link reads base=ucx=1.16.0.

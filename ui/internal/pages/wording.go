@@ -37,7 +37,7 @@ func (s *server) functions() template.FuncMap {
 		"clip":       clip,
 		"ago":        func(t time.Time) string { return ago(time.Since(t)) },
 		"date":       func(t time.Time) string { return t.UTC().Format(time.DateOnly) },
-		"minute":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") },
+		"minute":     chart.Minute,
 		"instant":    instant,
 		"isWebLink":  isWebLink,
 		"stateTitle": stateTitle,
@@ -48,10 +48,8 @@ func (s *server) functions() template.FuncMap {
 		"component":  words.Component,
 		"keyTitle":   words.Key,
 		"unit":       words.Unit,
-		"value":      words.Value,
-		"percent":    words.Percent,
+		"detectable": words.Detectable,
 		"band":       func(s model.Series, b model.Band) string { return words.Band(&s, b) },
-		"cause":      chart.Cause,
 		"explained":  func(s model.Series, b model.Band) string { return words.Explanations(s.Axis, b) },
 		"setting":    words.Setting,
 		"origin":     words.Origin,
@@ -130,7 +128,7 @@ func selectorTitle(text string) string {
 	if len(stack) > 0 {
 		parts = slices.Insert(parts, 0, words.Stack(stack))
 	}
-	moment := func(t time.Time) string { return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04"), " 00:00") }
+	moment := func(t time.Time) string { return strings.TrimSuffix(chart.Minute(t), " 00:00") }
 	switch since, until := selector.Since, selector.Until; {
 	case !since.IsZero() && !until.IsZero():
 		parts = append(parts, moment(since)+" to "+moment(until))
