@@ -24,14 +24,14 @@ const (
 // clients, survives panics, and logs and counts each request.
 type guard struct {
 	next     http.Handler
-	meters   *meters
+	metrics  *serverMetrics
 	logger   *slog.Logger
 	timeout  time.Duration
 	underWay chan struct{}
 }
 
-func newGuard(next http.Handler, meters *meters, options Options) *guard {
-	return &guard{next, meters, options.Logger, options.ClientTimeout, make(chan struct{}, maxRequests)}
+func newGuard(next http.Handler, metrics *serverMetrics, options Options) *guard {
+	return &guard{next, metrics, options.Logger, options.ClientTimeout, make(chan struct{}, maxRequests)}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, original *http.Request) {
@@ -82,7 +82,7 @@ func (g *guard) record(r *http.Request, status int, took time.Duration) {
 	if status == 0 {
 		status = http.StatusOK
 	}
-	g.meters.count(r.Method, r.Pattern, status, took)
+	g.metrics.count(r.Method, r.Pattern, status, took)
 	level := slog.LevelInfo
 	if status < http.StatusBadRequest && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 		level = slog.LevelDebug

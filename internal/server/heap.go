@@ -11,20 +11,20 @@ import (
 // heapRoom is the least garbage that is worth a collection.
 const heapRoom = 16 << 20
 
-// paceCollector raises GOGC while the heap is small, unless the operator has set it.
+// tuneGC raises GOGC while the heap is small, unless the operator has set it.
 // By default a heap of a few MiB is collected after every few dozen uploads.
-var paceCollector = sync.OnceFunc(func() {
+var tuneGC = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
-		repace(struct{}{})
+		retuneGC(struct{}{})
 	}
 })
 
-// repace runs again after the next collection.
-func repace(struct{}) {
+// retuneGC runs again after the next collection.
+func retuneGC(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*int), repace, struct{}{})
+	runtime.AddCleanup(new(*int), retuneGC, struct{}{})
 }
 
 func gcPercent(live uint64) int {

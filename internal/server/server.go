@@ -36,10 +36,10 @@ const (
 	maxConnections = 4096
 	maxExports     = 4
 	// maxHeader leaves room for the metadata, which travels in the address.
-	maxHeader      = 1 << 20
-	idleTimeout    = 2 * time.Minute
-	drainTimeout   = 30 * time.Second
-	uploadPatience = 20 * time.Second
+	maxHeader     = 1 << 20
+	idleTimeout   = 2 * time.Minute
+	drainTimeout  = 30 * time.Second
+	maxUploadWait = 20 * time.Second
 )
 
 // Options configure a Server. Only Storage.Dir is needed.
@@ -108,14 +108,14 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if err := s.site.Auth.EnsureAdmin(ctx, options.Storage.Dir); err != nil {
 		return err
 	}
-	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, uploadPatience)
-	s.site.Exports = admit.NewGate("exports", maxExports, uploadPatience)
+	s.site.Bodies = admit.NewBodies(options.Limits.UploadBytes, maxUploadWait)
+	s.site.Exports = admit.NewGate("exports", maxExports, maxUploadWait)
 	s.site.Query = query.New(query.Options{Store: store, MainLine: options.MainLine, Timeout: options.QueryTimeout})
 	s.site.Notes = releasenotes.New(store)
 	s.site.Notifier = notify.New(notify.Options{Store: store, PublicURL: options.PublicURL, Logger: logger})
 	s.site.Monitor = monitor.New(monitor.Options{Store: store, Query: s.site.Query, Notifier: s.site.Notifier, Logger: logger})
-	meters := newMeters(s.site, options.Version)
-	options.Plugins.Observe = meters.countParse
+	metrics := newMetrics(s.site, options.Version)
+	options.Plugins.Observe = metrics.countParse
 	if s.host, err = plugins.NewHost(ctx, options.Plugins); err != nil {
 		return err
 	}
@@ -127,8 +127,8 @@ func (s *Server) assemble(ctx context.Context, prefix string) (err error) {
 	if err != nil {
 		return err
 	}
-	rest := api.New(api.Options{Site: s.site, Metrics: meters.handler(), Version: options.Version})
-	s.handler = stripPrefix(prefix, newGuard(dispatch(rest, pages), meters, options))
+	rest := api.New(api.Options{Site: s.site, Metrics: metrics.handler(), Version: options.Version})
+	s.handler = stripPrefix(prefix, newGuard(dispatch(rest, pages), metrics, options))
 	return nil
 }
 
@@ -171,7 +171,7 @@ func (s *Server) Handler() http.Handler { return s.handler }
 // Serve answers requests and runs the workers until ctx ends. Then it lets the
 // requests under way finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	paceCollector()
+	tuneGC()
 	ctx, stop := context.WithCancel(ctx)
 	var workers sync.WaitGroup
 	defer workers.Wait()

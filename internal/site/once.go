@@ -32,7 +32,7 @@ type sentRequest struct {
 	Secret []byte `json:"secret,omitempty"`
 }
 
-// Once carries out a request, unless any of the site's servers has done so.
+// Once makes a request idempotent: it is carried out unless any of the site's servers has done so.
 // The request's text must hold a random idempotency key.
 func (s *Site) Once(ctx context.Context, request string, carryOut func(context.Context) (secret string, err error)) (string, error) {
 	key := sha256.Sum256([]byte(request))

@@ -25,8 +25,8 @@ type Bodies struct {
 }
 
 // NewBodies allows bodies of up to limit bytes, and two of the largest at once.
-func NewBodies(limit int64, patience time.Duration) *Bodies {
-	return &Bodies{limit, NewGate("large uploads", 2*limit, patience)}
+func NewBodies(limit int64, maxWait time.Duration) *Bodies {
+	return &Bodies{limit, NewGate("large uploads", 2*limit, maxWait)}
 }
 
 // Read returns a body, unpacked if it is gzip. length is its declared length, or

@@ -14,8 +14,8 @@ import (
 // mostCauses bounds a system's register. The oldest are forgotten.
 const mostCauses = 2000
 
-// cause is an entry in a system's register, which gives evidence its finding.
-// It speaks of versions and times and never of series, so that a finding and its triage outlive a re-parse.
+// cause maps evidence to its finding. Each system has a register of them.
+// It holds versions and times but no series, so that a finding and its triage outlive a re-parse.
 type cause struct {
 	Finding  string                `json:"finding"`
 	Symptom  model.Symptom         `json:"symptom"`
@@ -39,7 +39,7 @@ func (k cause) shared(e *model.Evidence) []model.VersionChange {
 // findingOf returns the id of the finding for some evidence, and registers its cause if that is new.
 func (r *round) findingOf(ctx context.Context, e *model.Evidence, siblings []*model.Evidence) (id string, err error) {
 	system := e.Series.System
-	// Two slowdowns of one series are two causes, whatever a vaguer one says.
+	// Two steps of one series are two causes, even if one wide range of versions covers both.
 	isTaken := func(finding string) bool {
 		return e.Symptom == model.VersionStep && slices.ContainsFunc(siblings, func(other *model.Evidence) bool {
 			return other.Finding == finding && other.Symptom == e.Symptom && !slices.Equal(other.Versions, e.Versions)
@@ -75,7 +75,7 @@ func (r *round) findingOf(ctx context.Context, e *model.Evidence, siblings []*mo
 }
 
 // choose returns the index of the evidence's cause, or -1.
-// Evidence whose diagnosis has changed keeps its finding, unless other series hold that to other versions.
+// Evidence whose versions have changed keeps its finding, unless other series still support the old versions.
 func (r *round) choose(ctx context.Context, causes []cause, e *model.Evidence, isTaken func(string) bool) (int, error) {
 	former, err := r.bestFormer(ctx, causes, slices.DeleteFunc(slices.Clone(e.Former), isTaken))
 	if err != nil {
@@ -134,8 +134,8 @@ func (r *round) match(ctx context.Context, causes []cause, e *model.Evidence, is
 	return -1, nil
 }
 
-// wouldHide reports whether a fault that lasts would vanish into a finding that it
-// merely overlaps, and that nobody looks at or would be told of again.
+// wouldHide reports whether a lasting fault would join a closed finding that it merely overlaps.
+// Nobody would be told of it there.
 func (r *round) wouldHide(ctx context.Context, known cause, e *model.Evidence, byVersions bool) (bool, error) {
 	sameTarget := slices.ContainsFunc(e.Versions, func(a model.VersionChange) bool {
 		return slices.ContainsFunc(known.Versions, func(b model.VersionChange) bool { return a.Component == b.Component && a.To == b.To })
@@ -164,8 +164,8 @@ func (k cause) coincides(e *model.Evidence) bool {
 	isExact := func(s model.Symptom, versions []model.VersionChange) bool {
 		return len(versions) > 0 && s != model.LevelShift && s != model.Creep
 	}
-	known, claimed := isExact(k.Symptom, k.Versions), isExact(e.Symptom, e.Versions)
-	return k.Onset.Overlaps(e.Onset) && (!known || !claimed) && (!known || e.Symptom != model.Creep) && (!claimed || k.Symptom != model.Creep)
+	known, found := isExact(k.Symptom, k.Versions), isExact(e.Symptom, e.Versions)
+	return k.Onset.Overlaps(e.Onset) && (!known || !found) && (!known || e.Symptom != model.Creep) && (!found || k.Symptom != model.Creep)
 }
 
 // narrow keeps what a cause and its evidence agree on, so that a vague cause cannot gather unrelated ones.

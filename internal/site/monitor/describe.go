@@ -63,7 +63,7 @@ func title(lead *model.Evidence, alike []*model.Evidence, over bool) string {
 	}
 	switch lead.Symptom {
 	case model.Silent:
-		return fmt.Sprintf("%s %s %s; it %s", silentParty(alike), tense("has sent nothing", "sent nothing for a while"), since, lead.Series.Reason)
+		return fmt.Sprintf("%s %s %s; it %s", silentName(alike), tense("has sent nothing", "sent nothing for a while"), since, lead.Series.Reason)
 	case model.Failing:
 		reason := strings.Join(strings.Fields(lead.Series.Reason), " ")
 		if runes := []rune(reason); len(runes) > longestReason {
@@ -126,8 +126,8 @@ func seriesName(series model.Series) string {
 	return series.Title()
 }
 
-// silentParty names several silent series by the labels that they share.
-func silentParty(evidence []*model.Evidence) string {
+// silentName names several silent series by the labels that they share.
+func silentName(evidence []*model.Evidence) string {
 	if len(evidence) == 1 {
 		return seriesName(evidence[0].Series.Series)
 	}

@@ -105,8 +105,8 @@ func (m *Monitor) Drain(ctx context.Context) error {
 	}
 }
 
-// examination is a task of the analysis. Its payload makes the systems take turns.
-func examination(key, system string) storage.Task {
+// analysisTask is a task of the analysis. Its payload makes the systems take turns.
+func analysisTask(key, system string) storage.Task {
 	return storage.Task{Queue: storage.AnalysisQueue, Key: key, Payload: []byte(system)}
 }
 

@@ -15,8 +15,8 @@ const (
 	// silenceGrace is how long an overdue series must see no upload.
 	silenceGrace = 5 * time.Second
 
-	// Work is paid for with credit, earned at a share of the time that passes and
-	// saved up to mostCredit. Saved credit is what makes a quiet server prompt.
+	// Token bucket: work spends credit, which accrues at a share of idle time, up to mostCredit.
+	// The saved credit makes a quiet server prompt.
 	busyShare, calmShare = 0.04, 0.5
 	mostCredit           = 500 * time.Millisecond
 	// busyRate is the number of uploads a second from which a site is busy.

@@ -57,11 +57,11 @@ func (m *Monitor) queueEverything(ctx context.Context) error {
 	var tasks []storage.Task
 	for _, system := range systems {
 		if system.Failed+system.Partial > 0 {
-			tasks = append(tasks, examination(failuresTask+system.Name, system.Name))
+			tasks = append(tasks, analysisTask(failuresTask+system.Name, system.Name))
 		}
 	}
 	err = m.query.EachSeries(ctx, storage.SeriesFilter{HeadlineOnly: true}, func(series *model.Series) {
-		tasks = append(tasks, examination(seriesTask+series.ID, series.System))
+		tasks = append(tasks, analysisTask(seriesTask+series.ID, series.System))
 	})
 	for chunk := range slices.Chunk(tasks, pageSize) {
 		if err == nil {

@@ -178,7 +178,7 @@ func (r *round) close(finding *model.Finding, reason model.EventReason, note str
 
 func (r *round) enter(finding *model.Finding, state model.FindingState, reason model.EventReason, note string) {
 	if len(finding.History) >= mostEvents {
-		// A fault that comes and goes loses its oldest turns. What people wrote stays.
+		// A flapping finding loses the server's oldest entries. What people wrote stays.
 		if i := slices.IndexFunc(finding.History[2:], func(e model.FindingEvent) bool { return e.By == "" }); i >= 0 {
 			finding.History = slices.Delete(finding.History, i+2, i+3)
 		}

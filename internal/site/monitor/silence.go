@@ -17,30 +17,30 @@ const (
 	week = 7 * day
 	// Runs closer than burstGap are one report.
 	burstGap = 45 * time.Minute
-	// A rhythm takes fewestReports, over more than a day's work, and is learnt from the last rhythmSpan.
+	// A cadence takes fewestReports, over more than a day's work, and is learnt from the last cadenceSpan.
 	fewestReports = 6
 	shortestSpan  = 36 * time.Hour
-	rhythmSpan    = 5 * week
+	cadenceSpan   = 5 * week
 	longWeekend   = 3 * day
 )
 
-// rhythm is how a series reports.
-type rhythm struct {
-	// usual is the pause between its bursts, and patience the longest that is no cause for alarm.
-	usual, patience time.Duration
-	last            time.Time
+// cadence is how often a series reports.
+type cadence struct {
+	// usual is the pause between its bursts, and tolerance the longest that is no cause for alarm.
+	usual, tolerance time.Duration
+	last             time.Time
 }
 
-// rhythmOf learns a rhythm from launches in time order, if they have one.
-func rhythmOf(launches []model.Curve) (rhythm, bool) {
+// cadenceOf learns a cadence from launches in time order, if they have one.
+func cadenceOf(launches []model.Curve) (cadence, bool) {
 	if len(launches) < fewestReports {
-		return rhythm{}, false
+		return cadence{}, false
 	}
 	last := launches[len(launches)-1].Time
 	var gaps []time.Duration
 	reported := last
 	for _, launch := range slices.Backward(launches) {
-		if last.Sub(reported) > rhythmSpan && len(gaps) >= 2*fewestReports {
+		if last.Sub(reported) > cadenceSpan && len(gaps) >= 2*fewestReports {
 			break
 		}
 		if gap := reported.Sub(launch.Time); gap >= burstGap {
@@ -49,10 +49,10 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 	}
 	span := last.Sub(reported)
 	if len(gaps) < fewestReports-1 {
-		return rhythm{}, false
+		return cadence{}, false
 	}
 	slices.Sort(gaps)
-	// One long pause is an outage. Only one that recurs, as weekends do, is rhythm.
+	// One long pause is an outage. Only one that recurs, as weekends do, is cadence.
 	if span > 2*week+longWeekend && len(gaps) >= fewestReports {
 		span -= gaps[len(gaps)-1]
 		gaps = gaps[:len(gaps)-1]
@@ -61,9 +61,9 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 	start, _ := slices.BinarySearch(gaps, longest/4)
 	pauses := gaps[start:]
 	if span < max(3*longest, shortestSpan) || len(pauses) < 2 && span < week {
-		return rhythm{}, false
+		return cadence{}, false
 	}
-	r := rhythm{usual: pauses[(len(pauses)-1)/2], last: last}
+	r := cadence{usual: pauses[(len(pauses)-1)/2], last: last}
 	steady := 0
 	for _, pause := range pauses {
 		if (pause - r.usual).Abs() <= r.usual/6 {
@@ -73,19 +73,19 @@ func rhythmOf(launches []model.Curve) (rhythm, bool) {
 	if span < week {
 		longest = max(longest, longWeekend/2)
 	}
-	r.patience = longest + min(2*longest, max(2*day, 2*gaps[len(gaps)/2]))
+	r.tolerance = longest + min(2*longest, max(2*day, 2*gaps[len(gaps)/2]))
 	if 5*steady < 3*len(pauses) {
-		// Runs that follow commits have no beat, and must be frequent to be missed.
+		// Runs that follow commits have no fixed period, and must be frequent to be missed.
 		if len(gaps) < 4*fewestReports || span < 6*longest {
-			return rhythm{}, false
+			return cadence{}, false
 		}
-		r.patience = max(5*longest, week)
+		r.tolerance = max(5*longest, week)
 	}
-	r.patience = max(r.patience, 6*time.Hour)
+	r.tolerance = max(r.tolerance, 6*time.Hour)
 	return r, true
 }
 
-func (r rhythm) String() string {
+func (r cadence) String() string {
 	switch hours := r.usual.Hours(); {
 	case hours < 1.5:
 		return "every hour or more often"
@@ -109,8 +109,8 @@ type overdue struct {
 // checkSilence returns a series' evidence of silence, and when to look again.
 func (r *round) checkSilence(ctx context.Context, series *model.Series, launches []model.Curve, held []*model.Evidence, w *watch) (evidence []*model.Evidence, again time.Time, err error) {
 	launches = lineage.Dated(launches)
-	beat, regular := rhythmOf(launches)
-	due := beat.last.Add(beat.patience)
+	learnt, regular := cadenceOf(launches)
+	due := learnt.last.Add(learnt.tolerance)
 	isOverdue := regular && !r.now.Before(due)
 	var silent *model.Evidence
 	for _, old := range held {
@@ -135,13 +135,13 @@ func (r *round) checkSilence(ctx context.Context, series *model.Series, launches
 	}
 	if silent == nil {
 		// A benchmark that fails is not silent, and has a finding of its own.
-		failed, err := r.lastFailure(ctx, series, beat.last)
-		if due := failed.Add(beat.patience); err != nil || r.now.Before(due) {
+		failed, err := r.lastFailure(ctx, series, learnt.last)
+		if due := failed.Add(learnt.tolerance); err != nil || r.now.Before(due) {
 			return evidence, due, err
 		}
 		// Old runs that are being uploaded look like silence until the last has arrived.
-		if late == nil || !late.Last.Equal(beat.last) {
-			late = &overdue{beat.last, r.now}
+		if late == nil || !late.Last.Equal(learnt.last) {
+			late = &overdue{learnt.last, r.now}
 		}
 		if due := late.Noticed.Add(r.grace); r.now.Before(due) {
 			w.Overdue = late
@@ -150,8 +150,8 @@ func (r *round) checkSilence(ctx context.Context, series *model.Series, launches
 		silent = &model.Evidence{Symptom: model.Silent}
 	}
 	latest := launches[len(launches)-1]
-	silent.Series = model.AffectedSeries{Series: *series, Stack: latest.Stack, Bands: []model.Band{}, Run: latest.Run, Reason: "used to report " + beat.String()}
-	silent.Since, silent.Onset, silent.Fix = beat.last, model.Window{From: beat.last, To: beat.last.Add(beat.usual)}, nil
+	silent.Series = model.AffectedSeries{Series: *series, Stack: latest.Stack, Bands: []model.Band{}, Run: latest.Run, Reason: "used to report " + learnt.String()}
+	silent.Since, silent.Onset, silent.Fix = learnt.last, model.Window{From: learnt.last, To: learnt.last.Add(learnt.usual)}, nil
 	return append(evidence, silent), time.Time{}, nil
 }
 

@@ -37,7 +37,7 @@ func on(chosen func(time.Time) bool, hours []float64) func(time.Time) []float64 
 	}
 }
 
-func TestEachRhythmIsNeverLateWhileItLastsAndSoonLateWhenItStops(t *testing.T) {
+func TestEachCadenceIsNeverLateWhileItLastsAndSoonLateWhenItStops(t *testing.T) {
 	daily := func(time.Time) bool { return true }
 	weekdays := func(date time.Time) bool { return date.Weekday() != time.Saturday && date.Weekday() != time.Sunday }
 	for name, test := range map[string]struct {
@@ -57,18 +57,18 @@ func TestEachRhythmIsNeverLateWhileItLastsAndSoonLateWhenItStops(t *testing.T) {
 		launches := schedule(63, test.hours)
 		for i := 1; i < len(launches); i++ {
 			if gap := launches[i].Time.Sub(launches[i-1].Time); gap > time.Hour {
-				if beat, regular := rhythmOf(launches[:i]); regular && gap > beat.patience {
-					t.Errorf("%s: late on %s, after %s", name, launches[i].Time, beat.patience)
+				if beat, regular := cadenceOf(launches[:i]); regular && gap > beat.tolerance {
+					t.Errorf("%s: late on %s, after %s", name, launches[i].Time, beat.tolerance)
 				}
 			}
 		}
-		if beat, regular := rhythmOf(launches); !regular || beat.patience > test.within {
-			t.Errorf("%s: regular is %t and patience %s, want at most %s", name, regular, beat.patience, test.within)
+		if beat, regular := cadenceOf(launches); !regular || beat.tolerance > test.within {
+			t.Errorf("%s: regular is %t and tolerance %s, want at most %s", name, regular, beat.tolerance, test.within)
 		}
 	}
 }
 
-func TestOccasionalWorkHasNoRhythm(t *testing.T) {
+func TestOccasionalWorkHasNoCadence(t *testing.T) {
 	days := func(chosen ...int) func(time.Time) bool {
 		return func(date time.Time) bool {
 			for _, d := range chosen {
@@ -85,8 +85,8 @@ func TestOccasionalWorkHasNoRhythm(t *testing.T) {
 		"three nights":         schedule(3, on(days(0, 1, 2), []float64{0})),
 		"whenever it was felt": schedule(90, on(days(0, 1, 5, 14, 16, 29, 36, 37, 58, 63, 80), []float64{0})),
 	} {
-		if beat, regular := rhythmOf(launches); regular {
-			t.Errorf("%s: taken for a rhythm, %s", name, beat)
+		if beat, regular := cadenceOf(launches); regular {
+			t.Errorf("%s: taken for a cadence, %s", name, beat)
 		}
 	}
 }

@@ -20,7 +20,7 @@ const (
 	mostTriage = 1000
 )
 
-// Triage is a person's word on a finding. What is left empty, or nil, stays as it is.
+// Triage is a person's change to a finding. What is left empty, or nil, stays as it is.
 type Triage struct {
 	By    string             `json:"-"`
 	State model.FindingState `json:"state,omitempty"`
@@ -29,7 +29,7 @@ type Triage struct {
 	Link *string `json:"link,omitempty"`
 }
 
-// Triage records a person's word on a finding, and returns the finding.
+// Triage records a person's change, and returns the finding.
 func (m *Monitor) Triage(ctx context.Context, id string, triage Triage) (*model.Finding, error) {
 	triage, err := triage.checked()
 	if err != nil {

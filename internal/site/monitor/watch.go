@@ -106,7 +106,7 @@ func (r *round) examineSeries(ctx context.Context, id string, old watch) (watch,
 	next := watch{Overdue: old.Overdue}
 	silent, again, err := r.checkSilence(ctx, series, launches, silent, &next)
 	if !again.IsZero() {
-		alarm := examination(seriesTask+id, series.System)
+		alarm := analysisTask(seriesTask+id, series.System)
 		alarm.Queue, alarm.Due = wakeQueue, time.Now().Add(min(again.Sub(r.now), 52*week))
 		r.followUps = append(r.followUps, alarm)
 	}
@@ -128,7 +128,7 @@ func (r *round) recheckFailures(ctx context.Context, series *model.Series, launc
 		mayClear := e.Fix == nil && (e.Series.Benchmark == "" || e.Series.Benchmark == series.Benchmark) && maps.Equal(e.Series.Labels, series.Labels)
 		lostFix := e.Fix != nil && e.Series.ID == series.ID && !slices.ContainsFunc(launches, func(l model.Curve) bool { return l.Time.Equal(e.Fix.Time) })
 		if mayClear || lostFix {
-			r.followUps = append(r.followUps, examination(failuresTask+series.System, series.System))
+			r.followUps = append(r.followUps, analysisTask(failuresTask+series.System, series.System))
 			break
 		}
 	}
@@ -152,7 +152,7 @@ func (r *round) examineFailures(ctx context.Context, system string, old watch) (
 	next := watch{Evidence: evidence}
 	if slices.ContainsFunc(evidence, func(e *model.Evidence) bool { return e.Fix == nil }) && !sameJSON(old.Evidence, evidence) {
 		// A run that clears new evidence may have been examined while that was not yet stored.
-		r.followUps = append(r.followUps, examination(failuresTask+system, system))
+		r.followUps = append(r.followUps, analysisTask(failuresTask+system, system))
 		delete(r.failing, system)
 	}
 	return next, err
@@ -176,7 +176,7 @@ func (r *round) publish(ctx context.Context, task string, old, next watch, exist
 	}
 	for _, finding := range next.Unpublished {
 		var err error
-		if p, claimed := after[finding]; claimed {
+		if p, has := after[finding]; has {
 			err = r.parts.Put(ctx, finding+"/"+task, p)
 		} else {
 			err = r.parts.Delete(ctx, finding+"/"+task)

@@ -23,8 +23,8 @@ const (
 // WithdrawalDelay holds back the message of a withdrawal, which a re-parse may be about to undo.
 const WithdrawalDelay = 10 * time.Second
 
-// letter is a queued message.
-type letter struct {
+// queuedMessage is the payload of a delivery's task.
+type queuedMessage struct {
 	Webhook string    `json:"webhook"`
 	Finding string    `json:"finding"`
 	Queued  time.Time `json:"queued"`
@@ -38,7 +38,7 @@ type letter struct {
 }
 
 // id is the same for every attempt at one message.
-func (l letter) id() string {
+func (l queuedMessage) id() string {
 	id := "msg_" + l.Webhook + "_" + l.Finding
 	if l.Event != "" {
 		id += "_" + l.Event + "_" + strconv.FormatInt(l.Queued.UnixMicro(), 10)
@@ -46,24 +46,19 @@ func (l letter) id() string {
 	return id
 }
 
-// isOvertaken keeps a late message from telling a receiver what is no longer so.
-func (l letter) isOvertaken(finding *model.Finding) bool {
+// isStale reports whether the finding has since left the state that the message tells of.
+func (l queuedMessage) isStale(finding *model.Finding) bool {
 	return l.Event != "" && (l.Event == Resolved) != (finding.State == model.Resolved)
 }
 
-// Announce returns the tasks that tell the webhooks of a new finding. Saving them
-// with the finding, in one transaction, is what sends each message once.
-func (n *Notifier) Announce(ctx context.Context, finding *model.Finding) ([]storage.Task, error) {
-	return n.AnnounceEvent(ctx, finding, Raised, "")
-}
-
-// AnnounceEvent is Announce for any event.
-func (n *Notifier) AnnounceEvent(ctx context.Context, finding *model.Finding, event Event, reason model.EventReason) ([]storage.Task, error) {
+// Announce returns the tasks that tell the webhooks of an event.
+// Saving them with the finding, in one transaction, is what sends each message once.
+func (n *Notifier) Announce(ctx context.Context, finding *model.Finding, event Event, reason model.EventReason) ([]storage.Task, error) {
 	hooks, err := n.webhooks.All(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	l, suffix, delay := letter{Finding: finding.ID, Queued: time.Now()}, "", n.pace.gather
+	l, suffix, delay := queuedMessage{Finding: finding.ID, Queued: time.Now()}, "", n.timing.debounce
 	if event != Raised {
 		l.Event, l.Reason, suffix = event, reason, "/"+event
 	}

@@ -22,7 +22,7 @@ func (s *sender) change(state model.FindingState, event Event, reason model.Even
 	finding, err := s.store.Finding(s.t.Context(), "f1")
 	s.check(err)
 	finding.State = state
-	tasks, err := s.AnnounceEvent(s.t.Context(), finding, event, reason)
+	tasks, err := s.Announce(s.t.Context(), finding, event, reason)
 	s.check(err)
 	s.check(s.store.SaveFinding(s.t.Context(), finding, tasks...))
 }
@@ -64,7 +64,7 @@ func TestEachSubscriberGetsItsEventsAndNoneThatIsOvertaken(t *testing.T) {
 
 func TestAReceiverThatHangsHoldsUpNoOther(t *testing.T) {
 	s, release := newSender(t, storetest.Open(t)), make(chan struct{})
-	s.pace.timeout, s.pace.lease = time.Hour, 2*time.Hour
+	s.timing.timeout, s.timing.lease = time.Hour, 2*time.Hour
 	hanging, well := newReceiver(t, func(http.ResponseWriter, []byte, int) { <-release }), newReceiver(t, nil)
 	s.add(Webhook{URL: hanging.url})
 	s.add(Webhook{URL: well.url})

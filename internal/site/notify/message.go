@@ -48,7 +48,7 @@ type slackText struct {
 	Verbatim bool   `json:"verbatim,omitempty"`
 }
 
-func (n *Notifier) message(hook Webhook, l letter, finding *model.Finding) []byte {
+func (n *Notifier) message(hook Webhook, l queuedMessage, finding *model.Finding) []byte {
 	link := ""
 	if n.publicURL != "" {
 		link = n.publicURL + "/findings/" + url.PathEscape(finding.ID)

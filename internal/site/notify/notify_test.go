@@ -25,7 +25,7 @@ import (
 
 const secretPath = "/services/hush_hush"
 
-var quickPace = pace{
+var quickPace = timing{
 	poll: 5 * time.Millisecond, timeout: 10 * time.Second, lease: time.Minute,
 	shortestWait: 10 * time.Millisecond, longestWait: time.Hour, giveUp: time.Hour, slackGap: 100 * time.Millisecond,
 }
@@ -75,7 +75,7 @@ type sender struct {
 func newSender(t *testing.T, store *storage.Store) *sender {
 	s := &sender{t: t}
 	s.Notifier = New(Options{Store: store, PublicURL: "https://bench.example.org/", Logger: slog.New(slog.NewTextHandler(&s.log, nil))})
-	s.pace = quickPace
+	s.timing = quickPace
 	return s
 }
 
@@ -96,7 +96,7 @@ func (s *sender) add(hook Webhook) Webhook {
 func (s *sender) raise(finding model.Finding) {
 	s.t.Helper()
 	finding.Kind, finding.State = model.RegressionFinding, model.Open
-	tasks, err := s.Announce(s.t.Context(), &finding)
+	tasks, err := s.Announce(s.t.Context(), &finding, Raised, "")
 	s.check(err)
 	s.check(s.store.SaveFinding(s.t.Context(), &finding, tasks...))
 }
@@ -157,7 +157,7 @@ func TestRetriesOutliveARestartAndKeepTheMessagesID(t *testing.T) {
 		store, err := storage.Open(t.Context(), where)
 		s := newSender(t, store)
 		s.check(err)
-		s.pace.shortestWait = 300 * time.Millisecond
+		s.timing.shortestWait = 300 * time.Millisecond
 		s.add(Webhook{URL: r.url})
 		s.raise(model.Finding{ID: "f1"})
 		s.check(s.Drain(t.Context()))
@@ -192,7 +192,7 @@ func TestRetryAfterHoldsBackAllOfAWebhooksMessages(t *testing.T) {
 
 func TestAMessageIsGivenUpInTheEnd(t *testing.T) {
 	s := newSender(t, storetest.Open(t))
-	s.pace.giveUp = 50 * time.Millisecond
+	s.timing.giveUp = 50 * time.Millisecond
 	s.add(Webhook{URL: newReceiver(t, func(w http.ResponseWriter, _ []byte, _ int) { w.WriteHeader(500) }).url})
 	s.raise(model.Finding{ID: "f1"})
 	s.empty()
@@ -241,8 +241,8 @@ func TestFailuresNameTheirCauseButNeverASecret(t *testing.T) {
 		"did not answer":    func(http.ResponseWriter) { time.Sleep(200 * time.Millisecond) },
 	} {
 		s := newSender(t, storetest.Open(t))
-		if s.pace.shortestWait = time.Hour; want == "did not answer" {
-			s.pace.timeout = 20 * time.Millisecond
+		if s.timing.shortestWait = time.Hour; want == "did not answer" {
+			s.timing.timeout = 20 * time.Millisecond
 		}
 		r := newReceiver(t, func(w http.ResponseWriter, _ []byte, _ int) { answer(w) })
 		hook := s.add(Webhook{URL: strings.Replace(r.url, "//", "//user:hush_password@", 1) + "?key=hush_key", Secret: "hush-hush-signing-secret"})

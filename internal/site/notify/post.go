@@ -32,7 +32,7 @@ var slackError = regexp.MustCompile(`^[a-z_]{1,60}$`)
 
 // post sends one message, with the headers of the Standard Webhooks specification.
 func (n *Notifier) post(ctx context.Context, hook Webhook, id string, body []byte) *refusal {
-	ctx, cancel := context.WithTimeout(ctx, n.pace.timeout)
+	ctx, cancel := context.WithTimeout(ctx, n.timing.timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
 	key, keyErr := signingKey(hook.Secret)
@@ -91,7 +91,7 @@ func (n *Notifier) unreachable(err error) string {
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("it did not answer within %s; check that this server can reach it", n.pace.timeout)
+		return fmt.Sprintf("it did not answer within %s; check that this server can reach it", n.timing.timeout)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "the connection was refused; check the port, and that the receiver is running"
 	case errors.Is(err, http.ErrSchemeMismatch):

@@ -82,7 +82,7 @@ func TestSlackIsSentOneMessageAtATime(t *testing.T) {
 	s.empty()
 	got := r.got()
 	for i := 1; i < 4; i++ {
-		if gap := got[i].time.Sub(got[i-1].time); gap < s.pace.slackGap {
+		if gap := got[i].time.Sub(got[i-1].time); gap < s.timing.slackGap {
 			t.Errorf("message %d followed after %s", i, gap)
 		}
 	}

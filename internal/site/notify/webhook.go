@@ -89,7 +89,7 @@ type Notifier struct {
 	publicURL string
 	log       *slog.Logger
 	client    *http.Client
-	pace      pace
+	timing    timing
 }
 
 // New makes a Notifier. Nothing is sent until Run or Drain is called.
@@ -101,7 +101,7 @@ func New(options Options) *Notifier {
 		log:       cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		// A redirect would carry the message to an address that no admin chose.
 		client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		pace:   usualPace,
+		timing: defaultTiming,
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 
 const (
 	rememberedSearches = 512
-	// searchPatience is how long RecentChanges waits.
-	searchPatience = 1500 * time.Millisecond
+	// maxSearchWait is how long RecentChanges waits.
+	maxSearchWait = 1500 * time.Millisecond
 )
 
 // searches remembers the change points of the histories looked at lately, so
@@ -101,7 +101,7 @@ func (s *Service) RecentChanges(ctx context.Context, series *model.Series) ([]mo
 	select {
 	case <-search.done:
 		return search.changes, search.err
-	case <-time.After(searchPatience):
+	case <-time.After(maxSearchWait):
 		return nil, model.Errorf(model.ErrBusy, "the search for change points is still running; load the page again in a moment")
 	}
 }

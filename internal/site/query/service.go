@@ -21,7 +21,7 @@ import (
 const DefaultTimeout = time.Minute
 
 const (
-	patience = 10 * time.Second
+	maxWait  = 10 * time.Second
 	pageSize = 1000
 )
 
@@ -49,7 +49,7 @@ func New(options Options) *Service {
 		store:    options.Store,
 		mainLine: options.MainLine,
 		timeout:  cmp.Or(options.Timeout, DefaultTimeout),
-		gate:     admit.NewGate("queries", int64(2*runtime.GOMAXPROCS(0)), patience),
+		gate:     admit.NewGate("queries", int64(2*runtime.GOMAXPROCS(0)), maxWait),
 		rules:    storage.RecordsOf[Rules](options.Store, "settings"),
 		searches: newSearches(),
 	}

@@ -77,11 +77,11 @@ func sizeName(series *model.Series, size model.Size) string {
 	return series.Axis.Format(size)
 }
 
-// middleHalf is a median with its quartiles.
-type middleHalf struct{ low, median, high float64 }
+// quartiles is a median with its quartiles.
+type quartiles struct{ low, median, high float64 }
 
 // cellAgainst sets one median against another. A change within the spread is only underlined.
-func cellAgainst(series *model.Series, now, reference middleHalf, referenceName string) HeatCell {
+func cellAgainst(series *model.Series, now, reference quartiles, referenceName string) HeatCell {
 	text, slowdown := words.Against(series, &now.median, &reference.median)
 	value := words.Value(now.median, series.Unit)
 	if text == "" {

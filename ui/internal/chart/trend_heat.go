@@ -93,10 +93,10 @@ func (h History) cell(size, step, reference int, crowded bool) HeatCell {
 	if h.Steps[step].Median[size] == nil {
 		return unmeasured
 	}
-	at := func(step query.Step) middleHalf {
-		return middleHalf{*step.Low[size], *step.Median[size], *step.High[size]}
+	at := func(step query.Step) quartiles {
+		return quartiles{*step.Low[size], *step.Median[size], *step.High[size]}
 	}
-	now, before, name := at(h.Steps[step]), middleHalf{}, ""
+	now, before, name := at(h.Steps[step]), quartiles{}, ""
 	if reference >= 0 {
 		before, name = at(h.Steps[reference]), h.columnLabel(h.Steps[reference])
 	}

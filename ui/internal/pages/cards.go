@@ -34,7 +34,7 @@ func (v *visit) drawnCards(findings []*model.Finding) []findingCard {
 	return cards
 }
 
-// relatedCards bring along what people noted of a change wherever that change is shown.
+// relatedCards show people's notes on a change wherever that change is shown.
 func relatedCards(related []*model.Finding) (cards []findingCard) {
 	for _, finding := range related[:min(len(related), site.ShownFindings)] {
 		cards = append(cards, cardOf(finding))

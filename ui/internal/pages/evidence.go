@@ -68,7 +68,7 @@ func (v *visit) drawSpark(finding *model.Finding) (*chart.Spark, error) {
 // findingHistory is the trend by time of a finding's worst series, under its stack, at a size that shows it.
 func (v *visit) findingHistory(finding *model.Finding, launches int) (chart.History, error) {
 	worst := finding.Series[0]
-	request := viewOfFinding(finding, worst)
+	request := focusOnFinding(finding, worst)
 	request.By, request.Pick, request.MaxLaunches = query.ByTime, 1, launches
 	if len(worst.Bands) > 0 {
 		request.Sizes = []model.Size{model.RankBands(worst.Series.Better, worst.Bands)[0].From}

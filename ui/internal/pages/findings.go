@@ -103,10 +103,10 @@ func (v *visit) finding() error {
 	var affected []model.AffectedSeries
 	affected, page.Pager = numberedPage(v, "page", finding.Series, affectedPerPage)
 	for _, series := range affected {
-		page.Affected = append(page.Affected, affectedRow{series, v.trendLink(series.ID, viewOfFinding(finding, series))})
+		page.Affected = append(page.Affected, affectedRow{series, v.trendLink(series.ID, focusOnFinding(finding, series))})
 	}
 	if len(finding.Series) > 0 && finding.Series[0].ID != "" {
-		page.Trend = v.trendLink(finding.Series[0].ID, viewOfFinding(finding, finding.Series[0]))
+		page.Trend = v.trendLink(finding.Series[0].ID, focusOnFinding(finding, finding.Series[0]))
 		switch err := v.illustrate(&page); {
 		case errors.Is(err, model.ErrNotFound):
 			page.NoChart = "its runs have since been corrected, excluded or deleted"
@@ -159,9 +159,9 @@ func (v *visit) illustrate(page *findingPage) error {
 	return nil
 }
 
-// viewOfFinding asks for the trend that shows one of a finding's series under the stack that is affected.
-func viewOfFinding(finding *model.Finding, series model.AffectedSeries) query.FocusRequest {
-	request := viewOfChange(finding.Versions, series.Stack, len(series.Bands) > 0)
+// focusOnFinding asks for the trend that shows one of a finding's series under the stack that is affected.
+func focusOnFinding(finding *model.Finding, series model.AffectedSeries) query.FocusRequest {
+	request := focusOnChange(finding.Versions, series.Stack, len(series.Bands) > 0)
 	base, _ := model.ParseSelector(finding.Base)
 	head, _ := model.ParseSelector(finding.Head)
 	// A version that the two sides do not share would cut off what came before.

@@ -77,8 +77,8 @@ func (r *receipt) Files() []fileOutcome { return slices.Concat(r.Troubled, r.Fin
 // Unlisted counts the files that Files leaves out.
 func (r *receipt) Unlisted() int { return r.New + r.Known + r.Refused - len(r.Troubled) - len(r.Fine) }
 
-// NeedsALook reports whether any file will be missing from verdicts, or a part of one.
-func (r *receipt) NeedsALook() bool { return len(r.Troubled) > 0 || r.New+r.Known == 0 }
+// NeedsAttention reports whether verdicts will lack any file, or a part of one.
+func (r *receipt) NeedsAttention() bool { return len(r.Troubled) > 0 || r.New+r.Known == 0 }
 
 func (r *receipt) skip(name string) {
 	if r.Skipped++; r.Skipped == 1 {

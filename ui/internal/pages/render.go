@@ -22,7 +22,7 @@ import (
 var templateFiles embed.FS
 
 // templates holds each page, by name, joined with the layout and the shared parts.
-// A page is joined at its first use: each has its own copy of those, which every garbage collection must walk.
+// A page is parsed at its first use, since each holds a copy of those that the garbage collector must scan.
 type templates map[string]func() (*template.Template, error)
 
 func parseTemplates(functions template.FuncMap) (templates, error) {

@@ -100,7 +100,7 @@ func (v *visit) drawTrend(page *trendPage, focus *query.Focus) error {
 		request.Sizes = request.Sizes[:chart.MaxLines]
 	}
 	if len(request.Sizes) == 0 {
-		request.Sizes = tellingSizes(&page.Series, focus)
+		request.Sizes = sizesOfMainChange(&page.Series, focus)
 	}
 	request.Pick, request.MaxLaunches = usualLines, cmp.Or(request.MaxLaunches, trendLaunches)
 	if err := v.loadTrend(page, request); err != nil {
@@ -141,9 +141,9 @@ func (v *visit) loadTrend(page *trendPage, request query.TrendRequest) (err erro
 	return nil
 }
 
-// tellingSizes picks the ends and the middle of the main change, and the
+// sizesOfMainChange picks the ends and the middle of the main change, and the
 // smallest size to hold them against. With no change it picks none.
-func tellingSizes(series *model.Series, focus *query.Focus) []model.Size {
+func sizesOfMainChange(series *model.Series, focus *query.Focus) []model.Size {
 	var bands []model.Band
 	for _, change := range focus.Changes {
 		if focus.By == query.ByTime || slices.ContainsFunc(change.Versions, func(v model.VersionChange) bool { return v.Component == focus.By }) {
@@ -247,7 +247,7 @@ func (v *visit) changeRows(series *model.SeriesSummary, changes []model.ChangePo
 		}
 		row := changeRow{ChangePoint: change, Comparison: v.link("/compare", "base", base.String(), "head", head.String(), "series", series.ID)}
 		if len(change.Stacks) > 0 && !slices.ContainsFunc(focus.Changes, func(shown query.ShownChange) bool { return shown.Index == i }) {
-			row.Elsewhere = v.trendLink(series.ID, viewOfChange(change.Versions, change.Stacks[0], len(change.Versions) > 0))
+			row.Elsewhere = v.trendLink(series.ID, focusOnChange(change.Versions, change.Stacks[0], len(change.Versions) > 0))
 		}
 		rows = append(rows, row)
 	}

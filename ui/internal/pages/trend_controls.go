@@ -122,9 +122,9 @@ func sizeChoices(history chart.History) []sizeChoice {
 	return offered
 }
 
-// viewOfChange asks for the trend that shows a step of some versions, or a change in time, under a stack.
+// focusOnChange asks for the trend that shows a step of some versions, or a change in time, under a stack.
 // The stack's other versions are pinned only if they held throughout.
-func viewOfChange(versions []model.VersionChange, stack map[string]string, held bool) query.FocusRequest {
+func focusOnChange(versions []model.VersionChange, stack map[string]string, held bool) query.FocusRequest {
 	request := query.FocusRequest{MPI: model.MPIOf(stack), Pins: map[string]string{}}
 	if request.By = query.ByTime; len(versions) == 1 {
 		request.By = versions[0].Component
@@ -143,7 +143,7 @@ func (v *visit) trendOf(series *model.SeriesComparison) string {
 	if len(versions) == 0 {
 		return v.trendLink(series.ID, query.FocusRequest{MPI: model.MPIOf(series.HeadStack)})
 	}
-	return v.trendLink(series.ID, viewOfChange(versions, series.Stack, true))
+	return v.trendLink(series.ID, focusOnChange(versions, series.Stack, true))
 }
 
 func (v *visit) trendLink(seriesID string, request query.FocusRequest) string {

@@ -145,9 +145,9 @@ func countCell(s *model.SeriesScaling, at int, point, reference *model.ScalingPo
 	if point.Median[at] == nil {
 		return unmeasured
 	}
-	var before middleHalf
+	var before quartiles
 	if reference != nil && reference != point && reference.Median[at] != nil {
-		before = middleHalf{*reference.Low[at], *reference.Median[at], *reference.High[at]}
+		before = quartiles{*reference.Low[at], *reference.Median[at], *reference.High[at]}
 	}
-	return cellAgainst(&s.Series, middleHalf{*point.Low[at], *point.Median[at], *point.High[at]}, before, words.Value(before.median, s.Unit))
+	return cellAgainst(&s.Series, quartiles{*point.Low[at], *point.Median[at], *point.High[at]}, before, words.Value(before.median, s.Unit))
 }

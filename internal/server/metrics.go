@@ -11,14 +11,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"benchline/internal/model"
 	"benchline/internal/site"
 	"benchline/plugins"
 )
 
 const scrapeTimeout = 3 * time.Second
 
-// meters are the server's Prometheus metrics. None in the registry names a system, so any reader may see those.
-type meters struct {
+// serverMetrics are the server's Prometheus metrics. None in the registry names a system, so any reader may see those.
+type serverMetrics struct {
 	site      *site.Site
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec
@@ -26,8 +27,8 @@ type meters struct {
 	parses    *prometheus.CounterVec
 }
 
-func newMeters(site *site.Site, version string) *meters {
-	m := &meters{
+func newMetrics(site *site.Site, version string) *serverMetrics {
+	m := &serverMetrics{
 		site:     site,
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -65,19 +66,19 @@ func storeGauge(name, help string, read func(context.Context) (int, error)) prom
 	})
 }
 
-func (m *meters) handler() http.Handler {
+func (m *serverMetrics) handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		all := prometheus.Gatherers{m.registry, systemMeters(r.Context(), m.site.ViewOf(r.Context()))}
+		all := prometheus.Gatherers{m.registry, systemMetrics(r.Context(), m.site.ViewOf(r.Context()))}
 		promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 	})
 }
 
-func (m *meters) count(method, route string, status int, took time.Duration) {
+func (m *serverMetrics) count(method, route string, status int, took time.Duration) {
 	m.requests.WithLabelValues(knownMethod(method), route, strconv.Itoa(status)).Inc()
 	m.durations.WithLabelValues(knownMethod(method), route).Observe(took.Seconds())
 }
 
-func (m *meters) countParse(parse plugins.Observation) {
+func (m *serverMetrics) countParse(parse plugins.Observation) {
 	outcome := "ok"
 	if parse.Err != nil {
 		outcome = "error"
@@ -92,4 +93,38 @@ func knownMethod(method string) string {
 		return method
 	}
 	return "other"
+}
+
+// systemMetrics reads, for one scrape, the metrics of the systems that the view may see.
+// While the store does not answer, the count of runs is NaN and the rest are absent.
+func systemMetrics(ctx context.Context, view *site.View) prometheus.Gatherer {
+	runs := prometheus.NewGauge(prometheus.GaugeOpts{Name: "benchline_runs", Help: "Stored runs."})
+	findings := prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "benchline_findings_open", Help: "Findings in the state open.",
+	}, []string{"system", "kind"})
+	uploads := prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "benchline_last_upload_timestamp_seconds", Help: "When the system's latest run arrived.",
+	}, []string{"system"})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(runs, findings, uploads)
+
+	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	defer cancel()
+	systems, err := view.ListSystems(ctx)
+	if err != nil {
+		runs.Set(math.NaN())
+		return registry
+	}
+	open, err := view.OpenFindings(ctx)
+	for _, system := range systems {
+		runs.Add(float64(system.Runs))
+		uploads.WithLabelValues(system.Name).Set(float64(system.LastReceived.Unix()))
+		if err != nil {
+			continue
+		}
+		for _, kind := range model.FindingKinds() {
+			findings.WithLabelValues(system.Name, string(kind)).Set(float64(open[system.Name][kind]))
+		}
+	}
+	return registry
 }

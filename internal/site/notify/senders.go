@@ -5,22 +5,22 @@ import (
 	"sync"
 )
 
-// lanes gives each webhook a goroutine of its own while it has letters, so that one that hangs holds up no other.
-type lanes struct {
-	deliver func(ctx context.Context, l letter, place int) error
+// senders gives each webhook a goroutine while it has messages, so that a receiver that hangs delays no other.
+type senders struct {
+	deliver func(ctx context.Context, l queuedMessage, place int) error
 	running sync.WaitGroup
 
 	mutex sync.Mutex
 	// waiting has an entry, if only an empty one, for each webhook whose goroutine runs.
-	waiting map[string][]letter
+	waiting map[string][]queuedMessage
 	failure error
 }
 
-func (n *Notifier) newLanes() *lanes {
-	return &lanes{deliver: n.deliver, waiting: map[string][]letter{}}
+func (n *Notifier) newSenders() *senders {
+	return &senders{deliver: n.deliver, waiting: map[string][]queuedMessage{}}
 }
 
-func (s *lanes) add(ctx context.Context, l letter) {
+func (s *senders) add(ctx context.Context, l queuedMessage) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	others, runs := s.waiting[l.Webhook]
@@ -30,9 +30,9 @@ func (s *lanes) add(ctx context.Context, l letter) {
 	}
 }
 
-func (s *lanes) serve(ctx context.Context, webhook string) {
-	for letters := s.take(webhook); len(letters) > 0; letters = s.take(webhook) {
-		for place, l := range letters {
+func (s *senders) serve(ctx context.Context, webhook string) {
+	for messages := s.take(webhook); len(messages) > 0; messages = s.take(webhook) {
+		for place, l := range messages {
 			if err := s.deliver(ctx, l, place); err != nil {
 				// The store gives out the rest again when their lease ends.
 				s.mutex.Lock()
@@ -45,18 +45,18 @@ func (s *lanes) serve(ctx context.Context, webhook string) {
 }
 
 // take returns all that waits for the webhook. With nothing, its goroutine must end.
-func (s *lanes) take(webhook string) []letter {
+func (s *senders) take(webhook string) []queuedMessage {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	letters := s.waiting[webhook]
-	if s.waiting[webhook] = nil; len(letters) == 0 {
+	messages := s.waiting[webhook]
+	if s.waiting[webhook] = nil; len(messages) == 0 {
 		delete(s.waiting, webhook)
 	}
-	return letters
+	return messages
 }
 
 // takeFailure returns the latest error since it was last called.
-func (s *lanes) takeFailure() (err error) {
+func (s *senders) takeFailure() (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	err, s.failure = s.failure, nil
