@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/internal/cli/bisect"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 	"benchline/internal/report"
 	"benchline/internal/words"
@@ -91,7 +91,7 @@ func (f *bisectFlags) run(cmd *cobra.Command, argv []string) error {
 	if err = cmp.Or(err, f.validate(cmd, argv)); err != nil {
 		return err
 	}
-	return f.experiment(cmd, func(ctx context.Context, lab *gate.Lab) error {
+	return f.experiment(cmd, func(ctx context.Context, lab *experiment.Lab) error {
 		search := bisect.Search{Lab: lab, Question: f.question(request)}
 		var line []string
 		if search.History, line, err = f.history(ctx, argv); err != nil {
@@ -129,11 +129,11 @@ func (f *bisectFlags) run(cmd *cobra.Command, argv []string) error {
 
 func (f *bisectFlags) history(ctx context.Context, argv []string) (bisect.History, []string, error) {
 	if len(f.each) > 0 {
-		sweep, err := f.parseSweep(f.each, argv)
+		design, err := f.parseDesign(f.each, argv)
 		if err != nil {
 			return nil, nil, err
 		}
-		values := bisect.Values{Sweep: sweep}
+		values := bisect.Values{Design: design}
 		if len(values.Line()) < 2 {
 			err = errors.New("--each lists one value; give at least a fast one and a slow one")
 		}
@@ -156,7 +156,7 @@ func (f *bisectFlags) history(ctx context.Context, argv []string) (bisect.Histor
 // resume opens the journal of the search that the given texts define.
 func (f *bisectFlags) resume(definition []string) (err error) {
 	if err = os.MkdirAll(f.work, 0o777); err == nil {
-		f.lab.Journal, err = gate.OpenJournal(filepath.Join(f.work, "search-"+bisect.Digest(definition...)+".jsonl"))
+		f.lab.Journal, err = experiment.OpenJournal(filepath.Join(f.work, "search-"+bisect.Digest(definition...)+".jsonl"))
 	}
 	if err != nil {
 		return fmt.Errorf("%w; --work names another folder", err)

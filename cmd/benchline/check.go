@@ -12,6 +12,7 @@ import (
 
 	"benchline/internal/cli/cienv"
 	"benchline/internal/cli/gate"
+	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -91,7 +92,7 @@ func joinAdvice(first, second string) string {
 			keys, joined = append(keys, key), joined.Without(term.Key)
 			if value != "" && term.Value != "" {
 				_, last, _ := strings.Cut(model.Selector{}.With(term.Key, term.Value).String(), "=")
-				lists = append(lists, "--only "+quoted(model.Selector{}.With(term.Key, value).String()+","+last))
+				lists = append(lists, "--only "+launch.Quote([]string{model.Selector{}.With(term.Key, value).String() + "," + last}))
 			}
 		} else {
 			joined = joined.With(term.Key, term.Value)
@@ -99,20 +100,13 @@ func joinAdvice(first, second string) string {
 	}
 	joined.Since, joined.Until = model.Later(joined.Since, other.Since), cmp.Or(other.Until, joined.Until)
 	if len(keys) == 0 {
-		return "put all its terms in one, as in " + quoted(joined.String())
+		return "put all its terms in one, as in " + launch.Quote([]string{joined.String()})
 	}
 	if !joined.IsZero() {
-		lists = append(lists, "--where "+quoted(joined.String()))
+		lists = append(lists, "--where "+launch.Quote([]string{joined.String()}))
 	}
 	return fmt.Sprintf("a selector takes one value of %s, so ask for one at a time, or see them together with `benchline rank --by %s`",
 		strings.Join(keys, " and "), words.Join(" ", append([]string{strings.Join(keys, ",")}, lists...)...))
-}
-
-func quoted(word string) string {
-	if strings.ContainsAny(word, " \t\\'\"$`&|;<>()*?[]{}#!~") {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return word
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, _ []string) error {

@@ -14,8 +14,8 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"benchline/api/client"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/cli/explain"
-	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 	"benchline/internal/report"
 )
@@ -92,7 +92,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	f.options.Question = f.question(request)
-	return f.experiment(cmd, func(ctx context.Context, lab *gate.Lab) error {
+	return f.experiment(cmd, func(ctx context.Context, lab *experiment.Lab) error {
 		result, err := explain.Run(ctx, lab, f.options)
 		if f.rescue(ctx); err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 
 	"benchline/analysis"
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // labFlags are those of every command that launches benchmarks.
 type labFlags struct {
-	lab      gate.Lab
+	lab      experiment.Lab
 	metadata metadataFlags
 	plugins  []string
 	most     int
@@ -43,7 +43,7 @@ func (f *labFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.lab.Options.Protocols, "protocols", false, "add one launch of each command, not counted, in which the libraries print their choices by size")
 	flags.BoolVar(&f.lab.Campaign.Echo, "show-output", false, "print each launch's output")
 	flags.StringVar(&f.lab.Spool, "spool", "", "keep the runs in this `folder`, and upload nothing")
-	flags.IntVar(&f.most, "max-launches", gate.DefaultMostRounds, "leave a comparison open after this many launches a side")
+	flags.IntVar(&f.most, "max-launches", experiment.DefaultMostRounds, "leave a comparison open after this many launches a side")
 	flags.DurationVar(&f.lab.Budget, "budget", 0, "launch for no longer than this, such as 30m")
 }
 
@@ -71,7 +71,7 @@ func (f *labFlags) begin(cmd *cobra.Command) (context.Context, context.CancelFun
 }
 
 // experiment does some work in the opened lab.
-func (f *labFlags) experiment(cmd *cobra.Command, work func(context.Context, *gate.Lab) error) error {
+func (f *labFlags) experiment(cmd *cobra.Command, work func(context.Context, *experiment.Lab) error) error {
 	if f.metadata.entries["launch"] != "" {
 		return errors.New("--launch would make the commands that are compared one launch; leave it out")
 	}
@@ -94,8 +94,8 @@ func explainInterruption(ctx context.Context, err error) error {
 	return err
 }
 
-func (f *labFlags) question(request analysis.Request) gate.Question {
-	return gate.Question{Request: request, MostRounds: f.most}
+func (f *labFlags) question(request analysis.Request) experiment.Question {
+	return experiment.Question{Request: request, MostRounds: f.most}
 }
 
 // rescue keeps the launches of an experiment that was interrupted with no spool.

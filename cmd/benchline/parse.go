@@ -46,9 +46,8 @@ of a launch that crashed is known: its status is partial or failed.`,
 		RunE: flags.run,
 	}
 	flags.sources.addFlags(cmd)
-	set := cmd.Flags()
-	set.StringVar(&flags.format, "format", "text", "text, json for one line a file, or csv or jsonl for one row a value")
-	set.StringArrayVar(&flags.plugins, "plugin", nil, "also use the parsers of `FILE.wasm` (repeatable)")
+	cmd.Flags().StringVar(&flags.format, "format", "text", "text, json for one line a file, or csv or jsonl for one row a value")
+	addPluginFlag(cmd, &flags.plugins)
 	flags.hints.addFlags(cmd, "benchmark", "size", "param", "parser", "stack")
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 
 	"benchline/api/client"
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/cli/uploader"
 )
 
@@ -85,7 +85,7 @@ func (f *collectorFlags) run(cmd *cobra.Command, argv []string) error {
 		return f.forGit(cmd, f.compare(cmd))
 	}
 	if len(f.each) > 0 {
-		return f.sweep(cmd, argv)
+		return f.launchEach(cmd, argv)
 	}
 	ctx, stop, err := f.begin(cmd)
 	if err != nil {
@@ -138,18 +138,17 @@ func (f *collectorFlags) collect(ctx context.Context, argv []string) error {
 	if err != nil {
 		return err
 	}
-	sink.Attach(benchmark.Attachments)
-	previewed := uploads
+	deliver, previewed := deliverTo(ctx, sink), uploads
 	keep := func(label string, run *collector.Run) error {
 		if err := run.CheckOutput(label); err != nil {
 			return err
 		}
-		if err := sink.Deliver(ctx, label, run.Raw, run.Stated); err != nil || previewed || run.Failure != "" {
+		if err := deliver(label, run); err != nil || previewed || run.Failure != "" {
 			return err
 		}
 		previewed = true
 		// The records matter more than a look at them.
-		if err := gate.Preview(ctx, f.plugins, f.lab.Campaign.Progress, label, run); err != nil {
+		if err := experiment.Preview(ctx, f.plugins, f.lab.Campaign.Progress, label, run); err != nil {
 			fmt.Fprintln(f.lab.Campaign.Progress, "cannot check the output:", err)
 		}
 		return nil
@@ -172,4 +171,11 @@ func (f *collectorFlags) sink(spool string) (sink *uploader.Sink, uploads bool, 
 	f.metadata.warnOfMainLine(f.lab.Campaign.Progress)
 	sink, err = uploader.NewSink(server, cmp.Or(spool, defaultSpool), f.lab.Campaign.Progress)
 	return sink, server != nil, err
+}
+
+func deliverTo(ctx context.Context, sink *uploader.Sink) func(string, *collector.Run) error {
+	return func(label string, run *collector.Run) error {
+		sink.Attach(run.Attachments)
+		return sink.Deliver(ctx, label, run.Raw, run.Stated)
+	}
 }

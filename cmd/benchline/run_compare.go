@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 )
 
@@ -27,18 +27,18 @@ func (f *collectorFlags) compare(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return f.experiment(cmd, func(ctx context.Context, lab *gate.Lab) error {
-		base, err := lab.Prepare(ctx, gate.Setup{Name: "base", Command: collector.Command{Script: f.base}})
+	return f.experiment(cmd, func(ctx context.Context, lab *experiment.Lab) error {
+		base, err := lab.Prepare(ctx, experiment.Setup{Name: "base", Command: collector.Command{Script: f.base}})
 		if err != nil {
 			return fmt.Errorf("--base: %w", err)
 		}
-		head, err := lab.Prepare(ctx, gate.Setup{Name: "head", Command: collector.Command{Script: f.head}})
+		head, err := lab.Prepare(ctx, experiment.Setup{Name: "head", Command: collector.Command{Script: f.head}})
 		if errors.Is(err, model.ErrNotFound) {
 			return untestable{fmt.Errorf("--head: %w", err)}
 		} else if err != nil {
 			return fmt.Errorf("--head: %w", err)
 		}
-		answer := &gate.Answer{}
+		answer := &experiment.Answer{}
 		if f.untilSure {
 			answer, err = lab.UntilSure(ctx, base, head, f.question(request))
 			f.rescue(ctx)

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/launch"
 	"benchline/internal/model"
 )
@@ -23,7 +23,7 @@ func init() { commands = append(commands, sweepCommand) }
 type sweepFlags struct {
 	collector       collectorFlags
 	verdict         sweepVerdictFlags
-	sweep           gate.PairSweep
+	sweep           experiment.PairSweep
 	hosts, hostFile string
 }
 
@@ -81,12 +81,12 @@ func (f *sweepFlags) run(cmd *cobra.Command, argv []string) (err error) {
 		return err
 	}
 	f.sweep.Command = collector.Command{Argv: argv}
-	return f.collector.experiment(cmd, func(ctx context.Context, lab *gate.Lab) error {
+	return f.collector.experiment(cmd, func(ctx context.Context, lab *experiment.Lab) error {
 		sink, _, err := f.collector.sink(lab.Spool)
 		if err != nil {
 			return err
 		}
-		lab.Deliver = func(label string, run *collector.Run) error { return sink.Deliver(ctx, label, run.Raw, run.Stated) }
+		lab.Deliver = deliverTo(ctx, sink)
 		result, err := lab.SweepPairs(ctx, f.sweep)
 		delivery := sink.Finish()
 		if err != nil {

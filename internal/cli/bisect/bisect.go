@@ -19,15 +19,14 @@ import (
 	"strings"
 
 	"benchline/analysis"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
-	"benchline/internal/words"
 )
 
 // History is where candidates come from.
 type History interface {
 	// Setup builds a candidate if need be. An error of kind model.ErrInvalid or model.ErrNotFound skips it.
-	Setup(ctx context.Context, candidate string) (gate.Setup, error)
+	Setup(ctx context.Context, candidate string) (experiment.Setup, error)
 	// Between lists, oldest first, what a candidate has and an earlier one lacks, itself included.
 	Between(ctx context.Context, earlier, candidate string) ([]string, error)
 	// Branches gives a line for each branch that a candidate merged into its predecessor, from the fork to the tip.
@@ -36,15 +35,15 @@ type History interface {
 
 // Search is one bisection.
 type Search struct {
-	Lab     *gate.Lab
+	Lab     *experiment.Lab
 	History History
 	// Question is asked of the ends. The later ones derive from it.
-	Question gate.Question
+	Question experiment.Question
 	// CutShort is set if an interruption or the budget of time ended the search.
 	CutShort bool
 
 	result  model.Bisection
-	arms    map[string]*gate.Arm
+	arms    map[string]*experiment.Arm
 	skipped map[string]error
 	// versions name the component that the candidates differ in, if there is one.
 	versions map[string]model.Selector
@@ -52,7 +51,7 @@ type Search struct {
 
 // Run searches a line of candidates, from the good one to the bad one.
 func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, error) {
-	s.arms, s.skipped, s.versions = map[string]*gate.Arm{}, map[string]error{}, map[string]model.Selector{}
+	s.arms, s.skipped, s.versions = map[string]*experiment.Arm{}, map[string]error{}, map[string]model.Selector{}
 	s.result = model.Bisection{Later: []model.Slowdown{}, Skipped: []model.Skipped{}, Notes: []string{}}
 	s.Question.SpeedOnly = true
 	good, bad := line[0], line[len(line)-1]
@@ -65,7 +64,7 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 	}
 	if ends == nil {
 		// The search was cut short before its first launch.
-		ends = &gate.Answer{}
+		ends = &experiment.Answer{}
 		if ends.Comparison, err = analysis.CompareRuns(context.WithoutCancel(ctx), nil, nil, s.Question.Request); err != nil {
 			return nil, err
 		}
@@ -88,12 +87,12 @@ func (s *Search) Run(ctx context.Context, line []string) (*model.Bisection, erro
 }
 
 // compareEnds pairs the ends across the params that the candidates set, if nothing pairs without that.
-func (s *Search) compareEnds(ctx context.Context, good, bad string) (*gate.Answer, error) {
+func (s *Search) compareEnds(ctx context.Context, good, bad string) (*experiment.Answer, error) {
 	ends, err := s.compare(ctx, good, bad, s.Question)
 	if ends == nil || slices.ContainsFunc(ends.Series, func(one model.SeriesComparison) bool { return one.BaseLaunches > 0 }) {
 		return ends, err
 	}
-	params := gate.SweptParams(s.arms[good], s.arms[bad])
+	params := experiment.VariedParams(s.arms[good], s.arms[bad])
 	if params == nil || s.CutShort {
 		return ends, nil
 	}
@@ -103,10 +102,10 @@ func (s *Search) compareEnds(ctx context.Context, good, bad string) (*gate.Answe
 }
 
 // slowdowns lists, in order, those of a line whose ends differ. There is at least one.
-func (s *Search) slowdowns(ctx context.Context, line []string, ends *gate.Answer) ([]model.Slowdown, error) {
-	focus := gate.Slowdowns(ends.Comparison)[0]
+func (s *Search) slowdowns(ctx context.Context, line []string, ends *experiment.Answer) ([]model.Slowdown, error) {
+	focus := experiment.Slowdowns(ends.Comparison)[0]
 	last := len(line) - 1
-	s.Lab.Say("%s against %s: %s", s.arms[line[last]].Name, s.arms[line[0]].Name, describe(focus))
+	s.Lab.Say("%s against %s: %s", s.arms[line[last]].Name, s.arms[line[0]].Name, focus.Sentence())
 	at, step, err := s.locate(ctx, line, &focus, ends)
 	if err != nil {
 		return nil, err
@@ -131,14 +130,14 @@ func (s *Search) slowdowns(ctx context.Context, line []string, ends *gate.Answer
 }
 
 // inMerge follows a slowdown into the branches that a merge brought. If none has it, the merge itself is the culprit.
-func (s *Search) inMerge(ctx context.Context, whole model.Slowdown, merge string, focus *gate.Focus) ([]model.Slowdown, error) {
+func (s *Search) inMerge(ctx context.Context, whole model.Slowdown, merge string, focus *experiment.Focus) ([]model.Slowdown, error) {
 	branches, err := s.History.Branches(context.WithoutCancel(ctx), whole.LastGood, merge)
 	if err != nil {
 		return nil, err
 	}
 	cleared := 0
 	for _, branch := range branches {
-		ends, err := s.compare(ctx, branch[0], branch[len(branch)-1], s.inBand(focus, logSlowdown(gate.Slowdowns(whole.Comparison)[0])/2, whole.Comparison))
+		ends, err := s.compare(ctx, branch[0], branch[len(branch)-1], s.inBand(focus, experiment.Slowdowns(whole.Comparison)[0].LogSlowdown()/2, whole.Comparison))
 		switch {
 		case err != nil:
 			return nil, err
@@ -161,7 +160,7 @@ func (s *Search) inMerge(ctx context.Context, whole model.Slowdown, merge string
 }
 
 // compare asks a question of two candidates. It gives nil if either cannot be measured, or the search is over.
-func (s *Search) compare(ctx context.Context, earlier, later string, q gate.Question) (*gate.Answer, error) {
+func (s *Search) compare(ctx context.Context, earlier, later string, q experiment.Question) (*experiment.Answer, error) {
 	base, head, err := s.pair(ctx, earlier, later)
 	if base == nil {
 		return nil, err
@@ -179,7 +178,7 @@ func (s *Search) compare(ctx context.Context, earlier, later string, q gate.Ques
 }
 
 // pair prepares two candidates, and gives nil for both if either cannot be measured, or the search is over.
-func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *gate.Arm, err error) {
+func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *experiment.Arm, err error) {
 	for _, candidate := range []string{earlier, later} {
 		if s.isOver(ctx) || s.skipped[candidate] != nil {
 			return nil, nil, nil
@@ -187,7 +186,7 @@ func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *g
 		if s.arms[candidate] != nil {
 			continue
 		}
-		var arm *gate.Arm
+		var arm *experiment.Arm
 		setup, err := s.History.Setup(ctx, candidate)
 		if err == nil {
 			arm, err = s.Lab.Prepare(ctx, setup)
@@ -209,7 +208,7 @@ func (s *Search) pair(ctx context.Context, earlier, later string) (base, head *g
 	return s.arms[earlier], s.arms[later], nil
 }
 
-func versionsOf(setup gate.Setup) (selector model.Selector) {
+func versionsOf(setup experiment.Setup) (selector model.Selector) {
 	for key, value := range setup.Stated {
 		if strings.HasPrefix(key, "stack.") {
 			selector = selector.With(key, value)
@@ -219,7 +218,7 @@ func versionsOf(setup gate.Setup) (selector model.Selector) {
 }
 
 func (s *Search) isOver(ctx context.Context) bool {
-	s.CutShort = s.CutShort || ctx.Err() != nil || s.Lab.OutOfTime()
+	s.CutShort = s.CutShort || s.Lab.IsOver(ctx)
 	return s.CutShort
 }
 
@@ -242,8 +241,4 @@ func (s *Search) skip(candidate string, reason error) {
 
 func (s *Search) note(format string, args ...any) {
 	s.result.Notes = append(s.result.Notes, fmt.Sprintf(format, args...))
-}
-
-func describe(f gate.Focus) string {
-	return f.Series.Benchmark + " is " + words.Band(&f.Series, f.Band)
 }

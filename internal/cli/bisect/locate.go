@@ -2,24 +2,25 @@ package bisect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 )
 
 const (
 	// likelyEnough is the chance at which a step is worth the launches of a confirmation.
 	likelyEnough = 0.9
-	// mostAttempts bounds the confirmations of one slowdown. The kth gets alpha / (k (k+1)), which sums to under alpha.
+	// mostAttempts bounds the confirmations of one slowdown.
 	mostAttempts = 4
 )
 
 // locate finds the step, and returns its confirmation. Without one, the span is all that remains in doubt.
-func (s *Search) locate(ctx context.Context, line []string, focus *gate.Focus, ends *gate.Answer) (span, *gate.Answer, error) {
+func (s *Search) locate(ctx context.Context, line []string, focus *experiment.Focus, ends *experiment.Answer) (span, *experiment.Answer, error) {
 	whole := span{0, len(line) - 1}
-	b := newBelief(len(line), changes(focus, ends))
+	b := newBelief(len(line), ends.Changes(*focus))
 	patience := b.patience(s.Question.MostRounds)
 	for attempt := 1; attempt <= mostAttempts; {
 		slowBy := b.slowBy()
@@ -40,7 +41,7 @@ func (s *Search) locate(ctx context.Context, line []string, focus *gate.Focus, e
 			continue
 		}
 		q := s.inBand(focus, b.step/2, ends.Comparison)
-		q.Alpha = max(ends.Alpha/float64(attempt*(attempt+1)), 1e-12)
+		q.Alpha = experiment.AttemptAlpha(ends.Alpha, attempt)
 		answer, err := s.compare(ctx, line[step.from], line[step.to], q)
 		if err != nil || answer != nil && answer.Verdict == model.Regression {
 			return step, answer, err
@@ -49,8 +50,8 @@ func (s *Search) locate(ctx context.Context, line []string, focus *gate.Focus, e
 			continue
 		}
 		s.Lab.Say("%s is not shown to be slower than %s; searching on", answer.Head, answer.Base)
-		b.learnNoise(changes(focus, answer))
-		b.observe(step, changes(focus, answer)...)
+		b.learnNoise(answer.Changes(*focus))
+		b.observe(step, answer.Changes(*focus)...)
 		b.refuted = append(b.refuted, step)
 		attempt, patience = attempt+1, b.patience(s.Question.MostRounds)
 	}
@@ -75,7 +76,7 @@ func (s *Search) likeliest(line []string, slowBy []float64) (best span, chance f
 }
 
 // probe launches one round of the first end and the candidate that is most in doubt.
-func (s *Search) probe(ctx context.Context, line []string, focus *gate.Focus, b *belief, slowBy []float64) error {
+func (s *Search) probe(ctx context.Context, line []string, focus *experiment.Focus, b *belief, slowBy []float64) error {
 	at := s.mostInDoubt(line, slowBy)
 	base, head, err := s.pair(ctx, line[0], line[at])
 	if base == nil {
@@ -84,10 +85,9 @@ func (s *Search) probe(ctx context.Context, line []string, focus *gate.Focus, b 
 	if left := credible(slowBy); s.Lab.Journal.Rounds() == 0 {
 		s.Lab.Status("trying %s: %d candidates in doubt, %d launches so far", head.Name, left.to-left.from, s.Lab.Launches)
 	}
-	timed, stop := s.Lab.Within(ctx)
-	defer stop()
-	runs, err := s.Lab.Round(timed, base, head)
-	if s.skipUnfit(line[0], line[at]) || timed.Err() != nil {
+	runs, err := s.Lab.Round(ctx, base, head)
+	s.CutShort = errors.Is(err, experiment.ErrCutShort)
+	if s.skipUnfit(line[0], line[at]) || s.CutShort {
 		return nil
 	}
 	if err != nil || len(runs[0].Failures)+len(runs[1].Failures) > 0 {
@@ -130,20 +130,8 @@ func (s *Search) mostInDoubt(line []string, slowBy []float64) (best int) {
 }
 
 // inBand asks about one band, and lets it pass once a step of the given size, in log cost, would have shown.
-func (s *Search) inBand(focus *gate.Focus, step float64, earlier *model.Comparison) gate.Question {
+func (s *Search) inBand(focus *experiment.Focus, step float64, earlier *model.Comparison) experiment.Question {
 	q := s.Question
 	q.Focus, q.RequireSensitivityPct = focus, max(100*math.Expm1(step), 1.2*earlier.ThresholdPct, 0.1)
 	return q
 }
-
-// changes lists what each of an answer's rounds measured in a band.
-func changes(focus *gate.Focus, answer *gate.Answer) (all []float64) {
-	for round, base := range answer.BaseRuns {
-		if change := focus.Change(base, answer.HeadRuns[round]); !math.IsNaN(change) {
-			all = append(all, change)
-		}
-	}
-	return all
-}
-
-func logSlowdown(f gate.Focus) float64 { return math.Log(f.Band.Slowdown(f.Series.Better)) }

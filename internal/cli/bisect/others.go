@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"benchline/analysis"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 )
 
 // hint is a band in which a part of the range may hold another slowdown, of about this size in log cost.
 type hint struct {
-	focus gate.Focus
+	focus experiment.Focus
 	step  float64
 }
 
@@ -22,7 +22,7 @@ type hint struct {
 const mostHints = 3
 
 // others searches the part of a line before or after a confirmed step, if the launches so far hint at more.
-func (s *Search) others(ctx context.Context, part []string, ends, step *gate.Answer) ([]model.Slowdown, error) {
+func (s *Search) others(ctx context.Context, part []string, ends, step *experiment.Answer) ([]model.Slowdown, error) {
 	if len(part) < 2 {
 		return nil, nil
 	}
@@ -32,7 +32,7 @@ func (s *Search) others(ctx context.Context, part []string, ends, step *gate.Ans
 		return nil, err
 	}
 	hints = append(hints, unexplained(ends, step)...)
-	var tried []gate.Focus
+	var tried []experiment.Focus
 	for _, h := range hints {
 		if len(tried) == mostHints || slices.ContainsFunc(tried, h.focus.Overlaps) {
 			continue
@@ -68,17 +68,17 @@ func (s *Search) hintsBetween(ctx context.Context, earlier, later string) (hints
 	if err != nil {
 		return nil, err
 	}
-	for _, focus := range gate.Slowdowns(result) {
-		hints = append(hints, hint{focus, logSlowdown(focus)})
+	for _, focus := range experiment.Slowdowns(result) {
+		hints = append(hints, hint{focus, focus.LogSlowdown()})
 	}
 	return hints, nil
 }
 
 // unexplained finds the bands in which the ends differ by clearly more than the step does. Drift cannot hide these.
-func unexplained(ends, step *gate.Answer) (hints []hint) {
+func unexplained(ends, step *experiment.Answer) (hints []hint) {
 	const clearly = 2.5
-	for _, focus := range gate.Slowdowns(ends.Comparison) {
-		whole, own := changes(&focus, ends), changes(&focus, step)
+	for _, focus := range experiment.Slowdowns(ends.Comparison) {
+		whole, own := ends.Changes(focus), step.Changes(focus)
 		rest := stat.Mean(whole, nil) - stat.Mean(own, nil)
 		se := math.Sqrt(stat.Variance(whole, nil)/float64(len(whole)) + stat.Variance(own, nil)/float64(len(own)))
 		if rest > max(clearly*se, math.Log1p(ends.ThresholdPct/100)) {

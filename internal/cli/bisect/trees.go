@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -38,12 +38,12 @@ func Digest(parts ...string) string {
 func (t *Trees) Folder() string { return filepath.Join(t.Work, "trees-"+Digest(t.Dir, t.Build)) }
 
 // Setup builds a commit, unless an earlier call has.
-func (t *Trees) Setup(ctx context.Context, commit string) (gate.Setup, error) {
+func (t *Trees) Setup(ctx context.Context, commit string) (experiment.Setup, error) {
 	name := words.Commit(commit)
 	tree := filepath.Join(t.Folder(), commit)
-	fill := gate.Placeholders([]string{"commit", "tree"}, []string{commit, tree})
-	setup := gate.Setup{Name: name, Stated: map[string]string{"commit": commit}}
-	setup.Command = collector.Command{Argv: gate.Fill(fill, t.Command)}.In(tree)
+	fill := experiment.Placeholders([]string{"commit", "tree"}, []string{commit, tree})
+	setup := experiment.Setup{Name: name, Stated: map[string]string{"commit": commit}}
+	setup.Command = collector.Command{Argv: experiment.Fill(fill, t.Command)}.In(tree)
 	unlock, err := lock(ctx, tree+".lock")
 	if err != nil {
 		return setup, err
@@ -83,7 +83,7 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	for ctx.Err() == nil && gate.LockedByAnother(file) {
+	for ctx.Err() == nil && experiment.LockedByAnother(file) {
 		time.Sleep(200 * time.Millisecond)
 	}
 	if ctx.Err() != nil {

@@ -4,18 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 )
 
-// Values is the history of a sweep along one list.
-type Values struct{ gate.Sweep }
+// Values is the history of a design with one list.
+type Values struct{ experiment.Design }
 
 // Line lists the values.
 func (v Values) Line() []string { return v.Axes[0].Values }
 
 // Setup puts the value into the command.
-func (v Values) Setup(_ context.Context, value string) (gate.Setup, error) {
-	return v.Sweep.Setup([]string{value}), nil
+func (v Values) Setup(_ context.Context, value string) (experiment.Setup, error) {
+	return v.Design.Setup([]string{value}), nil
 }
 
 // Between is a part of the list.

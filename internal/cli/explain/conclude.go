@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/tuning"
@@ -116,7 +116,7 @@ func (in *inquiry) describeCauses(d *model.Diagnosis, tell func(string, ...any))
 		tell("They matter only together, on fresh launches: head is faster with base's %s, and base is slower only if it also gets head's %s.", some(in.fix), some(in.partners))
 	case isSlower(in.reverse):
 		d.Reproduced = new(true)
-		tell("Confirmed both ways on fresh launches: head is faster with base's value, and with head's value base is %s.", bandOf(gate.Slowdowns(in.reverse.Comparison)[0]))
+		tell("Confirmed both ways on fresh launches: head is faster with base's value, and with head's value base is %s.", bandOf(experiment.Slowdowns(in.reverse.Comparison)[0]))
 	case in.reverse != nil && in.reverse.Verdict == model.Pass:
 		d.Reproduced = new(false)
 		tell("Confirmed on fresh launches: head is faster with base's value. Base is not slower with head's value, so it also takes something else that head has.")
@@ -127,7 +127,7 @@ func (in *inquiry) describeCauses(d *model.Diagnosis, tell func(string, ...any))
 		tell("Where head's own line sets %s, change it there: the line overrides the environment.", some(own))
 	}
 	if in.remaining != nil {
-		tell("With the workaround, %s than base.", strings.Replace(slowdown(*in.remaining), " is ", " is still ", 1))
+		tell("With the workaround, %s is still %s than base.", in.remaining.Series.Benchmark, bandOf(*in.remaining))
 	}
 	if in.costs != nil {
 		in.describeCosts(d, tell)
@@ -145,8 +145,8 @@ func (in *inquiry) describeCosts(d *model.Diagnosis, tell func(string, ...any)) 
 			sensitivity = max(sensitivity, *s.DetectablePct)
 		}
 	}
-	for _, cost := range gate.Slowdowns(in.costs.Comparison) {
-		texts = append(texts, slowdown(cost))
+	for _, cost := range experiment.Slowdowns(in.costs.Comparison) {
+		texts = append(texts, cost.Sentence())
 	}
 	if texts != nil {
 		tell("The workaround has a cost: with it, %s.", words.Some(texts, 3))
@@ -193,10 +193,10 @@ func (in *inquiry) describeLonger(d *model.Diagnosis, about account, tell func(s
 	case isSlower(in.longer) && gapOf(in.lead, in.longer) < gapOf(in.lead, in.first)/3:
 		// More iterations only dilute a fixed cost, so a trace of it may still show.
 		d.Stays = new(false)
-		tell("It is mostly a cost of warming up: a longer run (%s) is only %s.", about.longerArgs, bandOf(gate.Slowdowns(in.longer.Comparison)[0]))
+		tell("It is mostly a cost of warming up: a longer run (%s) is only %s.", about.longerArgs, bandOf(experiment.Slowdowns(in.longer.Comparison)[0]))
 	case isSlower(in.longer):
 		d.Stays = new(true)
-		tell("It stays in a longer run (%s): %s.", about.longerArgs, bandOf(gate.Slowdowns(in.longer.Comparison)[0]))
+		tell("It stays in a longer run (%s): %s.", about.longerArgs, bandOf(experiment.Slowdowns(in.longer.Comparison)[0]))
 	case in.longer != nil && in.longer.Verdict == model.Pass:
 		d.Stays = new(false)
 		tell("It is a cost of warming up: a longer run (%s) shows no slowdown, and would probably show one of %s.",
@@ -242,11 +242,9 @@ func value(v *string) string {
 	return words.Setting(v)
 }
 
-func bandOf(f gate.Focus) string { return words.Band(&f.Series, f.Band) }
+func bandOf(f experiment.Focus) string { return words.Band(&f.Series, f.Band) }
 
-func where(f gate.Focus) string { return words.Sizes(f.Series.Axis, f.Band.From, f.Band.To) }
-
-func slowdown(f gate.Focus) string { return f.Series.Benchmark + " is " + bandOf(f) }
+func where(f experiment.Focus) string { return words.Sizes(f.Series.Axis, f.Band.From, f.Band.To) }
 
 func some(settings []*suspect) string {
 	var all []string

@@ -3,11 +3,10 @@ package explain
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 )
 
@@ -31,12 +30,9 @@ type launcher interface {
 	// round launches each once. One that fails has nil.
 	round(ctx context.Context, variants ...variant) ([]*model.Run, error)
 	// untilSure gives no answer if a variant cannot be launched.
-	untilSure(ctx context.Context, base, head variant, q gate.Question) (*gate.Answer, error)
+	untilSure(ctx context.Context, base, head variant, q experiment.Question) (*experiment.Answer, error)
 	say(format string, args ...any)
 }
-
-// errSpent ends the experiments, and leaves what they have shown.
-var errSpent = errors.New("the budget ended")
 
 const (
 	// mostPasses bounds the searches for further causes of what the first ones leave.
@@ -48,10 +44,10 @@ const (
 // inquiry is the state of the experiments on one slowdown.
 type inquiry struct {
 	launcher
-	question gate.Question
+	question experiment.Question
 	// first found the slowdown, and lead is its leading band.
-	first    *gate.Answer
-	lead     gate.Focus
+	first    *experiment.Answer
+	lead     experiment.Focus
 	suspects []*suspect
 
 	// confirmations counts the tests that could confirm a cause, which share alpha.
@@ -74,9 +70,9 @@ type findings struct {
 	// removed and left are the parts of the leading band's log slowdown that the fix does and does not explain.
 	removed, left float64
 	// remaining is a slowdown that the causes do not explain.
-	remaining *gate.Focus
+	remaining *experiment.Focus
 	// The answers of the side comparisons, where they were made.
-	reverse, costs, longer *gate.Answer
+	reverse, costs, longer *experiment.Answer
 }
 
 // investigate does every experiment but the longer run.
@@ -124,7 +120,7 @@ func (in *inquiry) findCauses(ctx context.Context) error {
 			return err
 		}
 		in.left = gapOf(in.lead, evidence)
-		if in.remaining = in.known(gate.Slowdowns(evidence.Comparison)); in.remaining == nil || err != nil {
+		if in.remaining = in.known(experiment.Slowdowns(evidence.Comparison)); in.remaining == nil || err != nil {
 			return err
 		}
 		focus = *in.remaining
@@ -157,9 +153,9 @@ func (in *inquiry) findOnBase(ctx context.Context) error {
 }
 
 // known picks the first slowdown that head had too. Any other is a cost of the workaround.
-func (in *inquiry) known(slowdowns []gate.Focus) *gate.Focus {
+func (in *inquiry) known(slowdowns []experiment.Focus) *experiment.Focus {
 	for _, now := range slowdowns {
-		if slices.ContainsFunc(gate.Slowdowns(in.first.Comparison), func(before gate.Focus) bool {
+		if slices.ContainsFunc(experiment.Slowdowns(in.first.Comparison), func(before experiment.Focus) bool {
 			return before.Series.Benchmark == now.Series.Benchmark && model.BandsOverlap([]model.Band{before.Band}, []model.Band{now.Band})
 		}) {
 			return &now
@@ -168,49 +164,39 @@ func (in *inquiry) known(slowdowns []gate.Focus) *gate.Focus {
 	return nil
 }
 
-// ask is untilSure, which also returns errSpent with an answer that was cut short.
-func (in *inquiry) ask(ctx context.Context, base, head variant, q gate.Question) (*gate.Answer, error) {
+// ask is untilSure, which also returns experiment.ErrCutShort with an answer that was cut short.
+func (in *inquiry) ask(ctx context.Context, base, head variant, q experiment.Question) (*experiment.Answer, error) {
 	answer, err := in.untilSure(ctx, base, head, q)
 	if err == nil && answer != nil && answer.CutShort {
-		err = errSpent
+		err = experiment.ErrCutShort
 	}
 	return answer, err
 }
 
 // focused asks about one band, and clears it once a third of the gap would have shown.
-func (in *inquiry) focused(focus gate.Focus, gap float64) gate.Question {
+func (in *inquiry) focused(focus experiment.Focus, gap float64) experiment.Question {
 	q := in.question
 	q.Focus, q.RequireSensitivityPct = &focus, max(100*math.Expm1(gap/3), 1.5*in.first.ThresholdPct, 1)
 	return q
 }
 
-func (in *inquiry) everywhere() gate.Question {
+func (in *inquiry) everywhere() experiment.Question {
 	q := in.question
 	q.SpeedOnly, q.MostRounds = true, min(q.MostRounds, sideRounds)
 	return q
 }
 
-// changes lists each round's log slowdown in a band.
-func changes(focus gate.Focus, answer *gate.Answer) (all []float64) {
-	for i := range answer.BaseRuns {
-		if change := focus.Change(answer.BaseRuns[i], answer.HeadRuns[i]); !math.IsNaN(change) {
-			all = append(all, change)
-		}
-	}
-	return all
-}
-
-// gapOf is their median, or NaN.
-func gapOf(focus gate.Focus, answer *gate.Answer) float64 {
-	all := changes(focus, answer)
+// gapOf is the median log slowdown of the rounds in a band, or NaN.
+func gapOf(focus experiment.Focus, answer *experiment.Answer) float64 {
+	all := answer.Changes(focus)
 	if slices.Sort(all); len(all) == 0 {
 		return math.NaN()
 	}
 	return model.Quantile(all, 0.5)
 }
 
-func isSlower(answer *gate.Answer) bool {
-	return answer != nil && len(gate.Slowdowns(answer.Comparison)) > 0
+func isSlower(answer *experiment.Answer) bool {
+	return answer != nil && len(experiment.Slowdowns(answer.Comparison)) > 0
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/tuning"
@@ -18,22 +18,22 @@ import (
 type Options struct {
 	// Base and Head are lines for the shell.
 	Base, Head string
-	Question   gate.Question
+	Question   experiment.Question
 	Longer     Longer
 }
 
 // Run compares base and head until it is sure, and looks for the cause of a slowdown.
 // If ctx or the lab's budget ends, it still returns what is known.
-func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison, error) {
-	l := &labLauncher{lab: lab, arms: map[string]*gate.Arm{}}
+func Run(ctx context.Context, lab *experiment.Lab, options Options) (*model.Comparison, error) {
+	l := &labLauncher{lab: lab, arms: map[string]*experiment.Arm{}}
 	var err error
-	if l.base, err = lab.Prepare(ctx, gate.Setup{Name: "base", Command: collector.Command{Script: options.Base}}); err != nil {
+	if l.base, err = lab.Prepare(ctx, experiment.Setup{Name: "base", Command: collector.Command{Script: options.Base}}); err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	if l.head, err = lab.Prepare(ctx, gate.Setup{Name: "head", Command: collector.Command{Script: options.Head}}); err != nil {
+	if l.head, err = lab.Prepare(ctx, experiment.Setup{Name: "head", Command: collector.Command{Script: options.Head}}); err != nil {
 		return nil, fmt.Errorf("--head: %w", err)
 	}
-	for _, arm := range []*gate.Arm{l.base, l.head} {
+	for _, arm := range []*experiment.Arm{l.base, l.head} {
 		if arm.Benchmark().Program() == "" {
 			return nil, model.Errorf(model.ErrInvalid, "--%s does not show which program it launches, so no setting could be given to it; name the program in place of a loop's variable", arm.Name)
 		}
@@ -51,8 +51,8 @@ func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison
 	}
 	l.launchTime = time.Since(start) / time.Duration(lab.Launches)
 	base, head := sideOf(l.base), sideOf(l.head)
-	in.lead, in.suspects = gate.Slowdowns(in.first.Comparison)[0], suspectsOf(base, head)
-	lab.Say("Confirmed: %s. Settings that differ: %d.", slowdown(in.lead), len(in.suspects))
+	in.lead, in.suspects = experiment.Slowdowns(in.first.Comparison)[0], suspectsOf(base, head)
+	lab.Say("Confirmed: %s. Settings that differ: %d.", in.lead.Sentence(), len(in.suspects))
 
 	about := account{otherwise: otherDifferences(in.first.Comparison, l.base.Benchmark(), l.head.Benchmark()), sameVersions: sameVersions(l.base, l.head)}
 	about.several = l.base.Benchmark().StartsSeveral() || l.head.Benchmark().StartsSeveral()
@@ -63,7 +63,7 @@ func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison
 			err = in.tryLonger(ctx, about.longerArgs)
 		}
 	}
-	if err != nil && !errors.Is(err, errSpent) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, experiment.ErrCutShort) && ctx.Err() == nil {
 		return nil, err
 	}
 	about.launches, about.cutShort, about.interrupted = lab.Launches, err != nil, ctx.Err() != nil
@@ -71,7 +71,7 @@ func Run(ctx context.Context, lab *gate.Lab, options Options) (*model.Comparison
 	return in.conclude(about), nil
 }
 
-func sideOf(arm *gate.Arm) tuning.Side {
+func sideOf(arm *experiment.Arm) tuning.Side {
 	b := arm.Benchmark()
 	side := tuning.Side{Stated: b.Stated(), ManyNodes: b.Metadata.Labels["nodes"] != "" || strings.Contains(b.Metadata.Info["hosts"], ",")}
 	for _, run := range arm.Runs {
@@ -84,9 +84,9 @@ func sideOf(arm *gate.Arm) tuning.Side {
 
 // labLauncher launches variants for real.
 type labLauncher struct {
-	lab        *gate.Lab
-	base, head *gate.Arm
-	arms       map[string]*gate.Arm
+	lab        *experiment.Lab
+	base, head *experiment.Arm
+	arms       map[string]*experiment.Arm
 	launchTime time.Duration
 	// longer holds base's and head's arguments for a longer run.
 	longer [][]string
@@ -94,7 +94,7 @@ type labLauncher struct {
 
 func (l *labLauncher) say(format string, args ...any) { l.lab.Say(format, args...) }
 
-func (l *labLauncher) arm(ctx context.Context, v variant) (*gate.Arm, error) {
+func (l *labLauncher) arm(ctx context.Context, v variant) (*experiment.Arm, error) {
 	own, side := l.head, 1
 	if v.isBase {
 		own, side = l.base, 0
@@ -109,7 +109,7 @@ func (l *labLauncher) arm(ctx context.Context, v variant) (*gate.Arm, error) {
 		}
 	}
 	// A setting may hang the launch, and an hour is too long to wait for that.
-	setup := gate.Setup{Name: fmt.Sprintf("%s-%d", own.Name, len(l.arms)+1), Unannounced: true, Timeout: 10*l.launchTime + 10*time.Second}
+	setup := experiment.Setup{Name: fmt.Sprintf("%s-%d", own.Name, len(l.arms)+1), Unannounced: true, Timeout: 10*l.launchTime + 10*time.Second}
 	if v.longer {
 		change.Args, setup.Timeout = l.longer[side], 0
 	}
@@ -128,11 +128,11 @@ func (l *labLauncher) arm(ctx context.Context, v variant) (*gate.Arm, error) {
 	return l.arms[key], nil
 }
 
-func (l *labLauncher) prepare(ctx context.Context, variants ...variant) (arms []*gate.Arm, err error) {
-	if ctx.Err() != nil || l.lab.OutOfTime() {
-		return nil, errSpent
+func (l *labLauncher) prepare(ctx context.Context, variants ...variant) (arms []*experiment.Arm, err error) {
+	if l.lab.IsOver(ctx) {
+		return nil, experiment.ErrCutShort
 	}
-	arms = make([]*gate.Arm, len(variants))
+	arms = make([]*experiment.Arm, len(variants))
 	for i, v := range variants {
 		if arms[i], err = l.arm(ctx, v); err != nil {
 			return nil, err
@@ -155,7 +155,7 @@ func (l *labLauncher) round(ctx context.Context, variants ...variant) ([]*model.
 	return runs, err
 }
 
-func (l *labLauncher) untilSure(ctx context.Context, base, head variant, q gate.Question) (*gate.Answer, error) {
+func (l *labLauncher) untilSure(ctx context.Context, base, head variant, q experiment.Question) (*experiment.Answer, error) {
 	arms, err := l.prepare(ctx, base, head)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 	"benchline/internal/words"
 )
@@ -17,7 +17,7 @@ type search struct {
 	*inquiry
 	// from is the command that gets the settings. They should speed head up, or slow base down.
 	from  variant
-	focus gate.Focus
+	focus experiment.Focus
 	// gap is the log slowdown to explain, and shown the part that the confirmed settings do.
 	gap, shown float64
 	// variance is that of a round's change, in gaps squared.
@@ -37,7 +37,7 @@ const (
 // run returns nil unless it confirmed a cause.
 func (s *search) run(ctx context.Context, suspects []*suspect) ([]*suspect, error) {
 	if !(s.gap > 0) {
-		s.gap = math.Log(s.focus.Band.Slowdown(s.focus.Series.Better))
+		s.gap = s.focus.LogSlowdown()
 	}
 	s.narrowed, s.odds, s.variance = suspects, firstOdds, 2*leastVariance
 	suspects, err := s.launchable(ctx, nil, suspects)
@@ -110,7 +110,7 @@ func (s *search) promising(ctx context.Context, suspects []*suspect) ([]*suspect
 	}
 	if isSlower(answer) && gapOf(s.focus, answer) > 0 {
 		s.gap, s.variance = min(gapOf(s.focus, answer), 2*s.gap), 0
-		all := changes(s.focus, answer)
+		all := answer.Changes(s.focus)
 		// Only a shortfall can mislead a screen. It is half of the variance.
 		for _, change := range all {
 			s.variance += 2 * math.Pow(1-position(change, s.gap), 2) / float64(len(all))
@@ -200,7 +200,7 @@ func (s *search) closes(ctx context.Context, settings []*suspect) (bool, error) 
 }
 
 // confirm tests each setting against the others without it, so that none is blamed for its company.
-// It drops one that fails, and starts again. The kth test gets alpha/k(k+1), and those sum to alpha.
+// It drops one that fails, and starts again.
 func (s *search) confirm(ctx context.Context, found []*suspect) ([]*suspect, error) {
 	var proven []*suspect
 	for i, setting := range found {
@@ -208,7 +208,7 @@ func (s *search) confirm(ctx context.Context, found []*suspect) ([]*suspect, err
 		others := slices.Delete(slices.Clone(found), i, i+1)
 		q := s.focused(s.focus, s.gap)
 		s.confirmations++
-		q.Alpha = max(cmp.Or(q.Alpha, s.first.Alpha)/float64(s.confirmations*(s.confirmations+1)), 1e-12)
+		q.Alpha = experiment.AttemptAlpha(cmp.Or(q.Alpha, s.first.Alpha), s.confirmations)
 		fast, slow := s.sides(s.from.with(others...), s.from.with(found...))
 		answer, err := s.ask(ctx, fast, slow, q)
 		switch {

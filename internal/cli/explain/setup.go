@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"benchline/internal/cli/collector"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/launch"
 	"benchline/internal/model"
 	"benchline/internal/tuning"
@@ -119,6 +119,6 @@ func otherDifferences(c *model.Comparison, base, head *collector.Benchmark) (key
 	return keys
 }
 
-func sameVersions(base, head *gate.Arm) bool {
+func sameVersions(base, head *experiment.Arm) bool {
 	return maps.Equal(base.Metadata().Stack, head.Metadata().Stack)
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"benchline/analysis"
-	"benchline/internal/cli/gate"
+	"benchline/internal/cli/experiment"
 	"benchline/internal/model"
 )
 
@@ -66,7 +66,7 @@ func (s *simulation) launch(v variant) *model.Run {
 
 func (s *simulation) round(_ context.Context, variants ...variant) (runs []*model.Run, err error) {
 	if s.budget > 0 && s.launches >= s.budget {
-		return nil, errSpent
+		return nil, experiment.ErrCutShort
 	}
 	runs = make([]*model.Run, len(variants))
 	for _, i := range s.random.Perm(len(variants)) {
@@ -76,8 +76,8 @@ func (s *simulation) round(_ context.Context, variants ...variant) (runs []*mode
 }
 
 // untilSure applies the real stopping rule.
-func (s *simulation) untilSure(ctx context.Context, base, head variant, q gate.Question) (*gate.Answer, error) {
-	answer, look := &gate.Answer{}, analysis.Look{MostRounds: q.MostRounds, SpeedOnly: true}
+func (s *simulation) untilSure(ctx context.Context, base, head variant, q experiment.Question) (*experiment.Answer, error) {
+	answer, look := &experiment.Answer{}, analysis.Look{MostRounds: q.MostRounds, SpeedOnly: true}
 	if q.RequireSensitivityPct == 0 {
 		q.RequireSensitivityPct = 10
 	}
@@ -105,16 +105,16 @@ func (s *simulation) untilSure(ctx context.Context, base, head variant, q gate.Q
 func (s *simulation) explain(t *testing.T, seed uint64) (*model.Comparison, []string) {
 	s.random = rand.New(rand.NewPCG(seed, 16))
 	s.place = s.random.Perm(settings)
-	in := &inquiry{launcher: s, question: gate.Question{MostRounds: 30}}
+	in := &inquiry{launcher: s, question: experiment.Question{MostRounds: 30}}
 	for i := range settings {
 		in.suspects = append(in.suspects, newSuspect(model.Cause{Setting: fmt.Sprint(i), Base: new("a"), Head: new("b")}, model.General))
 	}
 	var err error
 	if in.first, err = s.untilSure(t.Context(), plainBase, plainHead, in.question); err == nil && isSlower(in.first) {
-		in.lead = gate.Slowdowns(in.first.Comparison)[0]
+		in.lead = experiment.Slowdowns(in.first.Comparison)[0]
 		err = in.investigate(t.Context())
 	}
-	if err != nil && !errors.Is(err, errSpent) {
+	if err != nil && !errors.Is(err, experiment.ErrCutShort) {
 		t.Fatal(err)
 	}
 	result := in.conclude(account{cutShort: err != nil})
@@ -208,9 +208,9 @@ func TestALongerRunMultipliesTheIterations(t *testing.T) {
 }
 
 func TestATraceOfASlowdownInALongerRunIsNotSaidToStay(t *testing.T) {
-	slowedBy := func(factor float64) *gate.Answer {
+	slowedBy := func(factor float64) *experiment.Answer {
 		s := &simulation{random: rand.New(rand.NewPCG(1, 16)), story: story{slowdown: func(isHead bool, _ func(int) bool) float64 { return when(isHead, factor) }}}
-		answer, err := s.untilSure(t.Context(), plainBase, plainHead, gate.Question{MostRounds: 30})
+		answer, err := s.untilSure(t.Context(), plainBase, plainHead, experiment.Question{MostRounds: 30})
 		if err != nil || !isSlower(answer) {
 			t.Fatalf("a factor of %g is not found: %v", factor, err)
 		}
@@ -218,7 +218,7 @@ func TestATraceOfASlowdownInALongerRunIsNotSaidToStay(t *testing.T) {
 	}
 	for factor, stays := range map[float64]bool{1.5: false, 5: true} {
 		in := &inquiry{first: slowedBy(8), findings: findings{longer: slowedBy(factor)}}
-		in.lead = gate.Slowdowns(in.first.Comparison)[0]
+		in.lead = experiment.Slowdowns(in.first.Comparison)[0]
 		if d := in.conclude(account{}).Diagnosis; *d.Stays != stays {
 			t.Errorf("from 8 times to %g: %v", factor, d.Details)
 		}

@@ -48,7 +48,7 @@ func (c Check) Verdict(ctx context.Context) (*model.Comparison, error) {
 		// A straggler's first launch completes head, but its others are still to come.
 		growing := launches >= 0 && arrived != launches
 		if left := time.Until(deadline); lacking == "" && !growing || left <= 0 {
-			result.Notes = append(append([]string{}, swapNotes(result)...), result.Notes...)
+			WarnOfSwap(result)
 			result.Notes = append(result.Notes, c.typoNotes(ctx, result)...)
 			if lacking != "" && c.Wait > 0 {
 				result.Notes = append(result.Notes, fmt.Sprintf("Waited %s for %s.", c.Wait, lacking))

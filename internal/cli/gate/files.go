@@ -1,10 +1,8 @@
-// Package gate gets a verdict for the command line, from files, from launches
-// or from a server, and publishes it where CI systems show it.
+// Package gate gets a verdict for the command line, from files or from a server,
+// and publishes it where CI systems show it.
 package gate
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -79,8 +77,8 @@ func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.
 		return nil, err
 	}
 	result.Base, result.Head = f.Base, f.Head
-	result.Notes = slices.Concat(swapNotes(result), result.Notes, copyNotes(baseRuns, headRuns), repeatNotes("base", baseRuns), repeatNotes("head", headRuns), baseNotes, headNotes)
-	result.Notes = append([]string{}, result.Notes...)
+	result.Notes = slices.Concat(result.Notes, copyNotes(baseRuns, headRuns), repeatNotes("base", baseRuns), repeatNotes("head", headRuns), baseNotes, headNotes)
+	WarnOfSwap(result)
 	return result, nil
 }
 
@@ -146,7 +144,7 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 			if err != nil {
 				return err
 			}
-			if all[i], err = parse(running, reader, raw, file.Stated.Overlay(f.Hints)); err != nil {
+			if all[i], err = reader.ReadLaunch(running, raw, file.Stated.Overlay(f.Hints)); err != nil {
 				return fmt.Errorf("%s: %w", file.Name, err)
 			}
 			return reader.Attach(running, all[i], func(id string) []byte { return spool.Attachment(file.Name, id) })
@@ -159,7 +157,7 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 	var unparsed []string
 	for i, run := range all {
 		if run.Status == model.Unparsed {
-			unparsed = append(unparsed, files[i].Name+": "+whyUnparsed(run))
+			unparsed = append(unparsed, files[i].Name+": "+offline.WhyUnparsed(run))
 			continue
 		}
 		runs = append(runs, run)
@@ -176,26 +174,6 @@ func (f *Files) read(ctx context.Context, reader *offline.Reader, side string, f
 		notes = append(notes, fmt.Sprintf("No parser knows %d of %s's files, such as %s; they were left out.", len(unparsed), side, first))
 	}
 	return runs, notes, nil
-}
-
-// parse reads one launch's output. Empty output is unparsed unless the launch is known to have failed.
-func parse(ctx context.Context, reader *offline.Reader, raw []byte, stated model.Metadata) (*model.Run, error) {
-	if len(bytes.TrimSpace(raw)) == 0 && stated.ExitCode == 0 {
-		return &model.Run{Status: model.Unparsed, Warnings: []model.Warning{{Text: "it is empty; check that the benchmark ran, and that its output was kept"}}}, nil
-	}
-	return reader.Read(ctx, raw, stated)
-}
-
-// whyUnparsed gives the likely cause and cure.
-func whyUnparsed(run *model.Run) string {
-	var why string
-	for _, warning := range run.Warnings {
-		if why != "" {
-			why += "; "
-		}
-		why += warning.Text
-	}
-	return cmp.Or(why, "no parser knows it")
 }
 
 // copyNotes catches files copied to both sides, which can only agree.

@@ -36,7 +36,6 @@ func (f *Files) ComparePaste(ctx context.Context, plugins []string, request anal
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	result.Notes = append(swapNotes(result), result.Notes...)
-	result.Notes = append([]string{}, result.Notes...)
+	WarnOfSwap(result)
 	return result, nil
 }

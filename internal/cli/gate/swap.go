@@ -13,7 +13,11 @@ import (
 	"benchline/internal/words"
 )
 
-// swapNotes warns where head looks like the older side, which would turn a slowdown into a pass.
+// WarnOfSwap puts a note first where head looks like the older side, which would turn a slowdown into a pass.
+func WarnOfSwap(c *model.Comparison) {
+	c.Notes = append(append([]string{}, swapNotes(c)...), c.Notes...)
+}
+
 func swapNotes(c *model.Comparison) []string {
 	const cure = "if that is not meant, swap them: base is the reference, and head is judged."
 	var older string
@@ -39,9 +43,12 @@ func swapNotes(c *model.Comparison) []string {
 
 var release = regexp.MustCompile(`\d+(\.\d+)+`)
 
+// ReleaseIn finds a number such as 1.16.0 in a text. It is empty if there is none.
+func ReleaseIn(text string) string { return release.FindString(text) }
+
 // releaseOrder is 0 unless both texts hold a release number.
 func releaseOrder(a, b string) int {
-	if a, b = release.FindString(a), release.FindString(b); a == "" || b == "" {
+	if a, b = ReleaseIn(a), ReleaseIn(b); a == "" || b == "" {
 		return 0
 	}
 	return model.CompareVersions(a, b)

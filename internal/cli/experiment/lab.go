@@ -1,4 +1,5 @@
-package gate
+// Package experiment launches commands in shuffled turns, and decides when they have run enough.
+package experiment
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"benchline/internal/cli/collector"
+	"benchline/internal/cli/gate"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/cli/spool"
@@ -121,7 +123,7 @@ func (l *Lab) Prepare(ctx context.Context, setup Setup) (*Arm, error) {
 // It can only warn, since the tools cannot see into a script.
 func (l *Lab) checkVersions(benchmark *collector.Benchmark, setup Setup) {
 	for component, detected := range benchmark.Detected {
-		meant, found := release.FindString(setup.Stated["stack."+component]), release.FindString(detected)
+		meant, found := gate.ReleaseIn(setup.Stated["stack."+component]), gate.ReleaseIn(detected)
 		if meant == "" || found == "" || strings.HasPrefix(found+".", meant+".") || l.Doubts[component] != "" {
 			continue
 		}
@@ -134,9 +136,29 @@ func (a *Arm) folder(parent string) string {
 	return filepath.Join(parent, strings.TrimLeft(strings.ReplaceAll(a.Name, "/", "_"), "."))
 }
 
+// ErrCutShort says that an interruption, or the budget of time, has ended the launches.
+var ErrCutShort = errors.New("the launches were cut short")
+
 // Round launches each arm once, in a shuffled order, and returns their runs in the order given.
 // An arm that has given up, or that turns out broken, has nil.
+// No round starts that would overrun the budget, and no launch outlasts it.
 func (l *Lab) Round(ctx context.Context, arms ...*Arm) ([]*model.Run, error) {
+	if l.IsOver(ctx) {
+		return nil, ErrCutShort
+	}
+	if l.Budget > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithDeadline(ctx, l.opened.Add(l.Budget))
+		defer stop()
+	}
+	runs, err := l.round(ctx, arms)
+	if err != nil && ctx.Err() != nil {
+		return nil, ErrCutShort
+	}
+	return runs, err
+}
+
+func (l *Lab) round(ctx context.Context, arms []*Arm) ([]*model.Run, error) {
 	runs, round := make([]*model.Run, len(arms)), make([]entry, len(arms))
 	var sides []*collector.Side
 	for i, arm := range arms {
@@ -222,14 +244,6 @@ func (l *Lab) Rescue(folder string) (kept int, err error) {
 	return kept, nil
 }
 
-// Within returns a context that also ends with the budget, so that no launch outlasts it.
-func (l *Lab) Within(ctx context.Context) (context.Context, context.CancelFunc) {
-	if l.Budget == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithDeadline(ctx, l.opened.Add(l.Budget))
-}
-
 // affordable is how many more rounds the budget allows, up to most.
 func (l *Lab) affordable(most int) int {
 	if l.Budget == 0 {
@@ -238,5 +252,5 @@ func (l *Lab) affordable(most int) int {
 	return min(most, max(0, int((l.Budget-time.Since(l.opened))/max(l.roundTime, time.Millisecond))))
 }
 
-// OutOfTime reports whether another round would overrun the budget.
-func (l *Lab) OutOfTime() bool { return l.affordable(1) == 0 }
+// IsOver reports whether ctx has ended, or another round would overrun the budget.
+func (l *Lab) IsOver(ctx context.Context) bool { return ctx.Err() != nil || l.affordable(1) == 0 }

@@ -1,4 +1,4 @@
-package gate
+package experiment
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"benchline/analysis"
 	"benchline/internal/cli/collector"
+	"benchline/internal/cli/gate"
 	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/model"
@@ -28,7 +29,7 @@ func (l *Lab) Fixed(ctx context.Context, base, head *Arm, request analysis.Reque
 }
 
 func nameSides(result *model.Comparison, base, head *Arm) {
-	result.Notes = append(append([]string{}, swapNotes(result)...), result.Notes...)
+	gate.WarnOfSwap(result)
 	result.Base, result.Head = base.Metadata().Info["command"], head.Metadata().Info["command"]
 }
 
@@ -43,9 +44,13 @@ func readLaunch(ctx context.Context, reader *offline.Reader, label string, recor
 	if err := record.CheckOutput(label); err != nil {
 		return nil, err
 	}
-	run, err := parse(ctx, reader, record.Raw, record.Stated)
+	return parseOutput(ctx, reader, label, record)
+}
+
+func parseOutput(ctx context.Context, reader *offline.Reader, label string, record *collector.Run) (*model.Run, error) {
+	run, err := reader.ReadLaunch(ctx, record.Raw, record.Stated)
 	if err == nil && run.Status == model.Unparsed {
-		return nil, model.Errorf(model.ErrInvalid, "the output of %s: %s (--show-output prints it)", label, words.Printable(whyUnparsed(run)))
+		return nil, model.Errorf(model.ErrInvalid, "the output of %s: %s (--show-output prints it)", label, words.Printable(offline.WhyUnparsed(run)))
 	}
 	return run, err
 }
@@ -57,7 +62,7 @@ func Preview(ctx context.Context, plugins []string, messages io.Writer, label st
 		return err
 	}
 	defer reader.Close()
-	run, err := parse(ctx, reader, record.Raw, record.Stated)
+	run, err := reader.ReadLaunch(ctx, record.Raw, record.Stated)
 	if err == nil {
 		new(inputs.Warnings).Write(messages, label, run.Warnings)
 	}

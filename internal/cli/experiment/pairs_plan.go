@@ -1,4 +1,4 @@
-package gate
+package experiment
 
 import (
 	"math/rand/v2"

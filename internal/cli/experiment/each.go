@@ -1,7 +1,8 @@
-package gate
+package experiment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -14,9 +15,9 @@ import (
 	"benchline/internal/words"
 )
 
-// Swept is a sweep's combinations, and what they measured.
-type Swept struct {
-	Sweep
+// Measured is a design's combinations, and what they measured.
+type Measured struct {
+	Design
 	// Failures counts the launches that failed, or could not be read.
 	Failures int
 
@@ -27,13 +28,13 @@ type Swept struct {
 
 // Each launches every combination in each of the campaign's rounds.
 // If ctx or the budget ends first, it returns what there is.
-func (l *Lab) Each(ctx context.Context, sweep Sweep) (*Swept, error) {
-	s := &Swept{Sweep: sweep, combinations: sweep.Combinations()}
+func (l *Lab) Each(ctx context.Context, design Design) (*Measured, error) {
+	s := &Measured{Design: design, combinations: design.Combinations()}
 	if len(s.combinations) > mostCombinations {
 		return nil, model.Errorf(model.ErrInvalid, "--each gives over %d combinations; try fewer values", mostCombinations)
 	}
 	for _, combination := range s.combinations {
-		setup := sweep.Setup(combination)
+		setup := design.Setup(combination)
 		arm, err := l.Prepare(ctx, setup)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", setup.Name, err)
@@ -44,21 +45,16 @@ func (l *Lab) Each(ctx context.Context, sweep Sweep) (*Swept, error) {
 	s.restorePlaceholders()
 	l.Campaign.Quiet = true
 	defer l.ClearStatus()
-	timed, stop := l.Within(ctx)
-	defer stop()
 	for round := 1; round <= l.Campaign.Launches; round++ {
 		working := slices.DeleteFunc(slices.Clone(s.arms), (*Arm).GaveUp)
 		if len(working) == 0 {
 			break
 		}
-		if l.OutOfTime() {
-			stop()
-		}
-		runs, err := l.Round(timed, working...)
+		runs, err := l.Round(ctx, working...)
 		if ctx.Err() != nil {
 			s.note(l, fmt.Sprintf("Interrupted in round %d.", round))
 			break
-		} else if err != nil && timed.Err() != nil {
+		} else if errors.Is(err, ErrCutShort) {
 			s.note(l, fmt.Sprintf("The budget ended after %s.", words.Count(round-1, "round", "rounds")))
 			break
 		} else if err != nil {
@@ -79,13 +75,13 @@ func (l *Lab) Each(ctx context.Context, sweep Sweep) (*Swept, error) {
 	return s, nil
 }
 
-func (s *Swept) note(l *Lab, text string) {
+func (s *Measured) note(l *Lab, text string) {
 	s.notes = append(s.notes, text)
 	l.Say("%s", text)
 }
 
 // sideLabels lists the labels that vary among the arms, and are no axis.
-func (s *Swept) sideLabels() []string {
+func (s *Measured) sideLabels() []string {
 	varying := map[string]bool{}
 	first := s.arms[0].Metadata().Labels
 	for _, arm := range s.arms {
@@ -100,7 +96,7 @@ func (s *Swept) sideLabels() []string {
 
 // restorePlaceholders keeps a value from being recorded twice, in the arguments or in a label that only passes a version on.
 // That would put each version in a series of its own.
-func (s *Swept) restorePlaceholders() {
+func (s *Measured) restorePlaceholders() {
 	for _, label := range s.sideLabels() {
 		for i, arm := range s.arms {
 			template := arm.Metadata().Labels[label]
@@ -121,7 +117,7 @@ func (s *Swept) restorePlaceholders() {
 }
 
 // gives reports whether a template, filled in, is every arm's value of a label.
-func (s *Swept) gives(template, label string) bool {
+func (s *Measured) gives(template, label string) bool {
 	for i, arm := range s.arms {
 		if value, has := arm.Metadata().Labels[label]; !has || s.placeholders(s.combinations[i]).Replace(template) != value {
 			return false
@@ -131,17 +127,17 @@ func (s *Swept) gives(template, label string) bool {
 }
 
 // varied lists the axes that have more than one value.
-func (s Sweep) varied() []Axis {
+func (s Design) varied() []Axis {
 	return slices.DeleteFunc(slices.Clone(s.Axes), func(axis Axis) bool { return len(axis.Values) < 2 })
 }
 
-// IsMatrix reports whether the sweep crosses a component's versions with one other list.
-func (s Sweep) IsMatrix() bool {
+// IsMatrix reports whether the design crosses a component's versions with one other list.
+func (s Design) IsMatrix() bool {
 	return len(s.varied()) == 2 && slices.ContainsFunc(s.varied(), Axis.isVersion)
 }
 
 // runs copies an arm's runs without what would keep them from meeting the others': the branch, and labels that follow from the axes.
-func (s *Swept) runs(arm *Arm, sideLabels []string) (runs []*model.Run) {
+func (s *Measured) runs(arm *Arm, sideLabels []string) (runs []*model.Run) {
 	for _, run := range arm.Runs {
 		plain := *run
 		plain.Branch, plain.Labels = "", maps.Clone(run.Labels)
@@ -154,7 +150,7 @@ func (s *Swept) runs(arm *Arm, sideLabels []string) (runs []*model.Run) {
 }
 
 // Matrix judges each combination against the oldest.
-func (s *Swept) Matrix(ctx context.Context, request analysis.Request) (*model.Matrix, error) {
+func (s *Measured) Matrix(ctx context.Context, request analysis.Request) (*model.Matrix, error) {
 	var all []*model.Run
 	sideLabels, axes := s.sideLabels(), s.varied()
 	for _, arm := range s.arms {
@@ -167,9 +163,9 @@ func (s *Swept) Matrix(ctx context.Context, request analysis.Request) (*model.Ma
 	return result, err
 }
 
-// SweptParams lists the params that have one value in each arm, and not the same in all, as the window has under -W {window}.
+// VariedParams lists the params that have one value in each arm, and not the same in all, as the window has under -W {window}.
 // Benchmarks do not print some params at their default, so an arm may lack one.
-func SweptParams(arms ...*Arm) (keys []string) {
+func VariedParams(arms ...*Arm) (keys []string) {
 	values, mixed := map[string]map[*Arm]string{}, map[string]bool{}
 	measured := map[*Arm]bool{}
 	for _, arm := range arms {
@@ -196,7 +192,7 @@ func SweptParams(arms ...*Arm) (keys []string) {
 }
 
 // Ranking says which combinations are best.
-func (s *Swept) Ranking(ctx context.Context, request analysis.Request) (*model.Ranking, error) {
+func (s *Measured) Ranking(ctx context.Context, request analysis.Request) (*model.Ranking, error) {
 	var candidates []analysis.Candidate
 	sideLabels, oneStack := s.sideLabels(), true
 	for _, arm := range s.arms {
@@ -205,7 +201,7 @@ func (s *Swept) Ranking(ctx context.Context, request analysis.Request) (*model.R
 	}
 	ranking := analysis.RankRequest{Request: request}
 	if len(s.varied()) == 1 {
-		ranking.Ignore = slices.Concat(request.Ignore, SweptParams(s.arms...))
+		ranking.Ignore = slices.Concat(request.Ignore, VariedParams(s.arms...))
 	}
 	// Ranking by a setting also gives its tuning table.
 	if len(s.Axes) == 1 && oneStack {

@@ -1,4 +1,4 @@
-package gate
+package experiment
 
 import (
 	"context"
@@ -101,8 +101,8 @@ func (r *pairRunner) prepare(ctx context.Context) (err error) {
 func (r *pairRunner) runRounds(ctx context.Context, pass int, rounds [][][2]string) (finished bool, err error) {
 	for i, round := range rounds {
 		if r.Launches > 0 {
-			if r.OutOfTime() {
-				return false, nil
+			if r.IsOver(ctx) {
+				return false, ctx.Err()
 			}
 			select {
 			case <-time.After(r.Campaign.Pause):
@@ -171,12 +171,9 @@ func (r *pairRunner) record(ctx context.Context, label string, record *collector
 	if err := r.Deliver(label, record); err != nil {
 		return err
 	}
-	run, err := parse(context.WithoutCancel(ctx), r.reader, record.Raw, record.Stated)
+	run, err := parseOutput(context.WithoutCancel(ctx), r.reader, label, record)
 	if err != nil {
 		return err
-	}
-	if run.Status == model.Unparsed {
-		return model.Errorf(model.ErrInvalid, "the output of %s: %s (--show-output prints it)", label, words.Printable(whyUnparsed(run)))
 	}
 	r.runs = append(r.runs, run)
 	r.warnings.Write(r.status, label, run.Warnings)

@@ -1,4 +1,4 @@
-package gate
+package experiment
 
 import (
 	"maps"
@@ -8,6 +8,7 @@ import (
 
 	"benchline/internal/lineage"
 	"benchline/internal/model"
+	"benchline/internal/words"
 )
 
 // Focus is one band of one series, whatever its labels.
@@ -34,12 +35,12 @@ func Slowdowns(c *model.Comparison) (all []Focus) {
 	return all
 }
 
-func (f *Focus) takes(params map[string]string) bool {
+func (f Focus) takes(params map[string]string) bool {
 	return !slices.ContainsFunc(lineage.DifferingKeys(params, f.Series.Params), func(name string) bool { return !slices.Contains(f.across, name) })
 }
 
 // Narrow copies a run with only the points in focus.
-func (f *Focus) Narrow(run *model.Run) *model.Run {
+func (f Focus) Narrow(run *model.Run) *model.Run {
 	narrowed := *run
 	narrowed.Tables = nil
 	for _, table := range run.Tables {
@@ -57,7 +58,7 @@ func (f *Focus) Narrow(run *model.Run) *model.Run {
 }
 
 // Change is head's log cost less base's, averaged over the sizes in focus that both measured. It is NaN if there are none.
-func (f *Focus) Change(base, head *model.Run) float64 {
+func (f Focus) Change(base, head *model.Run) float64 {
 	before, after := f.logValues(base), f.logValues(head)
 	var sum, count float64
 	for _, size := range slices.Sorted(maps.Keys(before)) {
@@ -71,7 +72,7 @@ func (f *Focus) Change(base, head *model.Run) float64 {
 	return sum / count
 }
 
-func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
+func (f Focus) logValues(run *model.Run) map[model.Size]float64 {
 	sums, counts := map[model.Size]float64{}, map[model.Size]float64{}
 	for _, table := range f.Narrow(run).Tables {
 		for _, point := range table.Metrics[0].Points {
@@ -87,7 +88,13 @@ func (f *Focus) logValues(run *model.Run) map[model.Size]float64 {
 }
 
 // Overlaps reports whether two share a size of one series.
-func (f *Focus) Overlaps(other Focus) bool {
+func (f Focus) Overlaps(other Focus) bool {
 	return f.Series.Benchmark == other.Series.Benchmark && f.Series.Metric == other.Series.Metric && f.takes(other.Series.Params) &&
 		model.BandsOverlap([]model.Band{f.Band}, []model.Band{other.Band})
 }
+
+// LogSlowdown is the band's rise in log cost.
+func (f Focus) LogSlowdown() float64 { return math.Log(f.Band.Slowdown(f.Series.Better)) }
+
+// Sentence words the band, as in "osu_bw is 20% slower at 8 KiB".
+func (f Focus) Sentence() string { return f.Series.Benchmark + " is " + words.Band(&f.Series, f.Band) }

@@ -1,4 +1,4 @@
-package gate
+package experiment
 
 import (
 	"regexp"
@@ -20,8 +20,8 @@ type Axis struct {
 	Values    []string
 }
 
-// Sweep is a command, and the lists of values to put into it.
-type Sweep struct {
+// Design is a full factorial design: a command, and the lists of values to put into it.
+type Design struct {
 	Axes    []Axis
 	Command []string
 }
@@ -29,9 +29,9 @@ type Sweep struct {
 // variableName matches keys that are meant for the environment, such as UCX_TLS and OMPI_MCA_pml.
 var variableName = regexp.MustCompile(`^[A-Z][A-Z0-9]*_\w+$`)
 
-// ParseSweep reads lists of the form KEY=A,B,C.
-func ParseSweep(lists, command []string) (Sweep, error) {
-	s, combinations := Sweep{Command: command}, 1
+// ParseDesign reads lists of the form KEY=A,B,C.
+func ParseDesign(lists, command []string) (Design, error) {
+	s, combinations := Design{Command: command}, 1
 	for _, list := range lists {
 		axis, err := parseAxis(list)
 		if err != nil {
@@ -86,8 +86,8 @@ func (a Axis) spellings() []string {
 	return []string{a.Name}
 }
 
-func (s Sweep) mentions(axis Axis) bool {
-	return !slices.Equal(s.Command, Fill(Sweep{Axes: []Axis{axis}}.placeholders([]string{""}), s.Command))
+func (s Design) mentions(axis Axis) bool {
+	return !slices.Equal(s.Command, Fill(Design{Axes: []Axis{axis}}.placeholders([]string{""}), s.Command))
 }
 
 // Placeholders replaces each {name} with its value, and leaves the shell's ${name} alone.
@@ -107,7 +107,7 @@ func Fill(placeholders *strings.Replacer, command []string) (filled []string) {
 	return filled
 }
 
-func (s Sweep) placeholders(combination []string) *strings.Replacer {
+func (s Design) placeholders(combination []string) *strings.Replacer {
 	var names, values []string
 	for i, axis := range s.Axes {
 		for _, name := range axis.spellings() {
@@ -118,7 +118,7 @@ func (s Sweep) placeholders(combination []string) *strings.Replacer {
 }
 
 // Combinations lists every choice of one value from each axis.
-func (s Sweep) Combinations() [][]string {
+func (s Design) Combinations() [][]string {
 	all := [][]string{nil}
 	for _, axis := range s.Axes {
 		var longer [][]string
@@ -133,7 +133,7 @@ func (s Sweep) Combinations() [][]string {
 }
 
 // Setup gives a combination's command. A variable that the command does not mention is set in its environment.
-func (s Sweep) Setup(combination []string) Setup {
+func (s Design) Setup(combination []string) Setup {
 	setup := Setup{Command: collector.Command{Argv: Fill(s.placeholders(combination), s.Command)}, Stated: map[string]string{}}
 	var terms []string
 	for i, axis := range s.Axes {
