@@ -16,8 +16,6 @@ import (
 	"benchline/storage"
 )
 
-func init() { commands = append(commands, backupCommand) }
-
 func backupCommand() *cobra.Command {
 	var server remote
 	var store storeFlags

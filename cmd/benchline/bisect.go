@@ -19,8 +19,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, bisectCommand) }
-
 type bisectFlags struct {
 	labFlags
 	verdict                verdictFlags

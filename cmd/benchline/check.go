@@ -17,8 +17,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 type checkFlags struct {
 	remote
 	verdict    verdictFlags

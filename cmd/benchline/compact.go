@@ -8,8 +8,6 @@ import (
 	"benchline/storage"
 )
 
-func init() { commands = append(commands, compactCommand) }
-
 func compactCommand() *cobra.Command {
 	var store storeFlags
 	var salvage bool

@@ -9,8 +9,6 @@ import (
 	"benchline/internal/model"
 )
 
-func init() { commands = append(commands, compareCommand) }
-
 func compareCommand() *cobra.Command {
 	var (
 		verdict verdictFlags

@@ -20,8 +20,6 @@ import (
 	"benchline/storage"
 )
 
-func init() { commands = append(commands, demoCommand) }
-
 func demoCommand() *cobra.Command {
 	var address string
 	cmd := &cobra.Command{

@@ -20,8 +20,6 @@ import (
 	"benchline/internal/report"
 )
 
-func init() { commands = append(commands, explainCommand) }
-
 type explainFlags struct {
 	labFlags
 	server          remote

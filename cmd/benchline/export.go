@@ -9,8 +9,6 @@ import (
 	"benchline/internal/site/points"
 )
 
-func init() { commands = append(commands, exportCommand) }
-
 func exportCommand() *cobra.Command {
 	var (
 		server         remote

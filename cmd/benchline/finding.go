@@ -18,8 +18,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, findingCommand) }
-
 func findingCommand() *cobra.Command {
 	var server remote
 	cmd := &cobra.Command{

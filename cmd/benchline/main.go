@@ -25,8 +25,8 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
-// commands is filled by each command's file.
-var commands []func() *cobra.Command
+// The help lists commands in the order in which they are used.
+func init() { cobra.EnableCommandSorting = false }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -38,18 +38,36 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "benchline",
-		Short: "Find performance regressions in MPI and fabric benchmarks",
+		Short: "Find performance regressions in MPI and fabric benchmarks, and their causes",
 		Example: `  benchline compare old-logs new-logs
+  benchline explain --base ./old.sh --head ./new.sh
   benchline demo`,
 		Version:       programVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	addGroup(root, "Compare benchmark output:",
+		compareCommand(), rankCommand(), scalingCommand(), nodesCommand(), parseCommand())
+	addGroup(root, "Launch benchmarks, and find the cause of a slowdown:",
+		runCommand(), bisectCommand(), explainCommand(), sweepCommand())
+	addGroup(root, "Keep a history, and gate CI on it:",
+		uploadCommand(), checkCommand(), findingCommand(), runsCommand(), exportCommand())
+	addGroup(root, "Configure a site:",
+		rulesCommand(), notesCommand(), webhookCommand(), tokenCommand(), pluginCommand())
+	addGroup(root, "Run a server:",
+		demoCommand(), serveCommand(), backupCommand(), restoreCommand(), verifyCommand(), compactCommand())
+	root.AddCommand(versionCommand())
 	explainMistakes(root)
 	return root
+}
+
+// addGroup lists some commands under one heading of the help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 func execute(ctx context.Context, root *cobra.Command) exitStatus {

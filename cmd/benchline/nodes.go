@@ -3,18 +3,14 @@ package main
 import (
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"benchline/analysis"
-	"benchline/internal/cli/gate"
 	"benchline/internal/model"
 	"benchline/internal/report"
 	"benchline/internal/site/query"
 )
-
-func init() { commands = append(commands, nodesCommand) }
 
 const sweepStatuses = "The exit status is 0 if nothing is found, 1 for a slow or failing node or link,\n2 for an error and 3 if more pairs must run."
 
@@ -57,12 +53,8 @@ func (v *sweepVerdictFlags) conclude(cmd *cobra.Command, result *model.Sweep) er
 }
 
 type nodesFlags struct {
-	remote
-	verdict  sweepVerdictFlags
-	metadata metadataFlags
-	sources  sourceFlags
-	files    gate.Files
-	plugins  []string
+	inputFlags
+	verdict sweepVerdictFlags
 }
 
 func nodesCommand() *cobra.Command {
@@ -82,65 +74,28 @@ no path, a server is asked for a job or for its latest sweep.
   sbatch --exclude="$(benchline nodes --format slurm pingpongs/)" job.sh`,
 		RunE: f.run,
 	}
-	f.addFlags(cmd)
+	f.addFlags(cmd, "job")
 	f.verdict.addFlags(cmd)
-	f.sources.addFlags(cmd)
-	f.metadata.addFlags(cmd, "system", "job", "label", "benchmark", "size", "param", "parser")
-	addPluginFlag(cmd, &f.plugins)
-	flags := cmd.Flags()
-	flags.Lookup("system").Usage = "judge only the system with this `name`"
-	flags.Lookup("job").Usage = "judge the server's job with this `name`, and not its latest sweep"
-	flags.Lookup("label").Usage = "judge only series with the label `KEY=VALUE`; repeatable"
-	flags.Lookup("benchmark").Usage = "judge only the benchmark with this `name`, and give it to output that states none"
-	flags.BoolVar(&f.files.SkipUnparsed, "skip-unparsed", false, "leave out files that are empty or that no parser knows")
+	cmd.Flags().Lookup("job").Usage = "judge the server's job with this `name`, and not its latest sweep"
 	return cmd
 }
 
 func (f *nodesFlags) run(cmd *cobra.Command, paths []string) error {
-	values := f.verdict.query
-	for key, value := range f.metadata.entries {
-		isFilter := key == "system" || key == "job" || strings.HasPrefix(key, "label.")
-		if isFilter || key == "benchmark" {
-			values.Set(key, value)
-		} else if len(paths) == 0 {
-			return errors.New("--size, --param and --parser describe files; give some, or leave the flags out to ask a server")
-		}
-		if !isFilter {
-			_ = f.files.Hints.Set(key, value) // The flag has checked it.
-		}
+	if err := f.prepare(cmd, paths, &f.verdict.verdictFlags); err != nil {
+		return err
 	}
 	request, rules, err := f.verdict.prepare()
 	if err != nil {
 		return err
 	}
 	var result *model.Sweep
-	switch {
-	case len(paths) > 0:
-		result, err = f.judgeFiles(cmd, paths, request)
-	case f.address() == "":
-		return errors.New("nothing is named to judge; give the sweep's files or folders, or a server's --url")
-	default:
-		check := gate.Check{Query: values, Rules: rules, Reply: &f.verdict.publication.Reply}
-		if check.Server, err = f.client(); err != nil {
-			return err
-		}
-		f.verdict.publication.Link = strings.TrimSuffix(check.Server.URL()+"/nodes?"+values.Encode(), "?")
-		result, err = check.Nodes(cmd.Context())
+	if f.server.Rules = rules; len(paths) > 0 {
+		result, err = f.files.Nodes(cmd.Context(), paths, f.plugins, request)
+	} else if err = f.connect("/nodes", &f.verdict.verdictFlags); err == nil {
+		result, err = f.server.Nodes(cmd.Context())
 	}
 	if err != nil {
 		return err
 	}
 	return f.verdict.conclude(cmd, result)
-}
-
-func (f *nodesFlags) judgeFiles(cmd *cobra.Command, paths []string, request analysis.NodesRequest) (*model.Sweep, error) {
-	if err := gate.CheckReports(f.verdict.publication.Files, paths...); err != nil {
-		return nil, err
-	}
-	files, err := f.sources.collect(cmd, paths)
-	if err != nil {
-		return nil, err
-	}
-	f.files.Messages = cmd.ErrOrStderr()
-	return f.files.Nodes(cmd.Context(), files, f.plugins, request)
 }

@@ -19,8 +19,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, notesCommand) }
-
 func notesCommand() *cobra.Command {
 	var server remote
 	cmd := &cobra.Command{

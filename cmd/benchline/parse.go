@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +15,6 @@ import (
 	"benchline/internal/model"
 	"benchline/internal/site/points"
 )
-
-func init() { commands = append(commands, parseCommand) }
 
 type parseFlags struct {
 	format  string
@@ -126,4 +126,18 @@ func (f *parseFlags) read(ctx context.Context, reader *offline.Reader, file inpu
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	return run, nil
+}
+
+func writeParsedJSON(w io.Writer, name string, run *model.Run) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(struct {
+		File string `json:"file"`
+		model.Metadata
+		Status   model.Status      `json:"status"`
+		Stack    map[string]string `json:"stack"`
+		Failures []model.Failure   `json:"failures"`
+		Warnings []model.Warning   `json:"warnings"`
+		Tables   []model.Table     `json:"tables"`
+	}{name, run.Stated, run.Status, run.Stack, run.Failures, run.Warnings, run.Tables})
 }

@@ -11,8 +11,6 @@ import (
 	"benchline/plugins"
 )
 
-func init() { commands = append(commands, pluginCommand) }
-
 // exitSamplesDiffer is the status of a plugin test that ran and failed.
 const exitSamplesDiffer exitStatus = 1
 

@@ -11,8 +11,6 @@ import (
 	"benchline/internal/site/query"
 )
 
-func init() { commands = append(commands, rankCommand) }
-
 func rankCommand() *cobra.Command {
 	var f candidateFlags
 	cmd := &cobra.Command{
@@ -42,7 +40,7 @@ The exit status is 0 unless there is an error.`,
 			var result *model.Ranking
 			if request.Rules = f.rules; len(paths) > 0 {
 				result, err = f.files.Rank(cmd.Context(), paths, f.plugins, request)
-			} else if err = f.connect("/rank"); err == nil {
+			} else if err = f.connect("/rank", &f.verdict); err == nil {
 				result, err = f.server.Rank(cmd.Context())
 			}
 			if err != nil {

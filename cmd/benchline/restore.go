@@ -12,8 +12,6 @@ import (
 	"benchline/internal/site/archive"
 )
 
-func init() { commands = append(commands, restoreCommand) }
-
 func restoreCommand() *cobra.Command {
 	var store storeFlags
 	cmd := &cobra.Command{

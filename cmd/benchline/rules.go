@@ -12,8 +12,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, rulesCommand) }
-
 func rulesCommand() *cobra.Command {
 	var server remote
 	put := func(cmd *cobra.Command, text []byte) error {

@@ -16,8 +16,6 @@ import (
 	"benchline/internal/cli/uploader"
 )
 
-func init() { commands = append(commands, runCommand) }
-
 const mostLaunches = 100_000
 
 type collectorFlags struct {

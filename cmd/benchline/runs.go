@@ -18,8 +18,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, runsCommand) }
-
 func runsCommand() *cobra.Command {
 	server := &remote{}
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"benchline/internal/site/query"
 )
 
-func init() { commands = append(commands, scalingCommand) }
-
 func scalingCommand() *cobra.Command {
 	var f candidateFlags
 	cmd := &cobra.Command{
@@ -36,7 +34,7 @@ The exit status is 0 unless there is an error.`,
 			var result *model.Scaling
 			if len(paths) > 0 {
 				result, err = f.files.Scale(cmd.Context(), paths, f.plugins, request)
-			} else if err = f.connect("/scaling"); err == nil {
+			} else if err = f.connect("/scaling", &f.verdict); err == nil {
 				result, err = f.server.Scale(cmd.Context())
 			}
 			if err != nil {

@@ -22,8 +22,6 @@ import (
 	"benchline/plugins"
 )
 
-func init() { commands = append(commands, serveCommand) }
-
 // shortestAdminToken is the length below which an admin token earns a warning.
 const shortestAdminToken = 16
 

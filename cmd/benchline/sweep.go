@@ -18,8 +18,6 @@ import (
 	"benchline/internal/model"
 )
 
-func init() { commands = append(commands, sweepCommand) }
-
 type sweepFlags struct {
 	collector       collectorFlags
 	verdict         sweepVerdictFlags

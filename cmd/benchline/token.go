@@ -16,8 +16,6 @@ import (
 	"benchline/storage"
 )
 
-func init() { commands = append(commands, tokenCommand) }
-
 func tokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "token",

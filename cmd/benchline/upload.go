@@ -16,8 +16,6 @@ import (
 	"benchline/internal/words"
 )
 
-func init() { commands = append(commands, uploadCommand) }
-
 type uploadFlags struct {
 	remote
 	metadata         metadataFlags

@@ -61,3 +61,11 @@ func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 	}
 	visit(rootCommand())
 }
+
+func TestTheHelpGroupsEveryCommandByItsUse(t *testing.T) {
+	for _, command := range rootCommand().Commands() {
+		if command.GroupID == "" && command.Name() != "version" {
+			t.Errorf("%s is in no group", command.Name())
+		}
+	}
+}

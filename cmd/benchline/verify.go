@@ -14,8 +14,6 @@ import (
 	"benchline/storage"
 )
 
-func init() { commands = append(commands, verifyCommand) }
-
 func verifyCommand() *cobra.Command {
 	var store storeFlags
 	cmd := &cobra.Command{

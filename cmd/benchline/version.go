@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 // release is set by make, through the linker.
 var release string
 

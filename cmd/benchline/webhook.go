@@ -16,8 +16,6 @@ import (
 	"benchline/internal/site/notify"
 )
 
-func init() { commands = append(commands, webhookCommand) }
-
 func webhookCommand() *cobra.Command {
 	var server remote
 	cmd := &cobra.Command{

@@ -82,9 +82,10 @@ func (f *Files) Compare(ctx context.Context, plugins []string, request analysis.
 	return result, nil
 }
 
-func (f *Files) list(side, path string) ([]inputs.File, error) {
+func (f *Files) list(side string, paths ...string) ([]inputs.File, error) {
 	f.Sources.Stdin = f.Stdin
-	listing, err := f.Sources.List([]string{path})
+	listing, err := f.Sources.List(paths)
+	path := paths[0]
 	if selector, notOne := model.ParseSelector(path); err != nil && notOne == nil && !selector.IsZero() && filepath.Base(path) == path {
 		return nil, fmt.Errorf("%s: %w; to compare versions that a server holds, use `benchline check --base SELECTOR --head SELECTOR`", side, err)
 	} else if err != nil {

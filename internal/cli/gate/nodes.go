@@ -4,13 +4,16 @@ import (
 	"context"
 
 	"benchline/analysis"
-	"benchline/internal/cli/inputs"
 	"benchline/internal/cli/offline"
 	"benchline/internal/model"
 )
 
-// Nodes parses some files, and judges them as one sweep.
-func (f *Files) Nodes(ctx context.Context, files []inputs.File, plugins []string, request analysis.NodesRequest) (*model.Sweep, error) {
+// Nodes parses some paths, and judges them as one sweep.
+func (f *Files) Nodes(ctx context.Context, paths, plugins []string, request analysis.NodesRequest) (*model.Sweep, error) {
+	files, err := f.list("the sweep", paths...)
+	if err != nil {
+		return nil, err
+	}
 	reader, err := offline.Open(ctx, plugins)
 	if err != nil {
 		return nil, err
