@@ -80,7 +80,7 @@ func (q *question) judgeFailures(all *outcome) (fresh []model.RunFailure, notes 
 			continue
 		}
 		switch under := q.under(b, failure.Stack); {
-		case len(b.headWorks) > 0 && q.isCleared(failure, b.head) && !(under.failsMore && under.mayRecur):
+		case len(b.headWorks) > 0 && q.isCleared(failure, b.head) && (!under.failsMore || !under.mayRecur):
 			notes = append(notes, b.name+" failed in head, and worked in a later job.")
 		case under.brokenInBase:
 			notes = append(notes, fmt.Sprintf("%s fails in head (%s), and base does not show it working, so that does not count against head.", b.name, failure.Reason))
