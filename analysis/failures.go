@@ -185,15 +185,16 @@ func (q *question) under(b *background, stack map[string]string) stackState {
 	if known {
 		return state
 	}
+	counterpart := q.counterpart(b, stack)
 	for _, other := range b.baseFaults {
-		if !state.brokenInBase && q.alike(stack, other.Stack) {
+		if !state.brokenInBase && q.alike(counterpart, other.Stack) {
 			state.failsInBase, state.brokenInBase = true, outlasts(other, b.baseWorks)
 		}
 	}
-	state.brokenInBase = state.brokenInBase || !q.worksUnder(stack, b.baseWorks, b.headWorks)
+	state.brokenInBase = state.brokenInBase || !q.worksUnder(counterpart, b.baseWorks)
 	state.worksInHead = slices.ContainsFunc(b.headWorks, func(o success) bool { return lineage.Agree(o.Stack, stack) })
 	if state.worksInHead && !state.brokenInBase {
-		state.failsMore, state.mayRecur = q.compareFailureRates(b, stack)
+		state.failsMore, state.mayRecur = q.compareFailureRates(b, counterpart, stack)
 	}
 	b.byStack[key] = state
 	return state
@@ -212,14 +213,27 @@ func (q *question) alike(a, b map[string]string) bool {
 	return lineage.Agree(q.ignored.strip("stack.", a), q.ignored.strip("stack.", b))
 }
 
-// worksUnder pairs a failure's stack as it would pair curves: base must work
-// under one like it, unless the sides share no stack at all.
-func (q *question) worksUnder(stack map[string]string, base, head []success) bool {
-	inBase := func(stack map[string]string) bool {
-		return slices.ContainsFunc(base, func(o success) bool { return q.alike(o.Stack, stack) })
+func (q *question) worksUnder(stack lineage.Stack, works []success) bool {
+	return slices.ContainsFunc(works, func(o success) bool { return q.alike(o.Stack, stack) })
+}
+
+// counterpart pairs a failure's stack as curves are paired.
+// It is held to one like it or, if the sides share no stack at all, to base's nearest and latest.
+func (q *question) counterpart(b *background, stack lineage.Stack) lineage.Stack {
+	if q.worksUnder(stack, b.baseWorks) || slices.ContainsFunc(b.headWorks, func(o success) bool { return q.worksUnder(o.Stack, b.baseWorks) }) {
+		return stack
 	}
-	pairable := slices.ContainsFunc(base, func(o success) bool { return q.crossesMPIs() || lineage.SameMPI(o.Stack, stack) })
-	return inBase(stack) || pairable && !slices.ContainsFunc(head, func(o success) bool { return inBase(o.Stack) })
+	ran := originsOf(b.baseFaults)
+	for _, work := range b.baseWorks {
+		ran = append(ran, work.Origin)
+	}
+	ran = slices.DeleteFunc(ran, func(o model.Origin) bool { return !q.crossesMPIs() && !lineage.SameMPI(o.Stack, stack) })
+	if len(ran) == 0 {
+		return stack
+	}
+	return slices.MinFunc(ran, func(a, b model.Origin) int {
+		return cmp.Or(cmp.Compare(len(lineage.Differences(a.Stack, stack)), len(lineage.Differences(b.Stack, stack))), b.Time.Compare(a.Time))
+	}).Stack
 }
 
 // named returns a failure's benchmark or, if it has none, the only one that head lacks in its setting.

@@ -10,12 +10,9 @@ import (
 
 // compareFailureRates holds the share of head's runs that fail under a stack to base's, by Fisher's exact test.
 // It also says whether the successes that follow the last failure, in its own job and commit, could be chance.
-func (q *question) compareFailureRates(b *background, stack lineage.Stack) (failsMore, mayRecur bool) {
+func (q *question) compareFailureRates(b *background, base, stack lineage.Stack) (failsMore, mayRecur bool) {
 	inHead := func(o model.Origin) bool { return lineage.Agree(o.Stack, stack) }
-	inBase := func(o model.Origin) bool { return q.alike(o.Stack, stack) }
-	if !slices.ContainsFunc(b.baseWorks, func(work success) bool { return inBase(work.Origin) }) {
-		inBase = func(model.Origin) bool { return true }
-	}
+	inBase := func(o model.Origin) bool { return q.alike(o.Stack, base) }
 	headFailed, headWorked := runsOf(b.headFailed, b.headWorks, inHead)
 	baseFailed, baseWorked := runsOf(b.baseFailed, b.baseWorks, inBase)
 	failed, worked, head := len(headFailed)+len(baseFailed), len(headWorked)+len(baseWorked), len(headFailed)+len(headWorked)

@@ -66,6 +66,30 @@ func TestFailingFarMoreOftenIsARegression(t *testing.T) {
 	}
 }
 
+func TestABranchWithABuildOfItsOwnIsHeldToTheMainLinesLatestFailures(t *testing.T) {
+	// Each group is one commit's job, and the last is the branch's.
+	for history, verdict := range map[string]model.Verdict{
+		"...... ...... xxxxxx": model.Regression,
+		"xxxxxx ...... xxxxxx": model.Regression,
+		"..x... ...... ..x...": model.Regression,
+		"...... ..x... ..x...": model.Pass,
+		"...... xxxxxx ..x...": model.Pass,
+	} {
+		l := newLab(t)
+		for i, outcomes := range strings.Fields(history) {
+			metadata := fmt.Sprintf("ucx=1.9@%d job=%d branch=%s", i, i, []string{"main", "main", "fix"}[i])
+			for _, outcome := range outcomes {
+				if outcome == 'x' {
+					l.crash(metadata)
+				} else {
+					l.launch(1, metadata)
+				}
+			}
+		}
+		want(t, history, l.compare("", "branch=fix").Verdict, verdict)
+	}
+}
+
 func TestSizesThatNeverRanDoNotClearAColumn(t *testing.T) {
 	for sizes, notUnder := range map[int]int{8: 0, 16: 1} {
 		l := newLab(t)

@@ -11,7 +11,7 @@ import (
 
 func TestAWrongCommandLineGetsItsCure(t *testing.T) {
 	for line, cure := range map[string]string{
-		"compar a b":                "or compare?",
+		"compar a b":                "did you mean compare or",
 		"token revok 1":             "did you mean revoke?",
 		"compare --treshold 3 a b":  "did you mean --threshold?",
 		"compare -threshold 3 a b":  "did you mean --threshold?",
