@@ -74,11 +74,8 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 	var all []*model.Run
 	sideOf := func(runs []*model.Run, selector model.Selector) *lineage.Selection {
 		files := map[string]bool{}
-		for _, run := range runs {
-			// Files with equal bytes have equal ids, and each still counts.
-			file := *run
-			file.ID = fmt.Sprintf("%s/%d", run.ID, len(all))
-			all, files[file.ID], q.realIDs[file.ID] = append(all, &file), true, run.ID
+		for _, file := range asFiles(runs, q.realIDs) {
+			all, files[file.ID] = append(all, file), true
 		}
 		return lineage.SelectRuns(files, selector)
 	}
@@ -98,39 +95,6 @@ func CompareRuns(ctx context.Context, base, head []*model.Run, request Request) 
 		err = addBusBandwidth(result, request, func(bus Request) (*model.Comparison, error) { return CompareRuns(ctx, base, head, bus) })
 	}
 	return result, err
-}
-
-// opposedKeys finds the labels, and the system, that the sides have no value of
-// in common. Those are what the user is comparing.
-func opposedKeys(base, head []*model.Run) keySet {
-	keys := keySet{"system": true}
-	inBase, inHead := subjectsOf(base), subjectsOf(head)
-	for _, subject := range slices.Concat(inBase, inHead) {
-		for label := range subject.Labels {
-			keys["label."+label] = true
-		}
-	}
-	maps.DeleteFunc(keys, func(key string, _ bool) bool {
-		values := map[string]bool{}
-		for _, subject := range inBase {
-			values[subject.Value(key)] = true
-		}
-		return slices.ContainsFunc(inHead, func(subject model.Subject) bool { return values[subject.Value(key)] })
-	})
-	return keys
-}
-
-// subjectsOf gives the system and the labels of each table and failure.
-func subjectsOf(runs []*model.Run) (subjects []model.Subject) {
-	for _, run := range runs {
-		for _, table := range run.Tables {
-			subjects = append(subjects, model.Subject{System: run.System, Labels: run.LabelsOf(table.Labels)})
-		}
-		for _, failure := range run.Failures {
-			subjects = append(subjects, model.Subject{System: run.System, Labels: run.LabelsOf(failure.Labels)})
-		}
-	}
-	return subjects
 }
 
 func (r Request) validate() error {

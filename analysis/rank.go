@@ -69,22 +69,18 @@ func rankerOfStore(ctx context.Context, source Source, request RankRequest) (*ra
 
 func rankerOfRuns(candidates []Candidate, request RankRequest) (*ranker, Source) {
 	c := newRanker(request)
-	c.selection, c.files = lineage.SelectRuns(nil, request.Head), map[string]rankedFile{}
+	c.selection, c.files, c.realIDs = lineage.SelectRuns(nil, request.Head), map[string]string{}, map[string]string{}
 	var all []*model.Run
+	var sets [][]*model.Run
 	for _, candidate := range candidates {
-		for _, run := range candidate.Runs {
-			// Files with equal bytes have equal ids, and each still counts.
-			file := *run
-			file.ID = fmt.Sprintf("%s/%d", run.ID, len(all))
-			all, c.files[file.ID] = append(all, &file), rankedFile{candidate.Name, run.ID}
+		for _, file := range asFiles(candidate.Runs, c.realIDs) {
+			all, c.files[file.ID] = append(all, file), candidate.Name
 		}
 		if len(request.By) == 0 {
-			c.names = append(c.names, candidate.Name)
+			c.names, sets = append(c.names, candidate.Name), append(sets, candidate.Runs)
 		}
 	}
-	if len(request.By) == 0 {
-		maps.Copy(c.ignored, distinguishingKeys(candidates))
-	}
+	maps.Copy(c.ignored, distinguishingKeys(sets...))
 	return c, SourceOf(all)
 }
 
@@ -94,15 +90,13 @@ type ranker struct {
 	selection *lineage.Selection
 	// ignored holds the keys in which candidates may differ and still meet.
 	ignored keySet
-	// files is set for runs in memory, which are renamed.
-	files map[string]rankedFile
+	// Runs in memory are renamed. files gives their candidates, and realIDs their own ids.
+	files, realIDs map[string]string
 	// names lists the candidates in order, and order gives each one's place.
 	names []string
 	order map[string]int
 	notes []string
 }
-
-type rankedFile struct{ candidate, id string }
 
 func newRanker(request RankRequest) *ranker {
 	c := &ranker{RankRequest: request, ignored: request.ignoring()}
@@ -257,7 +251,7 @@ func (c *ranker) failedCells(failed []failedEntry) []model.CandidateCell {
 		listed[key] = true
 		cells = append(cells, model.CandidateCell{Candidate: f.name, Cell: model.Cell{
 			System: f.System, Benchmark: f.Benchmark, Params: model.OrEmpty(f.Params), Labels: model.OrEmpty(f.Labels),
-			Reason: f.Reason, Run: cmp.Or(c.files[f.Run].id, f.Run),
+			Reason: f.Reason, Run: cmp.Or(c.realIDs[f.Run], f.Run),
 		}})
 	}
 	slices.SortStableFunc(cells, func(a, b model.CandidateCell) int {

@@ -26,7 +26,7 @@ type label struct {
 // labelOf is false for a launch that states no version to rank, or a value that was not asked for.
 func (c *ranker) labelOf(subject model.Subject) (label, bool) {
 	if len(c.By) == 0 {
-		return label{name: c.files[subject.Run].candidate}, true
+		return label{name: c.files[subject.Run]}, true
 	}
 	values := make([]string, len(c.By))
 	for i, key := range c.By {
@@ -167,50 +167,4 @@ func compareNames(a, b string) int {
 		return digitRuns.ReplaceAllStringFunc(name, func(digits string) string { return fmt.Sprintf("%020s", digits) })
 	}
 	return cmp.Or(cmp.Compare(padded(a), padded(b)), cmp.Compare(a, b))
-}
-
-// distinguishingKeys finds what sets of files are meant to differ in: the system, labels and components
-// in which no two have a value in common, or in which each has one value and not all the same.
-func distinguishingKeys(candidates []Candidate) keySet {
-	keys := keySet{"system": true}
-	for _, candidate := range candidates {
-		for _, run := range candidate.Runs {
-			for _, curve := range run.Curves() {
-				for name := range curve.Series.Labels {
-					keys["label."+name] = true
-				}
-			}
-			for name := range run.Stack {
-				keys["stack."+name] = true
-			}
-		}
-	}
-	// holders says, for each key and value, which candidates have it.
-	holders := map[string]map[string]map[int]bool{}
-	for key := range keys {
-		holders[key] = map[string]map[int]bool{}
-	}
-	measured := map[int]bool{}
-	for i, candidate := range candidates {
-		for _, run := range candidate.Runs {
-			for _, curve := range run.Curves() {
-				measured[i] = true
-				for key, byValue := range holders {
-					value := valueUnder(key, curve.Series.Subject(curve.Origin))
-					if byValue[value] == nil {
-						byValue[value] = map[int]bool{}
-					}
-					byValue[value][i] = true
-				}
-			}
-		}
-	}
-	maps.DeleteFunc(keys, func(key string, _ bool) bool {
-		held, shared := 0, false
-		for _, who := range holders[key] {
-			held, shared = held+len(who), shared || len(who) > 1
-		}
-		return len(holders[key]) < 2 || shared && held > len(measured)
-	})
-	return keys
 }
