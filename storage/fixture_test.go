@@ -23,13 +23,18 @@ import (
 	"benchline/storage/internal/codec"
 )
 
-// The fixtures are a folder's database and its backup, as a server wrote them in
-// format 1 from real runs. Never remake them: add others for a new format. If
-// they fail after a change to what is derived from runs, raise backend.IndexFormat.
+// fixture names a folder's database and its backup, as a release's server wrote them.
+// Never remake one: add another for a new format.
+// If they fail after a change to what is derived from runs, raise backend.IndexFormat.
+type fixture string
+
 const (
-	fixtureDatabase = "testdata/format1.db.gz"
-	fixtureArchive  = "testdata/format1.tar.gz"
+	format1 fixture = "format1"
+	// derived2 has derived data of format 2, and the kinds of record that came with it.
+	derived2 fixture = "derived2"
 )
+
+func (f fixture) archive(t *testing.T) []byte { return readFile(t, "testdata/"+string(f)+".tar.gz") }
 
 func unzipped(t *testing.T, file []byte) []byte {
 	r, err := gzip.NewReader(bytes.NewReader(file))
@@ -39,9 +44,9 @@ func unzipped(t *testing.T, file []byte) []byte {
 	return plain
 }
 
-func fixtureFolder(t *testing.T) storage.Options {
+func (f fixture) folder(t *testing.T) storage.Options {
 	dir := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(dir, "benchline.db"), unzipped(t, readFile(t, fixtureDatabase)), 0o600))
+	ok(t, os.WriteFile(filepath.Join(dir, "benchline.db"), unzipped(t, readFile(t, "testdata/"+string(f)+".db.gz")), 0o600))
 	return storage.Options{Dir: dir}
 }
 
@@ -74,13 +79,21 @@ func holds(now, then any) bool {
 }
 
 func TestFormatOneIsReadWhole(t *testing.T) {
-	folder := fixtureFolder(t)
-	equal(t, "report", verifies(t, folder), storage.Report{Runs: 34, Findings: 1, Records: 9, Modules: 1})
+	format1.isReadWhole(t, storage.Report{Runs: 34, Findings: 1, Records: 9, Modules: 1})
+}
+
+func TestDerivedFormatTwoIsReadWhole(t *testing.T) {
+	derived2.isReadWhole(t, storage.Report{Runs: 58, Findings: 2, Records: 14})
+}
+
+func (f fixture) isReadWhole(t *testing.T, report storage.Report) {
+	folder := f.folder(t)
+	equal(t, "report", verifies(t, folder), report)
 	store := storetest.OpenAt(t, folder)
 	var backup bytes.Buffer
 	ok(t, archive.Write(ctx, store, &backup))
 	written := archiveFiles(t, backup.Bytes())
-	for name, then := range archiveFiles(t, readFile(t, fixtureArchive)) {
+	for name, then := range archiveFiles(t, f.archive(t)) {
 		if strings.Count(name, "/") == 1 || bytes.Equal(written[name], then) {
 			continue // The header and the manifest differ by the time.
 		}
@@ -91,14 +104,22 @@ func TestFormatOneIsReadWhole(t *testing.T) {
 	}
 	site := storetest.MustRead(t, store)
 	storetest.Each(t, func(t *testing.T, options storage.Options) {
-		ok(t, errorOf(archive.Restore(ctx, bytes.NewReader(readFile(t, fixtureArchive)), options)))
+		ok(t, errorOf(archive.Restore(ctx, bytes.NewReader(f.archive(t)), options)))
 		isSite(t, options, site)
 	})
 }
 
+func (f fixture) serves(t *testing.T, answers map[string]string) {
+	server := testenv.Serve(t, "--data", f.folder(t).Dir)
+	for path, want := range answers {
+		if got := server.Want(t, http.StatusOK, "GET /api/v1/"+path, nil).Body; !bytes.Contains(got, []byte(want)) {
+			t.Errorf("%s lacks %s: %.1000s", path, want, got)
+		}
+	}
+}
+
 func TestAServerStillUnderstandsTheRecordsOfFormatOne(t *testing.T) {
-	server := testenv.Serve(t, "--data", fixtureFolder(t).Dir)
-	for path, want := range map[string]string{
+	format1.serves(t, map[string]string{
 		"compare?base=ucx=1.15.0&head=ucx=1.16.0&system=vm": `"verdict":"regression"`,
 		"findings/8a9fd0c712c3":                             "A warm-up cost.",
 		"notes?component=ucx":                               "Protocols v2",
@@ -106,16 +127,23 @@ func TestAServerStillUnderstandsTheRecordsOfFormatOne(t *testing.T) {
 		"rules":                                             "threshold: 5",
 		"tokens":                                            `"name":"nightly"`,
 		"webhooks":                                          `"name":"example"`,
-	} {
-		if got := server.Want(t, http.StatusOK, "GET /api/v1/"+path, nil).Body; !bytes.Contains(got, []byte(want)) {
-			t.Errorf("%s lacks %s: %.1000s", path, want, got)
-		}
-	}
+	})
+}
+
+func TestAServerStillUnderstandsTheRecordsThatCameWithDerivedFormatTwo(t *testing.T) {
+	derived2.serves(t, map[string]string{
+		"compare?base=ucx=1.15.0&head=ucx=1.16.0&system=vm": `"setting":"UCX_SYSV_FIFO_SIZE"`,
+		"findings/8a9fd0c712c3":                             `"confirmed":true`,
+		"findings/a34b7fffce60":                             "Node n4 is slow",
+		"series?system=assumed":                             `"curves":20`,
+		"series/efc8185c26a5bf0de7bd/trend":                 `"total_launches":1,`,
+		"webhooks":                                          `"reopened"`,
+	})
 }
 
 // TestFormatOneIsReadWhole shows that what is rebuilt equals what a restore derives.
 func TestDerivedDataOfFormatOneIsRebuiltOnOpening(t *testing.T) {
-	folder := fixtureFolder(t)
+	folder := format1.folder(t)
 	derivedFormat := func() (format int64) {
 		sample{path: filepath.Join(folder.Dir, "benchline.db")}.edit(t, "meta", func(b *bbolt.Bucket) error {
 			format = codec.NewReader(b.Get([]byte("index-format"))).Int()
