@@ -214,3 +214,12 @@ func TestATrendIsWordedByItsLossIfItHasOne(t *testing.T) {
 		want(t, "the trend", words.Growth(&l.compare("ucx=1.8", "ucx=1.9").Scaling[0]), trend)
 	}
 }
+
+func TestFilesAreToldOfTheirStacksOnlyWhereSeveralComponentsDiffer(t *testing.T) {
+	l := newLab(t)
+	base := l.launch(5, "ucx=1.8 openmpi=4.1")
+	for stack, noted := range map[string]bool{"ucx=1.9 openmpi=4.1": false, "ucx=1.9 openmpi=5.0": true} {
+		notes := l.files(base, l.launch(5, stack)).Series[0].Notes
+		want(t, stack, strings.Contains(strings.Join(notes, " "), "share no stack"), noted)
+	}
+}

@@ -61,6 +61,10 @@ func (q *question) try(base, head *split, p pair) *trial {
 	}
 	if !q.brief {
 		t.Differences = append(seriesDifferences(base.series, head.series), p.differences()...)
+		// Files that differ in one component are a comparison of its versions.
+		if len(p.alsoChanged) > 1 || len(p.alsoChanged) == 1 && !q.comparesFiles() {
+			t.note(fmt.Sprintf("The sides share no stack, so a change may follow %s.", listLast(p.alsoChanged)))
+		}
 		t.addNotes(p)
 		t.explainer = newExplainer(head.series, p.base.Launches, p.head.Launches)
 		t.settings = settingChanges(base.series, head.series, p.base.Launches, p.head.Launches)
@@ -144,9 +148,6 @@ func seriesDifferences(base, head *model.Series) []model.Difference {
 
 func (t *trial) addNotes(p pair) {
 	note := func(format string, args ...any) { t.Notes = append(t.Notes, fmt.Sprintf(format, args...)) }
-	if len(p.alsoChanged) > 0 {
-		note("The sides share no stack, so a change may follow %s.", listLast(p.alsoChanged))
-	}
 	if t.found.Borrowed > 0 {
 		note("The noise was borrowed from %d other launches of this series.", t.found.Borrowed)
 	}

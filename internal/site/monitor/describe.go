@@ -10,7 +10,8 @@ import (
 	"benchline/internal/words"
 )
 
-const longestReason = 160
+// A title holds so much of a failure's reason, and so many labels. The finding's series have them whole.
+const longestReason, mostLabels = 160, 3
 
 // describe fills in what a finding says, from its evidence, the leading piece first.
 func describe(finding *model.Finding, evidence []*model.Evidence, over bool) {
@@ -114,7 +115,7 @@ func withdrawnTitle(finding *model.Finding) string {
 	return fmt.Sprintf("%s seemed %s %s", name, seemed, since)
 }
 
-// seriesName leaves out the datatype that OSU uses unless told otherwise.
+// seriesName leaves out the datatype that OSU uses unless told otherwise, and counts labels that would bury the news.
 func seriesName(series model.Series) string {
 	if series.Benchmark == "" {
 		series.Benchmark = "A benchmark"
@@ -122,6 +123,10 @@ func seriesName(series model.Series) string {
 	if series.Params["datatype"] == "MPI_CHAR" {
 		series.Params = maps.Clone(series.Params)
 		delete(series.Params, "datatype")
+	}
+	if labels := len(series.Labels); labels > mostLabels {
+		series.Labels = nil
+		return fmt.Sprintf("%s with %d labels", series.Title(), labels)
 	}
 	return series.Title()
 }

@@ -260,3 +260,12 @@ func TestAWithdrawnTitleAssertsNothingAndKeepsTheUsersWords(t *testing.T) {
 	l.exclude(runs...)
 	l.expect("resolved regression: osu_latency *turbo is off: see wiki* seemed * slower * in UCX 1.16.0")
 }
+
+func TestATitleCountsManyLabels(t *testing.T) {
+	l := newLab(t)
+	const labels = " param.ranks=2 label.a=1 label.b=2 label.c=3 label.d=4"
+	l.launch(8, 1, "ucx=1.15.0"+labels)
+	l.launch(8, 2, "ucx=1.16.0"+labels)
+	finding := l.expect("open regression: osu_latency* with 4 labels is * since UCX 1.16.0")[0]
+	l.same("the labels of its series", len(finding.Series[0].Labels), 4)
+}
