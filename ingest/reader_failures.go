@@ -64,6 +64,9 @@ func (d *draft) placeCrashes() []model.Failure {
 			at = len(d.results) - 1
 		}
 		switch {
+		case crash.IsOfShell && at >= 0 && !d.results[at].isCustom && d.log.RunsAnother(d.results[at].line, crash.Line):
+			d.warn(d.text.OriginalLine(crash.Line), "this is about a later command, so it does not count against the benchmark: "+crash.Text)
+			continue
 		case crash.Kind == crashes.NeverStarted:
 			if len(unplaced) < mostUnplaced {
 				unplaced = append(unplaced, result{line: crash.Line, failure: new(d.statedFailure(reason))})

@@ -28,6 +28,8 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 		{latencyTable + "transmit(): common/shared.c:2100, ret=-5 (Input/output error)\n", "", "ret=-5", false},
 		{"$ mpirun -np 2 osu_latency\nx.c:1 UCX  ERROR no route\n$ mpirun -np 2 osu_latency\n" + latencyTable, "", "no route", false},
 		{"- name: a\n  result: Notrun\n- name: b\n  server_stdout: |\n    fi_domain(): shared.c:1, ret=-22\n", "", "line 5", false},
+		{latencyTable + "$ ./again.sh\nSegmentation fault (core dumped)\n", "", "Segmentation fault", false},
+		{latencyTable + "$ cat job.err\nKilled\n", "", "Killed", false},
 		{"Unable to init the socket connection\n" + latencyTable, "", "socket", false},
 	} {
 		run := readText(t, reader, c.text, c.query)
@@ -38,6 +40,8 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 	for _, text := range []string{
 		"# OSU MPI Latency Test v7.4\n" + latencyTable,
 		latencyTable + "n1: rank 1 exited with code 0\n",
+		latencyTable + "$ python3 plot.py\nKilled\n",
+		latencyTable + "$ ./a.out\nSegmentation fault (core dumped)\n",
 		latencyTable + "- name:   fi_rma_bw\n  result: Notrun\n  server_stdout: |\n    fi_getinfo(): common/shared.c:1047, ret=-61 (No data available)\n",
 		"$ mpirun -np 2 osu_latency\nx.c:1 UCX  ERROR no route\n" + latencyTable,
 	} {

@@ -1,5 +1,11 @@
 package launch
 
+import (
+	"slices"
+	"sort"
+	"strings"
+)
+
 // Command is a launch that a text echoes.
 type Command struct {
 	Line  int
@@ -14,4 +20,16 @@ func (l *Log) Commands() (commands []Command) {
 		}
 	}
 	return commands
+}
+
+// RunsAnother reports whether the last command between two lines follows a prompt, and runs neither a benchmark nor a shell script.
+func (l *Log) RunsAnother(from, to int) bool {
+	at := sort.Search(len(l.echoes), func(i int) bool { return l.echoes[i].line >= to })
+	if at == 0 {
+		return false
+	}
+	e := l.echoes[at-1]
+	isScript := slices.ContainsFunc(e.words, func(word string) bool { return strings.HasSuffix(word, ".sh") })
+	return e.line > from && e.certainty == prompted && e.read().Program != "" &&
+		!StartsBenchmark(e.words...) && !isScript && !slices.Contains(utilities, e.read().Name())
 }

@@ -34,6 +34,8 @@ type Crash struct {
 	Stretch int
 	Line    int
 	Text    string
+	// IsOfShell is set for a shell's word, which it says of any program.
+	IsOfShell bool
 }
 
 // Find returns at most one crash for each launch. tables and commands are the
@@ -114,10 +116,11 @@ func firstMatch(text []byte, present []*sign) (Crash, bool) {
 			start := from + bytes.LastIndexByte(text[from:from+at], '\n') + 1
 			line := firstLine(text[start:])
 			from = start + len(line)
-			if s.confirms != nil && !s.confirms(bytes.TrimSpace(line)) {
+			// A script may search its own output for the message.
+			if s.confirms != nil && !s.confirms(bytes.TrimSpace(line)) || isSearch(line) {
 				continue
 			}
-			crash := Crash{Kind: s.kind, Line: bytes.Count(text[:start], []byte{'\n'}), Text: quote(line)}
+			crash := Crash{Kind: s.kind, IsOfShell: s.isOfShell, Line: bytes.Count(text[:start], []byte{'\n'}), Text: quote(line)}
 			if s.wraps && !strings.HasSuffix(crash.Text, ".") {
 				crash.Text = strings.TrimSpace(crash.Text + " " + quote(firstLine(text[from:])))
 			}
@@ -125,6 +128,10 @@ func firstMatch(text []byte, present []*sign) (Crash, bool) {
 		}
 	}
 	return Crash{}, false
+}
+
+func isSearch(line []byte) bool {
+	return bytes.Contains(line, []byte("grep ")) && bytes.ContainsAny(line, `"'`) && !bytes.Contains(line, []byte(": line "))
 }
 
 func quote(line []byte) string {

@@ -11,6 +11,8 @@ type sign struct {
 	kind Kind
 	// wraps is set if the sentence may go on in the next line.
 	wraps bool
+	// isOfShell is set if a shell says it of any program.
+	isOfShell bool
 	// confirms tells the message from prose that quotes its words.
 	confirms func(line []byte) bool
 }
@@ -23,14 +25,18 @@ func holds(parts ...string) func([]byte) bool {
 
 // shellSays is a shell's word for a signal: alone at a prompt, or as in
 // "job.sh: line 7: 4711 Killed   mpirun ...". A script may kill its other
-// children on purpose, servers among them, so only a launcher counts.
-func shellSays(word string) sign {
-	return sign{text: word, confirms: func(line []byte) bool {
+// children on purpose, servers among them, so only a launcher counts, or one of the programs.
+func shellSays(word string, programs ...string) sign {
+	isLaunch := holds(append([]string{"mpirun", "mpiexec", "srun"}, programs...)...)
+	return sign{text: word, isOfShell: true, confirms: func(line []byte) bool {
 		before, command, _ := bytes.Cut(line, []byte(word))
 		return len(line) == len(word) ||
-			bytes.Contains(before, []byte(": line ")) && holds("mpirun", "mpiexec", "srun")(command)
+			bytes.Contains(before, []byte(": line ")) && isLaunch(command)
 	}}
 }
+
+// benchmarks are parts of the well-known programs' names.
+var benchmarks = []string{"osu_", "IMB-", "ib_", "ibv_", "_perf", "fi_pingpong"}
 
 // signs lists causes before their consequences, since the first one found is quoted.
 var signs = []sign{
@@ -51,10 +57,15 @@ var signs = []sign{
 
 	{text: ": Assertion `", confirms: holds("' failed.")},
 	{text: "Transport retry count exceeded on "},
+	{text: " (synd 0x", confirms: func(line []byte) bool { return holds(" vend 0x")(line) && !holds("DIAG", "DEBUG")(line) }},
+	{text: "Memory access fault by GPU node-"},
+	{text: "LE resources not recovered during flow control"},
 	{text: " Fatal: ", confirms: holds(".c:", ".h:", ".inl:")},
 	{text: "terminate called after throwing an instance of "},
 	{text: "Error allocating memory on Rank "},
 	{text: "CUDA call '", confirms: holds("' failed with ")},
+	{text: "] MPI call '", confirms: holds("' failed")},
+	{text: "DATA VALIDATION ERROR: "},
 	{text: "Caught signal ", confirms: holds(" (")},
 	{text: "Caught error: ", confirms: holds("(signal ")},
 	{text: "] Signal: "},
@@ -85,6 +96,8 @@ var signs = []sign{
 	{text: "has exited due to process rank ", wraps: true},
 	{text: "detected that one or more processes exited with non-zero status"},
 	{text: "Primary job ", wraps: true, confirms: holds("terminated normally, but")},
+	{text: "An MPI communication peer process has unexpectedly disconnected"},
+	{text: "]: aborting job:"},
 	{text: "RTE has lost communication with "},
 	{text: "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"},
 	{text: "APPLICATION TERMINATED WITH THE EXIT STRING"},
@@ -103,11 +116,13 @@ var signs = []sign{
 	{text: "Exited with ", kind: Notice, confirms: holds("Exited with exit code ", "Exited with signal termination")},
 	{text: "Abort is in progress"},
 	{text: "Sending Ctrl-C to processes"},
-	{text: "(core dumped)"},
-	shellSays("Segmentation fault"),
-	shellSays("Bus error"),
-	shellSays("Illegal instruction"),
-	shellSays("Aborted"),
+	{text: "] PE RANK ", confirms: holds(" exit signal ")},
+	// configure's probes may crash by design.
+	{text: "(core dumped)", isOfShell: true, confirms: func(line []byte) bool { return !holds("conftest")(line) }},
+	shellSays("Segmentation fault", benchmarks...),
+	shellSays("Bus error", benchmarks...),
+	shellSays("Illegal instruction", benchmarks...),
+	shellSays("Aborted", benchmarks...),
 	shellSays("Killed"),
 	shellSays("User defined signal 2"),
 
@@ -122,5 +137,5 @@ var signs = []sign{
 	{text: "failed an OFI Libfabric library call", kind: Complaint},
 	{text: "error while loading shared libraries", kind: Complaint},
 	{text: "Error: ", kind: Complaint, confirms: holds("ImportError: libmpi", "No module named 'mpi4py", "cannot load MPI library")},
-	{text: "command not found", kind: Complaint, confirms: holds("mpirun", "mpiexec", "srun", "osu_", "IMB-", "ib_", "ibv_", "_perftest", "fi_pingpong")},
+	{text: "command not found", kind: Complaint, confirms: holds(append([]string{"mpirun", "mpiexec", "srun"}, benchmarks...)...)},
 }
