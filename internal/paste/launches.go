@@ -125,7 +125,7 @@ func weightOf(line string) int {
 		return printedVersion
 	case strings.Contains(text, ":"):
 		return noCaption
-	case !isComment && strings.HasSuffix(strings.TrimRight(line, "*`"), ":"), words <= 6 && release.MatchString(line):
+	case !isComment && strings.HasSuffix(strings.TrimRight(line, "*`"), ":"), words <= 6 && release.MatchString(line), !isComment && releaseIn(text) != "":
 		return someonesWords
 	case !isComment && words <= 4 && unicode.IsLetter(rune(text[0])) && strings.ContainsAny(text, "0123456789="):
 		return someonesWords

@@ -61,13 +61,21 @@ func inTurn(launches []*launched) (*sides, error) {
 
 // nameOf shortens a caption such as "With UCX 1.15 I get" to the component and version in it.
 func nameOf(caption string) string {
-	fields := strings.Fields(caption)
-	for i := 1; i < len(fields) && roleOf(caption) == unknown; i++ {
-		if words.IsComponent(strings.ToLower(fields[i-1])) && release.MatchString(fields[i]) {
-			return words.Clip(fields[i-1]+" "+strings.TrimRight(fields[i], ",.;"), 60)
-		}
+	if name := releaseIn(caption); name != "" && roleOf(caption) == unknown {
+		caption = name
 	}
 	return words.Clip(caption, 60)
+}
+
+// releaseIn returns the first component that a text names with its version, or "".
+func releaseIn(text string) string {
+	fields := strings.Fields(text)
+	for i := 1; i < len(fields); i++ {
+		if words.IsComponent(strings.ToLower(fields[i-1])) && release.MatchString(fields[i]) {
+			return fields[i-1] + " " + strings.TrimRight(fields[i], ",.;")
+		}
+	}
+	return ""
 }
 
 // withBenchmarks takes a launch that died before it printed its name for a repeat of the one beside it.

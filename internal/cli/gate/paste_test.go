@@ -50,6 +50,7 @@ func TestAPasteIsJudgedHoweverItHoldsItsVariants(t *testing.T) {
 		"other commands":      {text: "$ mpirun -np 2 -x UCX_TLS=rc osu_latency\n" + fast + "$ mpirun -np 2 -x UCX_TLS=tcp osu_latency\n" + slow, says: "only head has `-x UCX_TLS=tcp`"},
 		"other versions":      {text: "# Library version: 1.15.0\n" + pastedLaunches(1) + "# Library version: 1.16.0\n" + pastedLaunches(2), says: "ucx:1.16.0", verdict: model.Regression},
 		"captions":            {text: "Open MPI 4\n" + pastedLaunches(1) + "Open MPI 5\n" + pastedLaunches(2), says: "Open MPI 5", verdict: model.Regression},
+		"long captions":       {text: "Built on gcc 12 and UCX 1.11.2 from source\n" + pastedLaunches(1) + "Built on gcc 12 and UCX 1.12 (any patch)\n" + pastedLaunches(2), says: "UCX 1.12", verdict: model.Regression},
 		"NCCL":                {text: fmt.Sprintf(nccl+nccl, 10.0, 4.0, 20.0, 2.0)},
 	} {
 		result, err := comparePasted(t, c.text)
