@@ -72,6 +72,30 @@ func (d *draft) readCommands() error {
 	return nil
 }
 
+// warnOfVariables warns of the first tables that share a label whose value the shell filled in, as in a loop over transports.
+func (d *draft) warnOfVariables() {
+	seen := map[[3]string]bool{}
+	for _, r := range d.results {
+		if r.table == nil || r.command == nil {
+			continue
+		}
+		var shared []string
+		for name, value := range r.table.Labels {
+			if key := [3]string{r.table.Benchmark, name, value}; strings.Contains(value, "$") && d.run.Labels[name] == "" {
+				if seen[key] {
+					shared = append(shared, name+"="+value)
+				}
+				seen[key] = true
+			}
+		}
+		if len(shared) > 0 {
+			d.warn(d.text.OriginalLine(r.line), "the text does not show the variable's value in "+slices.Min(shared)+
+				", so tables that differ in it may share a series; run the script with set -x, or capture the value with --from-text")
+			return
+		}
+	}
+}
+
 func (d *draft) match(results []result) []*launch.Reading {
 	outlines := make([]launch.Result, len(results))
 	for i, r := range results {

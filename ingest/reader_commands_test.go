@@ -58,3 +58,25 @@ func TestATarballIsNotReadAsOneText(t *testing.T) {
 		t.Errorf("got %+v, %v", run, err)
 	}
 }
+
+func TestTablesThatALoopMayHavePooledGetAWarning(t *testing.T) {
+	const loop = "$ for t in rc tcp; do mpirun -np 2 -x UCX_TLS=$t osu_latency; done\n"
+	reader := builtinReader(t)
+	if got := readText(t, reader, loop+latencyTable+latencyTable, "").Warnings; len(got) != 1 || !strings.Contains(got[0].Text, "UCX_TLS=$t") {
+		t.Errorf("two tables give %+v", got)
+	}
+	if got := readText(t, reader, loop+latencyTable, "").Warnings; len(got) != 0 {
+		t.Errorf("one table gives %+v", got)
+	}
+}
+
+func TestShortOptionsCountWhenTheyShareADash(t *testing.T) {
+	const latency = "  RDMA_Read Latency Test\n #bytes #iterations  t_min[usec]  t_max[usec]  t_typical[usec]\n 2  1000  4000.00  9000.00  4200.00\n"
+	reader := builtinReader(t)
+	if run := readText(t, reader, "$ ib_read_lat -FC n1\n"+latency, ""); len(run.Tables) != 0 || !strings.Contains(fmt.Sprint(run.Failures), "cycles") {
+		t.Errorf("cycles give %+v and %+v", run.Tables, run.Failures)
+	}
+	if run := readText(t, reader, "$ ib_read_lat -Fe -dCX5 n1\n"+latency, ""); len(run.Tables) != 1 || run.Tables[0].Params["events"] != "on" {
+		t.Errorf("events give %+v and %+v", run.Tables, run.Failures)
+	}
+}

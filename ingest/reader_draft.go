@@ -161,6 +161,7 @@ func (d *draft) finish() *model.Run {
 	run := d.run
 	run.Warnings = append(run.Warnings, d.pending...)
 	d.applyTemplates(d.results)
+	d.warnOfVariables()
 	d.fillParams()
 	d.warnOfNeeds()
 	run.Tables = slices.Grow(run.Tables, len(d.results))

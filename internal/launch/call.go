@@ -19,7 +19,7 @@ import (
 )
 
 // Revision changes whenever a command comes to mean something else. A server then reads its runs again.
-const Revision = 3
+const Revision = 4
 
 // Site is what is known of the place where a command runs. Any of it may be missing.
 type Site struct {

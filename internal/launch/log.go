@@ -107,7 +107,7 @@ var (
 	// tightPrompt has no space after it. It counts only before a launch, as "$dir" may be a variable.
 	tightPrompt = regexp.MustCompile(`^(?:(?:\[[^]]+\]|[\w.:~/-]+)[$#>%]|[$%])((?:[.~]*/\S+|[\w.-]+)(?:=| |$))`)
 	// announcement matches what scripts and CI systems print before a command.
-	announcement = regexp.MustCompile(`(?i)^(?:##\[group\]|[#=*>-]+ *)?(?:run|running|executing|launching|command|cmd|command line|running command)(?:: *| +)`)
+	announcement = regexp.MustCompile(`(?i)^(?:##\[group\]|[#=*>-]+ *)?(?:(?:running|executing) command|command line|run|running|executing|launching|command|cmd)(?:: *| +)`)
 	trace        = regexp.MustCompile(`^\++ `)
 	word         = regexp.MustCompile(`^[a-z]+[,.:]?$`)
 	which        = regexp.MustCompile("(?:`|\\$\\()(?:which|command -v) ([\\w.-]+)[`)]")
@@ -134,7 +134,7 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		e.certainty, line = prompted, command
 	} else if mayBeAnnounced(line) && announcement.MatchString(line) {
 		mark := announcement.FindString(line)
-		line = line[len(mark):]
+		line = asTyped(line[len(mark):])
 		if strings.Contains(mark, ":") {
 			e.certainty = prompted
 		}
@@ -185,7 +185,7 @@ func asTyped(line string) string {
 	if utf8.RuneCountInString(line) < len(line) {
 		line = typography.Replace(line)
 	}
-	for _, mark := range []string{"**", `"`} {
+	for _, mark := range []string{"**", `"`, "'"} {
 		if inner := strings.TrimSuffix(strings.TrimPrefix(line, mark), mark); len(inner) == len(line)-2*len(mark) && inner != "" && !strings.Contains(inner, mark) {
 			line = inner
 		}
@@ -334,6 +334,10 @@ func (e *echo) commandAt(call *Call, at int, isComment bool) []string {
 	}
 	if call = Read(words[start:], Site{}); call.tool() == "" {
 		return nil
+	}
+	// A wrapper, such as a profiler, passes on the assignments before it.
+	if own := slices.IndexFunc(words, func(word string) bool { return !IsAssignment(word) }); own < start && e.certainty >= prompted {
+		words, start = slices.Concat(words[:own], words[start:]), 0
 	}
 	if e.certainty < prompted {
 		e.certainty = mentioned

@@ -75,6 +75,11 @@ func TestACommandIsReadAsPeopleShowIt(t *testing.T) {
 	const usual = "UCX_TLS=rc,sm, ranks=2"
 	for text, want := range map[string]string{
 		`"mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw"`:                        usual,
+		"Command: 'mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw'":               usual,
+		`Running "mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw"`:                usual,
+		`Running command "mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw"`:        usual,
+		"$ UCX_TLS=rc,sm nsys profile mpirun -np 2 ./osu_bw":              usual,
+		"+ UCX_TLS=rc,sm\n+ perf stat mpirun -np 2 ./osu_bw":              usual,
 		"**mpirun -np 2 ./osu_bw**":                                       "ranks=2",
 		"$mpirun -np 2 -x UCX_TLS=rc,sm ./osu_bw":                         usual,
 		"$UCX_TLS=rc,sm mpirun -np 2 ./osu_bw":                            usual,

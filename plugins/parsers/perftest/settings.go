@@ -22,7 +22,7 @@ var depths = []lines.Option{{Param: "tx_depth", Names: "-t --tx-depth"}, {Param:
 
 func commandOf(l *lines.Line) (lines.Command, bool) {
 	c, ok := l.Command("ib_", "")
-	return c, ok && isProgram(c.Program)
+	return c.Unbundled("aFegzRbNCHUOZP"), ok && isProgram(c.Program)
 }
 
 // settingsOf sums up what the parser takes from a command, and what a server and its client must agree on.

@@ -46,6 +46,22 @@ func endsCommand(field string) bool {
 	return strings.IndexByte("|&;>#", field[0]) >= 0 || strings.HasPrefix(field, "2>")
 }
 
+// Unbundled takes apart short options that share a dash, as getopt does: -FC is -F -C. switches are the letters that take no value.
+func (c Command) Unbundled(switches string) Command {
+	var args []string
+	for _, arg := range c.Args {
+		if letters, isOption := strings.CutPrefix(arg, "-"); isOption {
+			for ; len(letters) > 1 && strings.Contains(switches, letters[:1]); letters = letters[1:] {
+				args = append(args, "-"+letters[:1])
+			}
+			arg = "-" + letters
+		}
+		args = append(args, arg)
+	}
+	c.Args = args
+	return c
+}
+
 // Option returns the value of the program's option with one of the names, or "".
 func (c Command) Option(names ...string) string { return option(c.Args, names) }
 
