@@ -47,7 +47,7 @@ func (c *ranker) describe(t *rankedLineup, l lineup) {
 		skipped = append(skipped, fmt.Sprintf("%s (%s)", e.name, words.Join(", ", append(own, describeStack(e.Stack))...)))
 	}
 	if slices.Sort(skipped); len(skipped) > 0 {
-		t.note(fmt.Sprintf("Left out, as not every candidate ran the like: %s.", words.Some(skipped, 2)))
+		t.note(fmt.Sprintf("To set like against like, the launches of %s are left out.", words.Some(skipped, 2)))
 	}
 	if slices.Contains(t.grid.Signed, true) {
 		t.note(negativeNote)

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -262,4 +263,12 @@ func (b *tab) addressWith(text string) (address string) {
 		return strings.Contains(address, text)
 	})
 	return address
+}
+
+// saveIn sends the browser's downloads to a folder.
+func (b *tab) saveIn(folder string) {
+	b.t.Helper()
+	saving := cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder}
+	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, saving)
+	check(b.t, err)
 }

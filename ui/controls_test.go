@@ -16,17 +16,19 @@ import (
 func TestControlsAndChartsInABrowser(t *testing.T) {
 	browser := startBrowser(t)
 	for name, journey := range map[string]func(*fixture, *tab){
-		"after Back, controls say what is shown":  goBack,
-		"a change keeps the focus and the scroll": keepThePlace,
-		"a mistake keeps the chosen files":        keepFilesPastAMistake,
-		"medians, strays and heat":                readAChart,
-		"a chart names the protocol that changed": readAnExplanation,
-		"a cell of a huge heat map is a link":     openAHugeHeatMap,
-		"twenty candidates on a phone":            rankOnAPhone,
-		"archives are read as folders":            dropArchives,
-		"marks and typed times":                   markWhatIsOnView,
-		"a finding from triage to its fix":        followAFindingToItsEnd,
-		"on a phone":                              useAPhone,
+		"after Back, controls say what is shown":   goBack,
+		"a change keeps the focus and the scroll":  keepThePlace,
+		"another system leaves open what it lacks": changeSystem,
+		"exports are saved under their names":      saveExports,
+		"a mistake keeps the chosen files":         keepFilesPastAMistake,
+		"medians, strays and heat":                 readAChart,
+		"a chart names the protocol that changed":  readAnExplanation,
+		"a cell of a huge heat map is a link":      openAHugeHeatMap,
+		"twenty candidates on a phone":             rankOnAPhone,
+		"archives are read as folders":             dropArchives,
+		"marks and typed times":                    markWhatIsOnView,
+		"a finding from triage to its fix":         followAFindingToItsEnd,
+		"on a phone":                               useAPhone,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, server.Options{})
@@ -93,6 +95,35 @@ func keepThePlace(f *fixture, b *tab) {
 	b.load(pick("benchmark", "osu_latency"))
 	b.load(pick("rows", "openmpi"))
 	b.reads("["+valueOf("rows")+","+valueOf("columns")+","+valueOf("base")+"]", "openmpi,ucx,openmpi=4.1.6,ucx=1.16.0")
+}
+
+func changeSystem(f *fixture, b *tab) {
+	f.tell("vm", "")
+	for _, stack := range []string{"1&label.nodes=2", "1&label.nodes=4", "2&label.nodes=2", "2&label.nodes=4"} {
+		f.upload(barrier(2), "system=lab&stack.libfabric="+stack)
+	}
+	b.open("/signin")
+	b.signIn()
+	for path, want := range map[string]string{
+		"/rank?by=ucx&benchmark=osu_latency": "/rank?system=lab",
+		"/scaling?benchmark=osu_latency":     "/scaling?system=lab",
+		"/nodes?job=7":                       "/nodes?system=lab",
+	} {
+		b.open(path + "&system=vm")
+		b.load(pick("system", "lab"))
+		b.reads("location.pathname + location.search", want)
+	}
+	b.open("/matrix?system=vm&benchmark=osu_latency")
+	b.load(pick("system", "lab"))
+	b.reads(valueOf("benchmark"), "")
+
+	b.open("/rank?system=vm&by=ucx,openmpi")
+	b.load(pick("benchmark", "osu_latency"))
+	b.reads(valueOf("by"), "ucx,openmpi")
+
+	b.open("/scaling?system=lab")
+	b.load(pick("line", "libfabric 1"))
+	b.waitFor(`document.readyState == "complete" && document.activeElement.name == "line"`)
 }
 
 func sendFormsTwice(f *fixture, b *tab) {

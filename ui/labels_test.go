@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"benchline/internal/model"
 	"benchline/internal/server"
@@ -90,10 +91,10 @@ func TestAHeatMapSaysWhenItsMediansMoveByLuck(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	var series string
 	// Launches are either quick or twice as slow. Most of base's are quick, and most of head's are not.
-	for version, slow := range map[string]int{"1.15.0": 9, "1.16.0": 11} {
-		for i := range 20 {
-			value := map[string]float64{"1.15.0": 10, "1.16.0": 30}[version] * (1 + float64(i)/200)
-			if i*7%20 < slow {
+	for version, slow := range map[string]int{"1.15.0": 36, "1.16.0": 44} {
+		for i := range 80 {
+			value := map[string]float64{"1.15.0": 10, "1.16.0": 30}[version] * (1 + float64(i)/800)
+			if i*7%80 < slow {
 				value *= 2
 			}
 			series = f.upload(barrier(value), "stack.openmpi=4&stack.ucx="+version).Curves()[0].Series.ID
@@ -103,6 +104,8 @@ func TestAHeatMapSaysWhenItsMediansMoveByLuck(t *testing.T) {
 	v.get("/series/" + series + "?by=ucx").says("The launches of 1.15.0, 1.16.0 scatter widely")
 	v.get("/series/" + f.tell("vm", "").series).omits("scatter widely")
 	v.get(comparison + "&system=vm").omits("The medians alone")
+	v.get("/matrix?system=vm").says("Regression").omits("edians alone")
+	v.get("/matrix?system=default").says("medians alone: ", "The first figure weighs every launch")
 }
 
 func TestEveryExportStandsAlone(t *testing.T) {
@@ -136,6 +139,45 @@ func TestEveryExportStandsAlone(t *testing.T) {
 	}
 	if got := strings.Join(regressed, ", "); got != "256 regression, 512 regression, 1024 regression, 2048 regression, 4096 regression" {
 		t.Errorf("the rows that do not pass are %s", got)
+	}
+}
+
+func TestTheExportsOfManyNameTheirSeriesAndKeepItsNotes(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	for _, nodes := range []string{"2", "4"} {
+		f.launch(5, 1, "system=vm&label.algorithm=ring&stack.ucx=1.15.0&label.nodes="+nodes)
+		f.launch(5, 2, "system=vm&label.algorithm=tree&stack.ucx=1.16.0&label.nodes="+nodes)
+	}
+	f.launch(5, 2, "system=vm&label.algorithm=tree&stack.ucx=1.14.0&label.nodes=2")
+	v := f.visitor(adminToken)
+	for _, format := range []string{"csv", "markdown", "html"} {
+		v.get("/rank?by=label.algorithm&format="+format).says("The candidates also differ in stack.ucx", "the launches of tree (UCX 1.1")
+	}
+	for path, want := range map[string]string{"/rank?format=csv": "vm_osu_latency_ranking_ucx.csv", "/scaling?format=csv": "vm_osu_latency_scaling.csv"} {
+		if name := v.get(path).header.Get("Content-Disposition"); !strings.HasSuffix(name, "="+want) {
+			t.Errorf("%s is named %s", path, name)
+		}
+	}
+	f.upload(barrier(2), "system=vm")
+	v.get("/scaling?format=csv").says("1 other series did not run at two")
+}
+
+func TestVersionsThatBeganTogetherShareAMark(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	var series string
+	for range 3 {
+		for _, version := range []string{"1.14.0", "1.15.0", "1.16.0", "1.17.0"} {
+			series = f.launch(1, 1, "stack.ucx="+version).Curves()[0].Series.ID
+		}
+		f.clock = f.clock.Add(10 * time.Minute)
+	}
+	f.launch(2, 1, "stack.ucx=1.18.0")
+	var labels []string
+	for _, mark := range f.visitor(adminToken).get("/series/" + series + "?by=time").plots()[0].Marks {
+		labels = append(labels, mark.Label)
+	}
+	if want := []string{"first runs of 3 stacks", "UCX 1.18.0"}; !slices.Equal(labels, want) {
+		t.Errorf("the marks are %q, want %q", labels, want)
 	}
 }
 

@@ -23,6 +23,7 @@ func TestTheRankingPageDrawsTwentyCandidatesAndColoursAFew(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	v := f.visitor(adminToken)
 	v.get("/rank").says("Nothing to rank yet")
+	v.get("/scaling").says("Scaling needs launches").omits("No run matches", "Apply")
 	for i := range 20 {
 		f.launch(5, 1+float64(i)/2, fmt.Sprint("label.algorithm=<b>", i))
 	}

@@ -48,6 +48,15 @@ func TestTheNodesPageMapsASweepByGroupAndOpensItsRuns(t *testing.T) {
 		}
 	}
 	admin.get("/nodes?threshold=x").wantStatus(http.StatusBadRequest).says("give a percentage", "Apply")
+
+	// The link of a report still opens its own sweep after a later one.
+	_, link, _ := strings.Cut(admin.get("/nodes?format=markdown").says("Ended").body, "/nodes")
+	link, _, _ = strings.Cut(link, ")")
+	for _, pair := range []string{"c1,c2", "c2,c3", "c1,c3"} {
+		f.upload(barrier(2), "system=lab&job=8&info.hosts="+pair)
+	}
+	admin.get("/nodes").says("job 8")
+	admin.get("/nodes"+link).says("job 7", "21 pairs")
 }
 
 func TestACellOpensItsOwnTableOfALongLog(t *testing.T) {

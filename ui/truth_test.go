@@ -1,6 +1,9 @@
 package ui_test
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -8,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"benchline/internal/site/auth"
+	"benchline/internal/test/testenv"
 )
 
 func markWhatIsOnView(f *fixture, b *tab) {
@@ -33,6 +37,24 @@ func markWhatIsOnView(f *fixture, b *tab) {
 	b.reads(`[document.querySelector("#problem"), `+valueOf("stack.ucx")+`]`, ",1.15.0")
 }
 
+func saveExports(f *fixture, b *tab) {
+	f.tell("vm", "")
+	b.open(comparison)
+	b.signIn()
+	folder := b.t.TempDir()
+	b.saveIn(folder)
+	for path, name := range map[string]string{comparison: "vm_osu_latency_ucx-1.16.0_vs_ucx-1.15.0", "/rank": "vm_osu_latency_ranking_ucx"} {
+		b.open(path)
+		for _, format := range []string{"csv", "html"} {
+			b.do(click("a[download][href*='format=" + format + "']"))
+			testenv.Eventually(b.t, name+"."+format, func() bool {
+				saved, _ := os.ReadFile(filepath.Join(folder, name+"."+format))
+				return bytes.Contains(saved, []byte("1.15.0")) && bytes.Contains(saved, []byte("1.16.0"))
+			})
+		}
+	}
+}
+
 func followAFindingToItsEnd(f *fixture, b *tab) {
 	story := f.tell("vm", "")
 	b.open("/findings/" + story.finding)
@@ -51,6 +73,14 @@ func followAFindingToItsEnd(f *fixture, b *tab) {
 	check(b.t, f.Monitor.Drain(b.t.Context()))
 	b.open("/series/" + story.series)
 	b.shows(".related", "fixed in UCX 1.17.0")
+
+	withdrawn := f.tell("lab", "")
+	b.open("/runs?system=lab&where=ucx=1.16.0&mend=open")
+	b.load(keys("[name=reason]", "A busy node"), click("[value=exclude]"))
+	b.load(click("#confirm .primary"))
+	check(b.t, f.Monitor.Drain(b.t.Context()))
+	b.open("/findings/" + withdrawn.finding)
+	b.shows("h1", "osu_latency seemed 2")
 
 	b.load(click(".account button"))
 	b.open("/upload")

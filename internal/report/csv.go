@@ -20,29 +20,22 @@ var csvColumns = []string{
 // Each row says what was compared, so that it can be read alone.
 func comparisonRecords(c *model.Comparison) [][]string {
 	rows := [][]string{csvColumns}
-	var last *model.SeriesComparison
+	notes := pendingNotes(c.Notes)
+	if c.Diagnosis != nil {
+		notes = slices.Concat([]string{c.Diagnosis.Summary}, notes)
+	}
 	add := func(s *model.SeriesComparison, point model.ComparedPoint, texts, numbers []string) {
 		context := []string{
 			c.Base, c.Head, model.DescribeSettings(s.BaseStack), model.DescribeSettings(s.HeadStack),
-			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), digits(s.DetectablePct), "",
+			string(s.Verdict), string(c.Verdict), digits(&c.ThresholdPct), digits(&c.Alpha), digits(s.DetectablePct),
 		}
-		// Notes are long, so the comparison's stand in its first row, and a series' in that series' first.
-		var notes []string
-		if len(rows) == 1 {
-			if notes = c.Notes; c.Diagnosis != nil {
-				notes = slices.Concat([]string{c.Diagnosis.Summary}, notes)
-			}
-		}
-		if s != last {
-			notes, last = slices.Concat(notes, s.Notes), s
-		}
-		context[len(context)-1] = strings.Join(notes, " ")
-		texts, context = textCells(texts...), append(textCells(context...), digits(point.BaseBusBandwidth), digits(point.HeadBusBandwidth))
+		texts, context = textCells(texts...), append(textCells(context...), notes.take(), digits(point.BaseBusBandwidth), digits(point.HeadBusBandwidth))
 		gap := make([]string, len(csvColumns)-len(texts)-len(numbers)-len(context))
 		rows = append(rows, slices.Concat(texts, numbers, gap, context))
 	}
 	for i := range c.Series {
 		s := &c.Series[i]
+		notes = slices.Concat(notes, s.Notes)
 		params, labels, stack := model.DescribeSettings(s.Params), model.DescribeSettings(s.Labels), model.DescribeSettings(s.Stack)
 		for _, point := range s.Points {
 			var kind, reason string
@@ -118,4 +111,13 @@ func textCells(texts ...string) []string {
 // seriesCells begin a row.
 func seriesCells(s *model.Series, stack map[string]string) []string {
 	return textCells(s.System, s.Benchmark, model.DescribeSettings(s.Params), model.DescribeSettings(s.Labels), model.DescribeSettings(stack), s.Metric, s.Unit, s.Axis.Title())
+}
+
+// pendingNotes wait for the next row. They are long, so they stand once, in the first row that they concern.
+type pendingNotes []string
+
+func (p *pendingNotes) take() string {
+	cell := words.SpreadsheetText(strings.Join(*p, " "))
+	*p = nil
+	return cell
 }

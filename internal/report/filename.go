@@ -13,21 +13,27 @@ var extensions = map[string]string{"": "txt", "text": "txt", "markdown": "md", "
 func Extension(format string) string { return cmp.Or(extensions[format], format) }
 
 // FileName names a report by what it compares, as in "vm_ucx-1.16.0_vs_ucx-1.15.0.csv".
-// It begins with the system and the benchmark, where all the series share them.
 func FileName(c *model.Comparison, format string) string {
-	shared := func(of func(*model.SeriesComparison) string) (value string) {
-		for i := range c.Series {
-			if i > 0 && of(&c.Series[i]) != value {
-				return ""
-			}
-			value = of(&c.Series[i])
+	var series []model.Series
+	for i := range c.Series {
+		series = append(series, model.Series{System: settingOf(&c.Series[i]).system, Benchmark: c.Series[i].Benchmark})
+	}
+	return FileNameOf(series, format, cmp.Or(c.Head, "head"), "vs", cmp.Or(c.Base, "base"))
+}
+
+// FileNameOf names a report on some series. It begins with the system and the benchmark, where they all share them.
+func FileNameOf(series []model.Series, format string, parts ...string) string {
+	var system, benchmark string
+	for i, s := range series {
+		if i == 0 {
+			system, benchmark = s.System, s.Benchmark
 		}
-		return value
+		if s.System != system || system == model.DefaultSystem {
+			system = ""
+		}
+		if s.Benchmark != benchmark {
+			benchmark = ""
+		}
 	}
-	system := shared(func(s *model.SeriesComparison) string { return settingOf(s).system })
-	if system == model.DefaultSystem {
-		system = ""
-	}
-	benchmark := shared(func(s *model.SeriesComparison) string { return s.Benchmark })
-	return words.FileName(Extension(format), system, benchmark, cmp.Or(c.Head, "head"), "vs", cmp.Or(c.Base, "base"))
+	return words.FileName(Extension(format), append([]string{system, benchmark}, parts...)...)
 }

@@ -62,10 +62,18 @@ func WriteSweep(w io.Writer, s *model.Sweep, options Options) error {
 		titles = append(titles, words.SweptTitle(&s.Series[i]))
 	}
 	d.facts = withValues([]fact{
-		{"System", s.System}, {"Job", s.Job}, {"Sweep", words.SweepExtent(s)}, {"Series", words.Some(titles, 3)},
+		{"System", s.System}, {"Job", s.Job}, {"Ended", endOf(s)}, {"Sweep", words.SweepExtent(s)}, {"Series", words.Some(titles, 3)},
 		{"Test", fmt.Sprintf("threshold %g%%", s.ThresholdPct)},
 	}...)
 	return d.write(w, options)
+}
+
+// endOf is when a sweep ended, or empty if that is not known.
+func endOf(s *model.Sweep) string {
+	if s.Ended.IsZero() {
+		return ""
+	}
+	return s.Ended.UTC().Format(time.RFC3339)
 }
 
 type pairMap struct {
@@ -109,10 +117,7 @@ func sweepRecords(s *model.Sweep) [][]string {
 		return strconv.FormatFloat(*value, 'f', -1, 64)
 	}
 	records := [][]string{{"series", "host_a", "host_b", "group_a", "group_b", "size", "value", "unit", "change_pct", "launches", "failed", "fault", "run", "system", "job", "ended"}}
-	var ended string
-	if !s.Ended.IsZero() {
-		ended = s.Ended.UTC().Format(time.RFC3339)
-	}
+	ended := endOf(s)
 	for i := range s.Series {
 		series := &s.Series[i]
 		title := words.SpreadsheetText(words.SweptTitle(series))

@@ -66,7 +66,7 @@ func prefixed(prefix, text string) string {
 }
 
 func bandSection(s *model.SeriesRanking, all bool) section {
-	table := section{Title: "Best at each size", Tone: neutral, brief: 30, Columns: []string{"Sizes", "Best", "Cannot be told from it", "Next"}}
+	table := section{Title: "Best at each size", Tone: neutral, brief: 30, Wraps: true, Columns: []string{"Sizes", "Best", "Cannot be told from it", "Next"}}
 	for _, band := range s.Bands {
 		ties := words.Ties(band)
 		tied := prefixed("or ", words.Names(ties, 2))
@@ -138,15 +138,15 @@ var rankingColumns = []string{"system", "benchmark", "params", "labels", "stack"
 // rankingRecords gives a row to each candidate at each size, and to each that is absent, unranked or failing.
 func rankingRecords(r *model.Ranking) [][]string {
 	rows := [][]string{slices.Concat(rankingColumns, []string{"by", "threshold_pct", "alpha", "notes"})}
-	// Notes are long, so they stand in the first row alone.
-	context := []string{words.SpreadsheetText(strings.Join(r.By, ", ")), digits(&r.ThresholdPct), strconv.FormatFloat(r.Alpha, 'g', -1, 64), words.SpreadsheetText(strings.Join(r.Notes, " "))}
+	context := []string{words.SpreadsheetText(strings.Join(r.By, ", ")), digits(&r.ThresholdPct), strconv.FormatFloat(r.Alpha, 'g', -1, 64)}
+	notes := pendingNotes(r.Notes)
 	add := func(setting []string, candidate, standing string, numbers ...string) {
 		row := slices.Concat(setting, []string{words.SpreadsheetText(candidate), standing}, numbers)
-		rows = append(rows, slices.Concat(row, make([]string, len(rankingColumns)-len(row)), context))
-		context[len(context)-1] = ""
+		rows = append(rows, slices.Concat(row, make([]string, len(rankingColumns)-len(row)), context, []string{notes.take()}))
 	}
 	for _, s := range r.Series {
 		setting := seriesCells(&s.Series, s.Stack)
+		notes = slices.Concat(notes, s.Notes)
 		for _, standing := range s.Standings {
 			name := standing.Candidate
 			for _, point := range s.Points {

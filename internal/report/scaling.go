@@ -129,7 +129,8 @@ func scalingHeatMaps(s *model.SeriesScaling) (maps []heatMap) {
 
 // scalingRecords gives a row to each size at each count of each line.
 func scalingRecords(result *model.Scaling) [][]string {
-	rows := [][]string{{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "line", "ranks", "nodes", "size", "median", "low_quartile", "high_quartile", "launches"}}
+	rows := [][]string{{"system", "benchmark", "params", "labels", "stack", "metric", "unit", "axis", "line", "ranks", "nodes", "size", "median", "low_quartile", "high_quartile", "launches", "notes"}}
+	notes := pendingNotes(result.Notes)
 	known := func(count int) string {
 		if count == 0 {
 			return ""
@@ -137,13 +138,15 @@ func scalingRecords(result *model.Scaling) [][]string {
 		return strconv.Itoa(count)
 	}
 	for _, s := range result.Series {
+		notes = slices.Concat(notes, s.Notes)
 		for _, line := range s.Lines {
 			texts := append(seriesCells(&s.Series, line.Stack), words.SpreadsheetText(line.Name))
 			for _, point := range line.Points {
 				for at, size := range s.Sizes {
 					if point.Median[at] != nil {
 						rows = append(rows, slices.Concat(texts, []string{
-							known(point.Ranks), known(point.Nodes), size.Number(), digits(point.Median[at]), digits(point.Low[at]), digits(point.High[at]), strconv.Itoa(point.Launches),
+							known(point.Ranks), known(point.Nodes), size.Number(), digits(point.Median[at]), digits(point.Low[at]), digits(point.High[at]),
+							strconv.Itoa(point.Launches), notes.take(),
 						}))
 					}
 				}

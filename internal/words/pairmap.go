@@ -127,7 +127,7 @@ func PairMapCaption(s *model.Sweep, series *model.SweptSeries, m PairMap) string
 	}
 	caption := Sentence(Join(" ", "Each pair against", like, Sizes(series.Axis, series.From, series.To)))
 	if len(s.Groups) > 1 && len(s.Suspects()) > 0 {
-		caption += " A node's own figure leaves out the cost of crossing groups, so it can be smaller."
+		caption += " A node's own figure is the median of its pairs, less any cost of crossing groups, so it can be smaller than its cells."
 	}
 	if m.PerRow > 1 {
 		caption += " A row is " + Number(m.PerRow) + " hosts, and a cell shows its worst pair."

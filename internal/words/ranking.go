@@ -190,7 +190,7 @@ func BestAt(s *model.SeriesRanking, standing model.Standing) string {
 	case len(s.Points) == 1:
 		return "among the best"
 	}
-	return "best at " + Number(standing.BestAt) + " of " + Number(len(s.Points)) + " sizes"
+	return "among the best at " + Number(standing.BestAt) + " of " + Number(len(s.Points)) + " sizes"
 }
 
 // Tuning gives a series' choices as settings, such as "UCX_RNDV_THRESH=8k".

@@ -12,7 +12,7 @@ const focusable = "input:not([type=hidden]), select, button, a, .chart";
 
 function describe(control: Element): string {
   if (control instanceof HTMLInputElement) return `input ${control.name} ${control.type === "checkbox" ? control.value : ""}`;
-  if (control instanceof HTMLSelectElement) return `select ${control.name}`;
+  if (control instanceof HTMLSelectElement) return `select ${control.form?.getAttribute("id") ?? ""} ${control.name}`;
   if (control.matches(".chart")) return "chart";
   return `${control.localName} ${control.closest("form")?.id ?? ""} ${control.textContent}`;
 }

@@ -15,6 +15,8 @@ const (
 	tickLength = 18
 	// maxVersionMarks is how many first runs of versions a chart by time can show apart.
 	maxVersionMarks = 60
+	// markPlaces is how many marks fit side by side before their lines touch.
+	markPlaces = 200
 )
 
 // A version's launches are spread over a share of its width, but no more than a share of the chart's.
@@ -154,11 +156,23 @@ func (h History) mark(plot *Plot) {
 		}
 	}
 	if h.byTime() && len(h.Marks) <= maxVersionMarks {
-		for _, mark := range h.Marks {
-			marks = append(marks, Mark{seconds(mark.Time), words.NewVersions(mark.Versions), "version"})
-		}
+		marks = append(marks, h.versionMarks((plot.X.Max-plot.X.Min)/markPlaces)...)
 	}
 	plot.Marks = slices.DeleteFunc(marks, func(m Mark) bool { return !isOnView(m.At) })
+}
+
+// versionMarks shows where versions first ran. Those less than gap apart share a mark, which counts them:
+// one's name would seem to stand for all the launches that follow.
+func (h History) versionMarks(gap float64) (marks []Mark) {
+	first := 0
+	for i, mark := range h.Marks {
+		if at := seconds(mark.Time); i == 0 || at-seconds(h.Marks[i-1].Time) >= gap {
+			first, marks = i, append(marks, Mark{at, words.NewVersions(mark.Versions), "version"})
+		} else {
+			marks[len(marks)-1].Label = "first runs of " + words.Number(i-first+1) + " stacks"
+		}
+	}
+	return marks
 }
 
 // stepOf returns the first step that a change point affects, or -1 if this layout has none.

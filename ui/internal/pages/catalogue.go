@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -80,6 +81,29 @@ func (c *catalogue) addSettings(prefix string, of func(*model.SeriesSummary) map
 			c.keys, c.values[key] = append(c.keys, key), listed
 		}
 	}
+}
+
+// lacks names those of the address's benchmark and candidates' key that the system does not have.
+func (c *catalogue) lacks(asked url.Values) (parameters []string) {
+	if len(c.series) == 0 {
+		parameters = append(parameters, "benchmark")
+	}
+	by := asked.Get("by")
+	if !slices.ContainsFunc(c.rankable(), func(key string) bool { return key == by || sameKey(key, by) }) {
+		parameters = append(parameters, "by")
+	}
+	return parameters
+}
+
+// followSystem takes a form with the field "was-system" on to its plain address.
+// If it chose another system, the parameters that do not fit that one are left open.
+func (v *visit) followSystem(unfit ...string) error {
+	if v.query.Get("was") != "system="+v.query.Get("system") {
+		for _, name := range unfit {
+			v.query.Del(name)
+		}
+	}
+	return v.redirect(v.with("was", ""))
 }
 
 func sameKey(full, written string) bool {

@@ -28,11 +28,6 @@ func (v *visit) reportOptions() report.Options {
 	return report.Options{Format: v.query.Get("format"), Link: v.absolute(v.with("format", "", "page", ""))}
 }
 
-// reportName names a download by what the page is narrowed to.
-func (v *visit) reportName(kind string) string {
-	return words.FileName(report.Extension(v.query.Get("format")), v.query.Get("system"), v.query.Get("benchmark"), kind, v.query.Get("by"))
-}
-
 // sendReport sends CSV and HTML as downloads, and any other format as plain text.
 func sendReport[T any](v *visit, name string, write func(io.Writer, T, report.Options) error, result T, options report.Options) error {
 	var text bytes.Buffer

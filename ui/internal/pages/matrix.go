@@ -38,6 +38,13 @@ type matrixRow struct {
 
 type matrixCell struct{ Class, Word, Detail, Where, Medians, Link string }
 
+// HasMedians reports whether a cell gives a second figure, which then needs its reason.
+func (p matrixPage) HasMedians() bool {
+	return slices.ContainsFunc(p.Grid, func(row matrixRow) bool {
+		return slices.ContainsFunc(row.Cells, func(cell matrixCell) bool { return cell.Medians != "" })
+	})
+}
+
 type cause struct{ Summary, Link string }
 
 func (v *visit) matrix() error {
@@ -109,6 +116,9 @@ func (c *catalogue) reconcile(keys []string, asked url.Values) url.Values {
 		if !sameKey(term.Key, rows) && !sameKey(term.Key, columns) || !slices.ContainsFunc(c.values[term.Key], term.Accepts) {
 			base = base.Without(term.Key)
 		}
+	}
+	if len(c.series) == 0 {
+		asked = edited(asked, "benchmark", "")
 	}
 	return edited(asked, "was", "", "rows", rows, "columns", columns, "base", base.String())
 }

@@ -41,6 +41,9 @@ type faultTable struct {
 }
 
 func (v *visit) nodes() error {
+	if v.query.Has("was") {
+		return v.followSystem("until", "job")
+	}
 	var page nodesPage
 	request, err := query.ParseNodes(withPrintedTimes(v.query))
 	if err == nil {
@@ -53,6 +56,10 @@ func (v *visit) nodes() error {
 		v.refuse(err)
 	case v.wantsReport():
 		name := words.FileName(report.Extension(v.query.Get("format")), page.System, "nodes", page.Ended.UTC().Format(time.DateOnly))
+		if !page.Ended.IsZero() {
+			// The report's link must open this sweep when it is no longer the latest.
+			v.query = edited(v.query, "system", page.System, "until", page.Ended.UTC().Format(time.RFC3339Nano))
+		}
 		return sendReport(v, name, report.WriteSweep, page.Sweep, v.reportOptions())
 	}
 	if page.Systems, err = v.systemChoices(); err != nil {

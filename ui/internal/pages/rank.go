@@ -115,6 +115,9 @@ func (v *visit) rank() error {
 	if err != nil {
 		return err
 	}
+	if v.query.Has("was") {
+		return v.followSystem(c.lacks(v.query)...)
+	}
 	keys, by := c.rankable(), strings.Join(v.query["by"], ",")
 	if by == "" && len(keys) > 0 {
 		by = shortKey(keys[0])
@@ -136,7 +139,11 @@ func (v *visit) rank() error {
 		v.refuse(err)
 		return v.render("rank", "Ranking", page)
 	case v.wantsReport():
-		return sendReport(v, v.reportName("ranking"), report.WriteRanking, page.Ranking, v.reportOptions())
+		var series []model.Series
+		for _, s := range page.Series {
+			series = append(series, s.Series)
+		}
+		return sendReport(v, report.FileNameOf(series, v.query.Get("format"), "ranking", by), report.WriteRanking, page.Ranking, v.reportOptions())
 	}
 	related, err := v.view.FindingsOfRanking(v.ctx, page.Ranking)
 	if err != nil {

@@ -50,6 +50,9 @@ func (v *visit) scaling() error {
 	if err != nil {
 		return err
 	}
+	if v.query.Has("was") {
+		return v.followSystem(c.lacks(v.query)...)
+	}
 	page := scalingPage{candidateForm: form, Counts: choices("whichever varies", []string{model.OverNodes, model.OverRanks}, v.query.Get("over"))}
 	settings := slices.DeleteFunc(c.rankable(), func(key string) bool {
 		return !strings.HasPrefix(key, "label.") && !strings.HasPrefix(key, "param.") && key != model.ByLabels || slices.Contains(lineage.CountKeys(), key)
@@ -70,7 +73,12 @@ func (v *visit) scaling() error {
 		v.refuse(err)
 		return v.render("scaling", "Scaling", page)
 	case v.wantsReport():
-		return sendReport(v, v.reportName("scaling"), report.WriteScaling, page.Scaling, v.reportOptions())
+		var series []model.Series
+		for _, s := range page.Series {
+			series = append(series, s.Series)
+		}
+		name := report.FileNameOf(series, v.query.Get("format"), "scaling", v.query.Get("by"))
+		return sendReport(v, name, report.WriteScaling, page.Scaling, v.reportOptions())
 	}
 	var shown []model.SeriesScaling
 	shown, page.Pager = numberedPage(v, "page", page.Series, resultsPerPage)
