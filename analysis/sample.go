@@ -27,14 +27,14 @@ type sample struct {
 
 // twoSample is the one test of head against base. It asks for other launches only to learn the noise.
 func (o Options) twoSample(series *model.Series, base, head []model.Curve, others func() []model.Curve) sample {
-	return o.twoSampleIn(false, series, base, head, others)
+	return o.twoSampleAs(shift.Input{}, series, base, head, others)
 }
 
-// twoSampleIn can also allow for serial correlation, where the sides are stretches of one sequence.
-func (o Options) twoSampleIn(sequence bool, series *model.Series, base, head []model.Curve, others func() []model.Curve) sample {
+// twoSampleAs takes the test's switches from the given input.
+func (o Options) twoSampleAs(input shift.Input, series *model.Series, base, head []model.Curve, others func() []model.Curve) sample {
 	g := grid.New(series.Better, slices.Concat(base, head))
 	s := sample{grid: g, base: g.Values(base), head: g.Values(head)}
-	input := shift.Input{Base: costsOf(g, base), Head: costsOf(g, head), Alpha: o.alpha(), Interest: o.suspectLevel(), InTime: sequence}
+	input.Base, input.Head, input.Alpha, input.Interest = costsOf(g, base), costsOf(g, head), o.alpha(), o.suspectLevel()
 	input.History = func() (sets []shift.Launches) {
 		for _, c := range lineage.Cohorts(Launches(others())) {
 			if lineage.SameMPI(c.Stack, base[0].Stack) {

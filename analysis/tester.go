@@ -9,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"benchline/analysis/internal/grid"
+	"benchline/analysis/internal/shift"
 	"benchline/analysis/internal/steps"
 	"benchline/internal/lineage"
 	"benchline/internal/model"
@@ -114,7 +115,7 @@ func (t *tester) compareIn(sequence bool, base, head []model.Curve, kind model.B
 	}
 	found := t.remembered(func() []changePoint {
 		var bands []model.Band
-		s := t.twoSampleIn(sequence, t.series, base, head, func() []model.Curve { return others })
+		s := t.twoSampleAs(shift.Input{InTime: sequence, BandsOnly: true}, t.series, base, head, func() []model.Curve { return others })
 		for _, band := range s.Bands {
 			if band.Tested && band.P <= t.suspectLevel() {
 				bands = append(bands, bandOf(s.grid, band, band.P))

@@ -42,15 +42,28 @@ func newScan(s *stretch) *scan {
 	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(winsorizeAlone(base), winsorizeAlone(head)) })
 	c.fair = sync.OnceValue(func() *space { return newSpace(c.fairRows(), len(base), blocks) })
 	c.noisier = sync.OnceValue(c.varianceRatio)
-	if c.blocked = blocked; !blocked {
-		c.jobs = c.newJobModel()
+	c.blocked = blocked
+	for at := range s.least {
+		c.plain = append(c.plain, c.newTest(c.space, Window{at, at + 1}, Window{}))
 	}
-	for _, w := range Windows(len(s.least)) {
-		c.plain = append(c.plain, c.newTest(c.space, w, Window{}))
-	}
-	c.tests = slices.Concat(c.plain, c.adjustAll())
-	setPriors(c.tests, len(s.least))
 	return c
+}
+
+// anySizeMoves is false only where no test matters, since a window's change and threshold are the means of its sizes'.
+func (s *scan) anySizeMoves() bool {
+	return slices.ContainsFunc(s.plain, func(p *windowTest) bool { return math.Abs(p.change) > p.least })
+}
+
+// prepare adds the model of jobs and the tests of wider windows.
+func (s *scan) prepare() {
+	if !s.blocked {
+		s.jobs = s.newJobModel()
+	}
+	for _, w := range Windows(len(s.least))[len(s.plain):] {
+		s.plain = append(s.plain, s.newTest(s.space, w, Window{}))
+	}
+	s.tests = slices.Concat(s.plain, s.adjustAll())
+	setPriors(s.tests, len(s.least))
 }
 
 func (s *scan) adjustAll() (adjusted []*windowTest) {

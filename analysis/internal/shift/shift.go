@@ -32,6 +32,8 @@ type Input struct {
 	Interest float64
 	// InTime says that the launches are consecutive, and may be correlated with their neighbours.
 	InTime bool
+	// BandsOnly says that the caller reads only the result's Bands, which spares most of the work where no size moved.
+	BandsOnly bool
 }
 
 // Estimate is head minus base, with its interval. What is unknown is NaN.
@@ -148,9 +150,9 @@ type stretch struct {
 	// least is the smallest change that counts at each size. One step of the last printed digit never does.
 	least []float64
 	// roundingVar is the variance that rounding alone gives each size.
-	roundingVar     []float64
-	alpha, interest float64
-	inTime          bool
+	roundingVar       []float64
+	alpha, interest   float64
+	inTime, bandsOnly bool
 	// share is the stretch's part of the series' alpha.
 	share float64
 	// medians holds head's median minus base's.
@@ -158,7 +160,7 @@ type stretch struct {
 }
 
 func (in Input) stretch(sizes []int, share float64) *stretch {
-	s := &stretch{base: in.Base.at(sizes), head: in.Head.at(sizes), alpha: in.Alpha, interest: in.Interest, inTime: in.InTime, share: share}
+	s := &stretch{base: in.Base.at(sizes), head: in.Head.at(sizes), alpha: in.Alpha, interest: in.Interest, inTime: in.InTime, bandsOnly: in.BandsOnly, share: share}
 	s.history = sync.OnceValue(func() (sets []Launches) {
 		for _, set := range in.History() {
 			if set = set.at(sizes); len(set.Costs) > 0 {
@@ -207,7 +209,12 @@ func (l Launches) job(i int) string {
 
 func (s *stretch) judge() Result {
 	if min(len(s.base.Costs), len(s.head.Costs)) >= Enough {
-		return newScan(s).result()
+		c := newScan(s)
+		if s.bandsOnly && !c.anySizeMoves() {
+			return Result{Sizes: make([]Estimate, len(s.least))}
+		}
+		c.prepare()
+		return c.result()
 	}
 	if prediction := newPrediction(s); prediction != nil {
 		return prediction.result()

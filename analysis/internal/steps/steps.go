@@ -147,7 +147,7 @@ func (f *finder) test(t trial) verdict {
 	base, head := side(near.from, t.at), side(t.at, near.to)
 	// The p of a place that fails only decides which goes first, so it need not be known far beyond alpha.
 	found := shift.Compare(shift.Input{
-		Base: base, Head: head, Threshold: f.Threshold, Rounding: f.Rounding, InTime: true,
+		Base: base, Head: head, Threshold: f.Threshold, Rounding: f.Rounding, InTime: true, BandsOnly: true,
 		History: func() []shift.Launches { return f.elsewhere(near) },
 		Alpha:   f.Alpha, Interest: min(0.5, 10*f.Alpha/tests),
 	})
