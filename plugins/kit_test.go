@@ -25,7 +25,12 @@ func hasWASI(t *testing.T, source, program string, args ...string) bool {
 }
 
 func TestEachScaffoldBuildsAndPasses(t *testing.T) {
-	for _, language := range []string{"go", "c", "rust"} {
+	// Each language's source, and a call that reports a choice.
+	for language, choice := range map[string][2]string{
+		"go":   {"parser.go", `out.Choice(sdk.Choice{Kind: "protocol", From: 256, To: sdk.NoSize, Value: "rendezvous", Used: true})`},
+		"c":    {"parser.c", `bl_choice("protocol", NULL, 256, BL_NO_SIZE, "rendezvous", NULL, true);`},
+		"rust": {"main.rs", `out.choice(benchline::Choice { kind: "protocol", from: 256.0, value: "rendezvous", used: true, ..Default::default() });`},
+	} {
 		t.Run(language, func(t *testing.T) {
 			switch language {
 			case "c":
@@ -34,13 +39,15 @@ func TestEachScaffoldBuildsAndPasses(t *testing.T) {
 				const empty = "fn main() {}"
 				testenv.Need(t, hasWASI(t, empty, "rustc", "--target=wasm32-wasi") || hasWASI(t, empty, "rustc", "--target=wasm32-wasip1"), "rustc with its WASI target")
 			}
-			newShell(t).run(t, `$ benchline plugin new my-bench.2 --lang `+language+`
+			newShell(t, "CALL="+choice[1]).run(t, `$ benchline plugin new my-bench.2 --lang `+language+`
 $ cd my-bench.2 && benchline plugin test
 ok      samples/example.txt
 $ cd my-bench.2 && printf '131072 0.025 49' >> samples/example.txt && benchline plugin test --plugin my-bench.2.wasm; echo "status $?"
 FAIL    samples/example.txt
     +warning at line 7: row cut short
-status 1`)
+status 1
+$ cd my-bench.2 && awk '{ print } / parse\(/ { print ENVIRON["CALL"] }' `+choice[0]+` > edited && mv edited `+choice[0]+` && benchline plugin test || true
+    +choice of protocol, 256.. = rendezvous, used`)
 		})
 	}
 }

@@ -16,7 +16,7 @@ import (
 // The suffix keeps the go command from taking a scaffold's files for ours.
 const templateSuffix = ".tmpl"
 
-//go:embed scaffolds sdk/sdk.go sdk/input.go sdk/output.go sdk/system_native.go sdk/system_wasi.go
+//go:embed scaffolds sdk/*.go
 var scaffolds embed.FS
 
 // ScaffoldOptions says what Scaffold writes.
@@ -59,7 +59,7 @@ func Scaffold(options ScaffoldOptions) error {
 
 func copyScaffold(from, to, name string) error {
 	return fs.WalkDir(scaffolds, from, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		if err != nil || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		target := filepath.Join(to, strings.TrimSuffix(strings.TrimPrefix(path, from), templateSuffix))
