@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"benchline/analysis/internal/grid"
 	"benchline/analysis/internal/rules"
 	"benchline/internal/lineage"
 	"benchline/internal/model"
@@ -19,7 +18,7 @@ const sessionSpan, sessionLaunches = 10 * time.Minute, 3
 
 // holdTo holds the launches' medians to a floor, and reports whether they have any of its sizes.
 func holdTo(floor rules.Floor, launches []model.Curve) (missed []model.MissedFloor, measured bool) {
-	sizes := slices.DeleteFunc(grid.AllSizes(launches), func(size model.Size) bool { return !floor.Holds(size) })
+	sizes := slices.DeleteFunc(model.AllSizes(launches), func(size model.Size) bool { return !floor.Holds(size) })
 	for i, median := range medians(launches, sizes) {
 		if limit, isMissed := floor.Missed(median); isMissed && !math.IsInf(median, 0) {
 			missed = append(missed, model.MissedFloor{Size: sizes[i], Limit: limit, Value: median})
@@ -76,7 +75,7 @@ func (t *tracer) traceFloors() []*model.Evidence {
 	var works []success
 	for _, session := range met {
 		// A job that stopped short of the sizes that were missed shows nothing.
-		if slices.ContainsFunc(grid.AllSizes(session), func(size model.Size) bool { return missedSizes[size] }) {
+		if slices.ContainsFunc(model.AllSizes(session), func(size model.Size) bool { return missedSizes[size] }) {
 			last := session[len(session)-1]
 			works = append(works, success{last.Origin, !last.IsUndated()})
 		}

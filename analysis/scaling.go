@@ -157,7 +157,7 @@ func (c *ranker) layOut(found *entries, request ScalingRequest) *model.SeriesSca
 	}
 	var differing []string
 	s.Series, s.Stack, differing = all.shared()
-	s.Counts, s.Sizes = slices.Compact(slices.Sorted(slices.Values(s.Counts))), grid.AllSizes(launches)
+	s.Counts, s.Sizes = slices.Compact(slices.Sorted(slices.Values(s.Counts))), model.AllSizes(launches)
 	if len(request.Sizes) > 0 && slices.ContainsFunc(s.Sizes, func(size model.Size) bool { return size != model.NoSize }) {
 		for _, size := range request.Sizes {
 			if !slices.Contains(s.Sizes, size) {

@@ -223,7 +223,7 @@ func (t *tester) riseIn(band model.Band, base, head []model.Curve) float64 {
 
 // sizesIn lists the launches' sizes that lie in some bands.
 func sizesIn(bands []model.Band, launches []model.Curve) []model.Size {
-	return slices.DeleteFunc(grid.AllSizes(launches), func(size model.Size) bool {
+	return slices.DeleteFunc(model.AllSizes(launches), func(size model.Size) bool {
 		return !model.BandsHold(bands, size)
 	})
 }

@@ -231,3 +231,15 @@ func (f RunFailure) Concerns(series *Series) bool {
 	}
 	return maps.Equal(f.Labels, series.Labels)
 }
+
+// AllSizes lists the sizes that any of the curves has, in order.
+func AllSizes(curves []Curve) []Size {
+	var sizes, previous []Size
+	for _, curve := range curves {
+		if !slices.Equal(curve.Sizes, previous) {
+			sizes, previous = append(sizes, curve.Sizes...), curve.Sizes
+		}
+	}
+	slices.Sort(sizes)
+	return slices.Compact(sizes)
+}

@@ -24,7 +24,7 @@ type Grid struct {
 
 // New makes the grid that holds all the given curves.
 func New(better model.Better, curves []model.Curve) *Grid {
-	g := &Grid{better: better, Sizes: AllSizes(curves), lastDigit: lastDigit(curves), zero: math.MaxFloat64}
+	g := &Grid{better: better, Sizes: model.AllSizes(curves), lastDigit: lastDigit(curves), zero: math.MaxFloat64}
 	g.Signed = make([]bool, len(g.Sizes))
 	for _, curve := range curves {
 		for i, value := range curve.Values {
@@ -41,18 +41,6 @@ func New(better model.Better, curves []model.Curve) *Grid {
 	}
 	g.zero = max(g.zero, math.SmallestNonzeroFloat64)
 	return g
-}
-
-// AllSizes lists the sizes that any of the curves has, in order.
-func AllSizes(curves []model.Curve) []model.Size {
-	var sizes, previous []model.Size
-	for _, curve := range curves {
-		if !slices.Equal(curve.Sizes, previous) {
-			sizes, previous = append(sizes, curve.Sizes...), curve.Sizes
-		}
-	}
-	slices.Sort(sizes)
-	return slices.Compact(sizes)
 }
 
 // lastDigit finds the largest power of ten that divides every value. A few round

@@ -96,7 +96,7 @@ func (s *Service) RecentChanges(ctx context.Context, series *model.Series) ([]mo
 		return nil, err
 	}
 	search := s.searches.start(s.searches.fingerprint(series.ID, rules.Text, curves), func() ([]model.ChangePoint, error) {
-		return s.Changes(context.WithoutCancel(ctx), series)
+		return s.changesIn(context.WithoutCancel(ctx), series, curves)
 	})
 	select {
 	case <-search.done:

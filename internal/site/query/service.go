@@ -67,12 +67,16 @@ func (s *Service) MainLine() model.MainLine { return s.mainLine }
 
 // Changes finds the change points of a series' main line.
 func (s *Service) Changes(ctx context.Context, series *model.Series) ([]model.ChangePoint, error) {
+	curves, err := s.store.Curves(ctx, series.ID, storage.CurveFilter{})
+	if err != nil {
+		return nil, err
+	}
+	return s.changesIn(ctx, series, curves)
+}
+
+func (s *Service) changesIn(ctx context.Context, series *model.Series, curves []model.Curve) ([]model.ChangePoint, error) {
 	return limited(ctx, s, func(ctx context.Context) ([]model.ChangePoint, error) {
 		options, err := s.Options(ctx)
-		if err != nil {
-			return nil, err
-		}
-		curves, err := s.store.Curves(ctx, series.ID, storage.CurveFilter{})
 		if err != nil {
 			return nil, err
 		}

@@ -1,26 +1,10 @@
 package query
 
 import (
-	"maps"
 	"slices"
 
 	"benchline/internal/model"
 )
-
-func allSizes(launches []model.Curve) []model.Size {
-	seen := map[model.Size]bool{}
-	var last []model.Size
-	for _, launch := range launches {
-		if slices.Equal(launch.Sizes, last) {
-			continue
-		}
-		last = launch.Sizes
-		for _, size := range last {
-			seen[size] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(seen))
-}
 
 func valueAt(curve model.Curve, size model.Size) *float64 {
 	if i, found := slices.BinarySearch(curve.Sizes, size); found {

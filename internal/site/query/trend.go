@@ -129,7 +129,7 @@ func layOut(series *model.Series, launches []model.Curve, request TrendRequest) 
 	firstRuns, marks := versionHistory(launches)
 	trend := &Trend{
 		Series: *series, By: request.By, MPI: mpi, Components: append([]string{}, slices.Sorted(maps.Keys(firstRuns))...),
-		Sizes: model.Spread(allSizes(launches), maxTrendSizes), Steps: []Step{}, Launches: []Launch{}, Marks: marks,
+		Sizes: model.Spread(model.AllSizes(launches), maxTrendSizes), Steps: []Step{}, Launches: []Launch{}, Marks: marks,
 	}
 	if trend.By == "" {
 		trend.By = busiestComponent(trend.Components, firstRuns)
