@@ -162,6 +162,16 @@ func TestTheExportsOfManyNameTheirSeriesAndKeepItsNotes(t *testing.T) {
 	v.get("/scaling?format=csv").says("1 other series did not run at two")
 }
 
+func TestAFindingSaysWhyItsChartHasAnotherFigure(t *testing.T) {
+	f := newFixture(t, server.Options{})
+	path, v := "/findings/"+f.tell("vm", "").finding, f.visitor(adminToken)
+	v.get(path).omits("so the two differ")
+	f.launch(10, 1, "system=vm&stack.openmpi=4.1.6&stack.ucx=1.17.0")
+	check(t, f.Monitor.Drain(t.Context()))
+	f.launch(20, 3, "system=vm&stack.openmpi=4.1.6&stack.ucx=1.16.0")
+	v.get(path).says("was 99% slower", "2.9× slower", "so the two differ")
+}
+
 func TestVersionsThatBeganTogetherShareAMark(t *testing.T) {
 	f := newFixture(t, server.Options{})
 	var series string
@@ -176,7 +186,7 @@ func TestVersionsThatBeganTogetherShareAMark(t *testing.T) {
 	for _, mark := range f.visitor(adminToken).get("/series/" + series + "?by=time").plots()[0].Marks {
 		labels = append(labels, mark.Label)
 	}
-	if want := []string{"first runs of 3 stacks", "UCX 1.18.0"}; !slices.Equal(labels, want) {
+	if want := []string{"3 new versions", "UCX 1.18.0"}; !slices.Equal(labels, want) {
 		t.Errorf("the marks are %q, want %q", labels, want)
 	}
 }

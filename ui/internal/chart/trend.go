@@ -164,12 +164,13 @@ func (h History) mark(plot *Plot) {
 // versionMarks shows where versions first ran. Those less than gap apart share a mark, which counts them:
 // one's name would seem to stand for all the launches that follow.
 func (h History) versionMarks(gap float64) (marks []Mark) {
-	first := 0
+	count := 0
 	for i, mark := range h.Marks {
 		if at := seconds(mark.Time); i == 0 || at-seconds(h.Marks[i-1].Time) >= gap {
-			first, marks = i, append(marks, Mark{at, words.NewVersions(mark.Versions), "version"})
+			count, marks = len(mark.Versions), append(marks, Mark{at, words.NewVersions(mark.Versions), "version"})
 		} else {
-			marks[len(marks)-1].Label = "first runs of " + words.Number(i-first+1) + " stacks"
+			count += len(mark.Versions)
+			marks[len(marks)-1].Label = words.Number(count) + " new versions"
 		}
 	}
 	return marks

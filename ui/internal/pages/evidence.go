@@ -9,6 +9,7 @@ import (
 	"benchline/analysis"
 	"benchline/internal/model"
 	"benchline/internal/site/query"
+	"benchline/internal/words"
 	"benchline/ui/internal/chart"
 )
 
@@ -97,4 +98,14 @@ func (v *visit) evidence(finding *model.Finding) (*model.SeriesComparison, *mode
 		return maps.Equal(result.Stack, worst.Stack) || maps.Equal(result.HeadStack, worst.Stack)
 	})
 	return &comparison.Series[max(same, 0)], comparison, nil
+}
+
+// EvidenceDiffers reports whether the comparison on a finding's page lacks the figure of its title.
+func (p findingPage) EvidenceDiffers() bool {
+	worst := p.Series[0]
+	if len(worst.Bands) == 0 {
+		return false
+	}
+	title := words.Band(&worst.Series, model.RankBands(worst.Better, worst.Bands)[0])
+	return !slices.ContainsFunc(p.Evidence.Bands, func(band model.Band) bool { return words.Band(&worst.Series, band) == title })
 }
