@@ -2,6 +2,7 @@ package analysis_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -221,5 +222,16 @@ func TestFilesAreToldOfTheirStacksOnlyWhereSeveralComponentsDiffer(t *testing.T)
 	for stack, noted := range map[string]bool{"ucx=1.9 openmpi=4.1": false, "ucx=1.9 openmpi=5.0": true} {
 		notes := l.files(base, l.launch(5, stack)).Series[0].Notes
 		want(t, stack, strings.Contains(strings.Join(notes, " "), "share no stack"), noted)
+	}
+}
+
+func TestTheLaunchesNeededFollowTheNoiseHoweverLargeItIs(t *testing.T) {
+	l := newLab(t)
+	l.noise = 0.5
+	result := l.files(l.launch(30, "ucx=1.8"), l.launch(30, "ucx=1.9"), func(r *analysis.Request) { r.RequireSensitivityPct = 6 })
+	// Sensitivity improves with the root of the launches.
+	atLeast := 30 * math.Pow(math.Log1p(*result.DetectablePct/100)/math.Log(1.06), 2) * 0.8
+	if needed := result.Series[0].LaunchesNeeded; float64(needed) < atLeast || atLeast < 1000 {
+		t.Errorf("%d launches are needed, want at least %.0f", needed, atLeast)
 	}
 }

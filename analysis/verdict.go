@@ -142,7 +142,7 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 		if t.found.Untested == 0 {
 			t.LaunchesNeeded = max(t.LaunchesNeeded, min(t.BaseLaunches, t.HeadLaunches)+2)
 		}
-		t.note(fmt.Sprintf("About %d launches a side would probably settle it; base has %d and head %d.", t.LaunchesNeeded, t.BaseLaunches, t.HeadLaunches))
+		t.note(fmt.Sprintf("About %s launches a side would probably settle it; base has %d and head %d.", words.Number(t.LaunchesNeeded), t.BaseLaunches, t.HeadLaunches))
 	}
 	return against
 }

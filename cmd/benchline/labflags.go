@@ -17,11 +17,7 @@ import (
 	"benchline/internal/cli/experiment"
 )
 
-const (
-	defaultSpool = "benchline-spool"
-	// mostRounds bounds the work of testing again after each round.
-	mostRounds = 1000
-)
+const defaultSpool = "benchline-spool"
 
 // labFlags are those of every command that launches benchmarks.
 type labFlags struct {
@@ -54,8 +50,8 @@ func (f *labFlags) begin(cmd *cobra.Command) (context.Context, context.CancelFun
 		return nil, nil, errors.New("--timeout is negative; give a time such as 10m, or 0 for no limit")
 	case f.lab.Budget < 0:
 		return nil, nil, errors.New("--budget is negative; give a time such as 30m")
-	case f.most < 3 || f.most > mostRounds:
-		return nil, nil, fmt.Errorf("--max-launches is %d; give a number of launches a side from 3 to %d, such as 30", f.most, mostRounds)
+	case f.most < 3 || f.most > experiment.MostRounds:
+		return nil, nil, fmt.Errorf("--max-launches is %d; give a number of launches a side from 3 to %d, such as 30", f.most, experiment.MostRounds)
 	}
 	f.lab.Campaign.Progress = cmd.ErrOrStderr()
 	options := &f.lab.Options

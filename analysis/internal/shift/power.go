@@ -37,7 +37,7 @@ func (p Power) Detectable(level float64) float64 {
 // LaunchesNeeded is how many launches a side would probably show the change. It
 // is at least five, as fewer say too little of the noise to promise anything.
 func (p Power) LaunchesNeeded(change, level float64) int {
-	const fewest, most = 5, 1000
+	const fewest, most = 5, 1_000_000
 	deviation := p.deviation
 	if p.df > 0 {
 		// The deviation is itself an estimate, so plan for one standard error more.

@@ -8,6 +8,9 @@ import (
 	"benchline/internal/words"
 )
 
+// MostRounds bounds the work of testing again after each round.
+const MostRounds = 1000
+
 // outlook is how far an open question has come.
 type outlook struct {
 	// rounds are done, allowed are all that the budgets allow, and needed would probably reach the required sensitivity.
@@ -66,9 +69,13 @@ func (p outlook) advice() string {
 	if p.allowed < p.most {
 		flags = append(flags, "--budget "+p.timeFor(p.needed))
 	}
+	if p.needed > MostRounds {
+		flags = nil
+	}
 	reachable := 100 * math.Expm1(math.Log1p(p.required/100)*math.Sqrt(float64(p.needed)/float64(max(p.allowed, 1))))
-	return fmt.Sprintf("A sensitivity of %s takes about %d launches a side, and it allows %d. Give %s, or --require-sensitivity %.0f; more iterations and pinned ranks lower the noise.",
-		roughPercent(p.required), p.needed, p.allowed, words.Join(" and ", flags...), math.Ceil(min(reachable, p.sensitivity)))
+	coarser := fmt.Sprintf("--require-sensitivity %.0f", math.Ceil(min(reachable, p.sensitivity)))
+	return fmt.Sprintf("A sensitivity of %s takes about %s launches a side, and it allows %d. Give %s; more iterations and pinned ranks lower the noise.",
+		roughPercent(p.required), words.Number(p.needed), p.allowed, words.Join(", or ", words.Join(" and ", flags...), coarser))
 }
 
 func (p outlook) whyOpen(interrupted, outOfTime bool) string {
