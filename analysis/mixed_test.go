@@ -235,3 +235,18 @@ func TestTheLaunchesNeededFollowTheNoiseHoweverLargeItIs(t *testing.T) {
 		t.Errorf("%d launches are needed, want at least %.0f", needed, atLeast)
 	}
 }
+
+func TestABandThatOnlyTheNumberOfSeriesWeakensSaysSo(t *testing.T) {
+	l := newLab(t)
+	l.noise = 0.03
+	l.launch(10, "ucx=1.8")
+	l.launch(10, "ucx=1.9", func(model.Size) float64 { return 1.1 })
+	alone := *l.compare("ucx=1.8", "ucx=1.9").Series[0].Bands[0].P
+	for _, label := range []string{"label.a=1", "label.a=2"} {
+		l.launch(10, "ucx=1.8 "+label)
+		l.launch(10, "ucx=1.9 "+label)
+	}
+	result := l.compare("ucx=1.8", "ucx=1.9", func(r *analysis.Request) { r.Alpha = 2 * alone })
+	l.wantVerdict(result, model.Inconclusive, model.ReasonTooFewLaunches)
+	want(t, "the note", strings.Contains(result.Series[0].Notes[0], "alone, but not among 3"), true)
+}

@@ -118,8 +118,9 @@ func (q *question) settleTrial(t *trial, correct correction) reasons {
 			against[model.ReasonSlower] = true
 		case suspect:
 			against[model.ReasonTooFewLaunches], suspected = true, max(suspected, found.Change)
-		default:
-			t.note(fmt.Sprintf("A provisional band would be significant in this series alone, but among %.0f chance explains it. Repeat the series alone to be sure.", correct.tests))
+		}
+		if band.Kind == model.Worse && band.Provisional && found.Tested && found.P <= q.alpha() {
+			t.note(fmt.Sprintf("A provisional band would be significant in its series alone, but not among %.0f. Repeat the series alone to be sure.", correct.tests))
 		}
 	}
 	if t.mayBeChance || t.found.Untested > 0 || t.found.Tested == 0 && len(t.lacking) == 0 {
