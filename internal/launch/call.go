@@ -63,6 +63,8 @@ type Call struct {
 	isolated bool
 	// placement holds the options that decide where ranks run, by their label.
 	placement map[string]string
+	// earlier holds, by variable or label, the values that the programs before a colon have instead.
+	earlier map[string][]string
 	request
 }
 
@@ -110,8 +112,24 @@ func (c *Call) setProgram(words []string) {
 func (c *Call) export(assignment string) {
 	name, value, assigned := strings.Cut(assignment, "=")
 	if c.exported[name] = true; assigned {
-		c.Env[name] = value
+		c.set(c.Env, name, value)
 	}
+}
+
+// set changes a variable or a placement. After a colon, the old value still holds for the ranks before it.
+func (c *Call) set(settings map[string]string, name, value string) {
+	if old := settings[name]; c.Program != "" && !c.isFirst && old != "" && old != value {
+		if c.earlier == nil {
+			c.earlier = map[string][]string{}
+		}
+		c.earlier[name] = append(c.earlier[name], withoutFolder(old))
+	}
+	settings[name] = value
+}
+
+// withEarlier gives a setting's values for all the programs, as in "rc : tcp".
+func (c *Call) withEarlier(name, value string) string {
+	return strings.Join(append(slices.Clip(c.earlier[name]), value), " : ")
 }
 
 var (
@@ -139,7 +157,7 @@ func (c *Call) unwrap(words []string) []string {
 				return words
 			}
 			if slices.Contains(binders, name) {
-				c.placement[name] = strings.Join(words[1:end], " ")
+				c.set(c.placement, name, strings.Join(words[1:end], " "))
 			}
 			words = words[end:]
 		default:
@@ -192,11 +210,11 @@ func (c *Call) settings(isTuning, isIncidental func(name string) bool) map[strin
 		case isIncidental(name):
 			entries["info."+name] = value
 		default:
-			entries["label."+name] = withoutFolder(value)
+			entries["label."+name] = c.withEarlier(name, withoutFolder(value))
 		}
 	}
 	for option, value := range c.placement {
-		entries["label."+option] = withoutFolder(value)
+		entries["label."+option] = c.withEarlier(option, withoutFolder(value))
 	}
 	return entries
 }
@@ -217,7 +235,7 @@ func (c *Call) Transport() string {
 	var parts []string
 	for _, name := range []string{"OMPI_MCA_pml", "OMPI_MCA_mtl", "OMPI_MCA_btl", "I_MPI_FABRICS", "FI_PROVIDER", "UCX_TLS", "NCCL_NET"} {
 		if value := c.Env[name]; value != "" && (c.exported[name] || !c.isolated) {
-			parts = append(parts, strings.TrimPrefix(name, "OMPI_MCA_")+" "+value)
+			parts = append(parts, strings.TrimPrefix(name, "OMPI_MCA_")+" "+c.withEarlier(name, value))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -111,6 +111,8 @@ var (
 	trace        = regexp.MustCompile(`^\++ `)
 	word         = regexp.MustCompile(`^[a-z]+[,.:]?$`)
 	which        = regexp.MustCompile("(?:`|\\$\\()(?:which|command -v) ([\\w.-]+)[`)]")
+	// list matches a command's words as Python or JSON prints them.
+	list = regexp.MustCompile(`\[['"][^]]*['"]\]`)
 	// typography undoes what editors and mail programs do to a command.
 	typography = strings.NewReplacer(" –", " -", " —", " --", " −", " -", "“", `"`, "”", `"`, "‘", "'", "’", "'", "\u00a0", " ")
 )
@@ -153,6 +155,12 @@ func (l *Log) readLine(line string, number int, isScript bool) bool {
 		for len(words) > 1 && slices.Contains(keywords, words[0]) {
 			words = words[1:]
 		}
+		if e.certainty != traced && !isScript {
+			words = withoutCaption(withoutRule(words))
+		}
+		if command := quotedCommand(words); command != nil && e.certainty == listed && !isScript {
+			l.readCommand(echo{line: number, certainty: mentioned}, command, isComment)
+		}
 		if !isComment && l.readSetup(words, e.certainty, isScript) || l.readCommand(e, words, isComment) {
 			found = true
 		}
@@ -189,6 +197,11 @@ func asTyped(line string) string {
 		if inner := strings.TrimSuffix(strings.TrimPrefix(line, mark), mark); len(inner) == len(line)-2*len(mark) && inner != "" && !strings.Contains(inner, mark) {
 			line = inner
 		}
+	}
+	if strings.Contains(line, "', '") || strings.Contains(line, `", "`) {
+		line = list.ReplaceAllStringFunc(line, func(words string) string {
+			return strings.NewReplacer("', '", "' '", `", "`, `" "`).Replace(words[1 : len(words)-1])
+		})
 	}
 	if strings.Contains(line, "which ") || strings.Contains(line, "command -v ") {
 		line = which.ReplaceAllString(line, "$1")

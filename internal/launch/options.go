@@ -78,11 +78,11 @@ func (c *Call) noteOption(meaning string, o Option) {
 func (c *Call) setOption(meaning, value string) {
 	switch kind, name, _ := strings.Cut(meaning, ":"); kind {
 	case "label", "tuning":
-		c.placement[name] = value
+		c.set(c.placement, name, value)
 	case "binding":
 		// Whether the binding is printed does not change it.
 		parts := slices.DeleteFunc(strings.Split(value, ","), func(part string) bool { return slices.Contains([]string{"verbose", "v", "quiet", "q"}, part) })
-		c.placement[name] = strings.Join(parts, ",")
+		c.set(c.placement, name, strings.Join(parts, ","))
 	case "ppr":
 		c.placement["map-by"] = "ppr:" + value
 	case "depth": // PALS's, or with no number Open MPI's debugging

@@ -99,6 +99,12 @@ func (c *Call) tuning() (args, peers []string) {
 		case len(word) > 2 && slices.Contains(tool.addressing, word[:2]), word != "" && word == tool.format:
 		case err == nil, paired && !isValue && !strings.HasPrefix(word, "-"):
 			peers = append(peers, word)
+		case i == 1 && !c.isFirst && IsShellScript(c.Line()):
+			script := strings.Fields(word)
+			for j := range script {
+				script[j] = withoutFolder(script[j])
+			}
+			args = append(args, strings.Join(script, " "))
 		default:
 			args = append(args, withoutFolder(word))
 		}

@@ -46,7 +46,7 @@ func mayBeCommand(line []byte) bool {
 		if isFolder {
 			continue
 		}
-		name := line[start+bytes.LastIndexByte(line[start:at], '/')+1 : end]
+		name := line[start+bytes.LastIndexAny(line[start:at], "/=")+1 : end]
 		if slices.Contains(setupNames, string(name)) || mayBeProgram(name) && StartsBenchmark(string(name)) {
 			return true
 		}

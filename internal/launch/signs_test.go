@@ -11,7 +11,7 @@ func TestOnlyLinesWithoutACommandArePassedOver(t *testing.T) {
 	leads := []string{"", "", "", "+ ", "++ ", "$ ", "# ", "> ", "~ ❯ ", "~❯ ", "a% ", "(env) me@n1:~$ ", "[me@n1 x]# ", "n1# ", "me@n1:~$", "n1:~ # ", "n1 $ ", "Running: ", "--- CMD: ", "run ", "##[group]Run ", "#SBATCH ", "[ 42%] ", "make[2]: ", "do ", "$", "%", "n1#", "[n1]$", "sh-4.2$", "n1>"}
 	words := []string{
 		"mpirun", "/opt/run/bin/mpirun.openmpi", "site-mpirun", "'srun'", "flux", "run", "-np", "2", "./osu_bw", "osu_bw.c", "osu_bw/", "\"ib_send_lat\"", "ibv_rc_pingpong",
-		"fi_pingpong", "all_reduce_perf", "IMB-MPI1", "mpi4py.bench", "ssh", "n2", "A=1", "UCX_TLS=rc", "-std=gnu11", "-DX=\\\"a\\\"", "==", "export", "unset", "UCX_TLS",
+		"fi_pingpong", "all_reduce_perf", "IMB-MPI1", "mpi4py.bench", "ssh", "n2", "A=1", "CMD=srun", "UCX_TLS=rc", "-std=gnu11", "-DX=\\\"a\\\"", "==", "export", "unset", "UCX_TLS",
 		"$BENCH", "g++", "gcc", "src/runtime/lib_md.o", "install-exec-am", "2>&1", ">/dev/null", "(", ")",
 	}
 	random, passed := rand.New(rand.NewPCG(7, 0)), 0
