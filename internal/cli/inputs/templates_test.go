@@ -66,6 +66,7 @@ func TestTimesAreReadAsNamesAndLogsHoldThem(t *testing.T) {
 	for _, text := range []string{
 		"2020-06-01_14-30-00", "20200601T123000Z", "1591014600", "Mon Jun  1 14:30:00 2020", "Mon Jun  1 12:30:00 UTC 2020 on n1",
 		"Mon 01 Jun 2020 02:30:00 PM CEST", "2020-06-01 14:30:00, job 7", "2020-06-01T08:30:00-04:00",
+		"Mon Jun  1 05:30:00 PDT 2020", "2020-06-01 21:30:00 JST on n1", "2020-06-01 14:30:00 CEST", "2020-06-01 12:30:00 GMT", "2020-06-01 21:30:00 +0900 JST", "Mon, 01 Jun 2020 12:30:00 +0000",
 	} {
 		if got, err := capturedTime(text, zone); err != nil || got.Unix() != 1591014600 {
 			t.Errorf("%q gives %v, %v", text, got, err)
@@ -73,4 +74,11 @@ func TestTimesAreReadAsNamesAndLogsHoldThem(t *testing.T) {
 	}
 	_, err := capturedTime("latest", zone)
 	wantError(t, err, "not a time")
+	for _, text := range []string{"Mon Jun  1 20:30:00 CST 2020", "2020-06-01 20:30:00 CST"} {
+		_, err = capturedTime(text, time.UTC)
+		wantError(t, err, "--time-zone")
+		if got, err := capturedTime(text, time.FixedZone("CST", 8*3600)); err != nil || got.Unix() != 1591014600 {
+			t.Errorf("%q gives %v, %v", text, got, err)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,22 +82,59 @@ var stamp = regexp.MustCompile(`^(\d{4})[-_./]?(\d\d)[-_./]?(\d\d)(?:[T_ .-]?(\d
 
 // capturedTime reads the time that a capture starts with.
 func capturedTime(text string, zone *time.Location) (time.Time, error) {
-	for fields := strings.Fields(text); len(fields) > 0; fields = fields[:len(fields)-1] {
-		if when, err := wholeTime(strings.Trim(strings.Join(fields, " "), `"',;[]()`), zone); err == nil {
-			return inRange(when)
+	const marks = `"',;[]()`
+	fields := append(strings.Fields(text), "")
+	for n := len(fields) - 1; n > 0; n-- {
+		start, next := strings.Trim(strings.Join(fields[:n], " "), marks), strings.Trim(fields[n], marks)
+		when, err := wholeTime(start, zone)
+		if err != nil {
+			continue
 		}
+		// The time package gives an abbreviation that the zone lacks a location of its own, at UTC.
+		if name, offset := when.Zone(); when.Location() != zone && offset == 0 && name != "" && name != "UTC" {
+			return inZone(when, name, zone)
+		}
+		if _, known := zoneHours[next]; known || slices.Contains(ambiguousZones, next) {
+			// A time that states its offset is the same in any zone.
+			clock, _ := wholeTime(start, time.UTC)
+			if other, _ := wholeTime(start, time.FixedZone("", 3600)); !other.Equal(clock) {
+				return inZone(clock, next, zone)
+			}
+		}
+		return inRange(when)
 	}
 	return time.Time{}, model.Errorf(model.ErrInvalid, "{time} captures %.60q, which is not a time such as 2026-03-01, 20260301-1430 or what date prints; change the template", text)
 }
 
+// zoneHours holds the offsets of the abbreviations that have one usual meaning.
+var zoneHours = map[string]int{
+	"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8, "AWST": 8, "JST": 9, "KST": 9,
+	"AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}
+
+var ambiguousZones = []string{"AST", "BST", "CST", "IST", "IDT"}
+
+// inZone takes a clock's reading as one in the zone that an abbreviation names. The given zone's own come first.
+func inZone(clock time.Time, abbreviation string, zone *time.Location) (time.Time, error) {
+	const layout = "2006-01-02 15:04:05.999999999"
+	if when, err := time.ParseInLocation(layout+" MST", clock.Format(layout)+" "+abbreviation, zone); err == nil && when.Location() == zone {
+		return inRange(when)
+	}
+	hours, known := zoneHours[abbreviation]
+	if !known {
+		return time.Time{}, model.Errorf(model.ErrInvalid, "{time} captures a time in %s, which does not tell its zone; give that with --time-zone, such as America/Chicago or Asia/Shanghai", abbreviation)
+	}
+	return model.ParseTime(fmt.Sprintf("%s%+03d:00", clock.Format("2006-01-02T15:04:05.999999999"), hours))
+}
+
 func wholeTime(text string, zone *time.Location) (time.Time, error) {
 	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) == len("1700000000") {
-		return time.Unix(seconds, 0), nil
+		return time.Unix(seconds, 0).UTC(), nil
 	}
 	if p := stamp.FindStringSubmatch(text); p != nil {
 		text = fmt.Sprintf("%s-%s-%sT%s:%s:%s%s", p[1], p[2], p[3], cmp.Or(p[4], "00"), cmp.Or(p[5], "00"), cmp.Or(p[6], "00"), p[7])
 	}
-	// What date prints, in the usual locales. A zone's abbreviation counts only if it is UTC or the given zone's.
+	// What date prints, in the usual locales.
 	for _, layout := range []string{time.ANSIC, "Mon Jan 2 15:04:05 -07 2006", time.UnixDate, time.RFC1123Z, "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 03:04:05 PM MST", "Mon Jan 2 03:04:05 PM MST 2006"} {
 		if when, err := time.ParseInLocation(layout, text, zone); err == nil {
 			return when, nil
