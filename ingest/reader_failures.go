@@ -79,6 +79,8 @@ func (d *draft) placeCrashes() []model.Failure {
 			d.results[at].failure = failureOf(d.results[at].table, reason)
 		case crash.Kind != crashes.Complaint || len(d.results) == 0 && len(unplaced) == 0:
 			unplaced = append(unplaced, result{line: crash.Line, failure: new(d.statedFailure(reason))})
+		case at >= 0:
+			d.warn(d.text.OriginalLine(crash.Line), "launches can survive this error, so it is no failure, but the table above may stop early; send the exit status: "+crash.Text)
 		}
 		quoted[at] = true
 	}

@@ -36,12 +36,21 @@ func (d *draft) warnOfUnreadRows() {
 	var block unreadBlock
 	start := d.firstFigures()
 	rows, number := d.rows, bytes.Count(d.text.Bytes[:start], []byte{'\n'})
+	var before []byte // the last line that is not blank, if it was not read
 	for line := range bytes.Lines(d.text.Bytes[start:]) {
 		number++
 		for len(rows) > 0 && rows[0][1] < number {
 			rows = rows[1:]
 		}
-		if len(rows) > 0 && rows[0][0] <= number || !clean.LooksMeasured(line) || warned[d.text.OriginalLine(number)] {
+		if len(rows) > 0 && rows[0][0] <= number {
+			before = nil
+			continue
+		}
+		isMeasured := clean.LooksMeasured(line) || clean.EndsBrokenRow(before, line)
+		if len(bytes.TrimSpace(line)) > 0 {
+			before = line
+		}
+		if !isMeasured || warned[d.text.OriginalLine(number)] {
 			continue
 		}
 		if number > block.last+2 {

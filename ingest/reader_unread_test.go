@@ -20,6 +20,7 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 	}{
 		{cut, "", "send the whole output", true},
 		{"# OSU MPI Latency Test v7.4\n# Size  Latency (us)\n", "", "before the first row", true},
+		{cut + "\nflush.c:1 UCX  ERROR Endpoint timeout\n", "", "Endpoint timeout", false},
 		{cut, "exit_code=9", "exit status 9", false},
 		{cut + "\nSegmentation fault\n", "", "Segmentation fault", false},
 		{latencyTable + "n1: rank 1 exited with code 1\n", "", "rank 1", false},
@@ -41,6 +42,8 @@ func TestOnlyEvidenceMakesAFailure(t *testing.T) {
 		"# OSU MPI Latency Test v7.4\n" + latencyTable,
 		latencyTable + "n1: rank 1 exited with code 0\n",
 		latencyTable + "$ python3 plot.py\nKilled\n",
+		latencyTable + "$ ./a.out\nfree(): invalid pointer\n",
+		latencyTable + "[n1:7:0] flush.c:1 UCX  ERROR Endpoint timeout\n",
 		latencyTable + "$ ./a.out\nSegmentation fault (core dumped)\n",
 		latencyTable + "- name:   fi_rma_bw\n  result: Notrun\n  server_stdout: |\n    fi_getinfo(): common/shared.c:1047, ret=-61 (No data available)\n",
 		"$ mpirun -np 2 osu_latency\nx.c:1 UCX  ERROR no route\n" + latencyTable,
@@ -56,6 +59,9 @@ func TestNoRowVanishes(t *testing.T) {
 	for text, line := range map[string]int{
 		"512  1.25\n" + latencyTable:                                                           1,
 		latencyTable + "4  nan\n":                                                              5,
+		latencyTable + "4\n1.7\n8  1.80\n":                                                     6,
+		latencyTable + "4  [n1:7] UCX WARN slow\n\n  1.70\n8  1.80\n":                          7,
+		latencyTable + "[n1:7:0] flush.c:1 UCX  ERROR Endpoint timeout\n":                      5,
 		latencyTable + "-4  0.27\n":                                                            5,
 		latencyTable + "test,size,t (us)\nhalo,8,1.25\n":                                       6,
 		"1,0,0.81\n1,2,9.99\nsrc,dst,lat(us)\n0,1,0.82\n":                                      2,

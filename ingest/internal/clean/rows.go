@@ -53,6 +53,16 @@ func LooksMeasured(line []byte) bool {
 	return measured && (leading > 1 || cells <= 2*numbers+1 && !bytes.Contains(line, []byte(": ")) && !bytes.Contains(line, []byte("=")))
 }
 
+// EndsBrokenRow reports whether a line is a figure alone, and the line before it starts with a size.
+func EndsBrokenRow(before, line []byte) bool {
+	before = bytes.TrimSpace(before)
+	if size := countDigits(before); size == 0 || size < len(before) && before[size] > ' ' {
+		return false
+	}
+	_, isFigure := classify(bytes.TrimSpace(line))
+	return isFigure
+}
+
 // isUsualSize reports whether a cell is a power of two that is too large for a rank's or a row's number.
 func isUsualSize(cell []byte) bool {
 	size, err := strconv.Atoi(string(cell))

@@ -2,6 +2,7 @@ package crashes
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
@@ -35,6 +36,24 @@ func shellSays(word string, programs ...string) sign {
 	}}
 }
 
+// zshSays is shellSays for "zsh: killed  mpirun ..." and "[1]  4711 killed  mpirun ...".
+func zshSays(word string, programs ...string) sign {
+	isLaunch := holds(append([]string{"mpirun", "mpiexec", "srun"}, programs...)...)
+	return sign{text: word, isOfShell: true, confirms: func(line []byte) bool {
+		before, command, _ := bytes.Cut(line, []byte(word))
+		return zshJob.Match(before) && isLaunch(command)
+	}}
+}
+
+var zshJob = regexp.MustCompile(`^(?:zsh:|\[\d+\][ +-]+\d+) *$`)
+
+// glibcSays is a message with which glibc aborts any program. It starts its line.
+func glibcSays(text string, starts ...string) sign {
+	return sign{text: text, isOfShell: true, confirms: func(line []byte) bool {
+		return slices.ContainsFunc(append([]string{text}, starts...), func(start string) bool { return bytes.HasPrefix(line, []byte(start)) })
+	}}
+}
+
 // benchmarks are parts of the well-known programs' names.
 var benchmarks = []string{"osu_", "IMB-", "ib_", "ibv_", "_perf", "fi_pingpong"}
 
@@ -62,6 +81,13 @@ var signs = []sign{
 	{text: "LE resources not recovered during flow control"},
 	{text: " Fatal: ", confirms: holds(".c:", ".h:", ".inl:")},
 	{text: "terminate called after throwing an instance of "},
+	glibcSays("double free ", "free(): ", "*** Error in `", "*** glibc detected"),
+	glibcSays("(): invalid ", "free(): ", "malloc(): ", "realloc(): ", "munmap_chunk(): ", "*** Error in `", "*** glibc detected"),
+	glibcSays("malloc(): ", "*** Error in `", "*** glibc detected"),
+	glibcSays("corrupted size vs. prev_size", "*** Error in `"),
+	glibcSays("corrupted double-linked list", "*** Error in `"),
+	glibcSays("*** stack smashing detected ***"),
+	glibcSays("*** buffer overflow detected ***"),
 	{text: "Error allocating memory on Rank "},
 	{text: "CUDA call '", confirms: holds("' failed with ")},
 	{text: "] MPI call '", confirms: holds("' failed")},
@@ -125,6 +151,12 @@ var signs = []sign{
 	shellSays("Aborted", benchmarks...),
 	shellSays("Killed"),
 	shellSays("User defined signal 2"),
+	zshSays(" segmentation fault ", benchmarks...),
+	zshSays(" bus error ", benchmarks...),
+	zshSays(" illegal hardware instruction ", benchmarks...),
+	zshSays(" IOT instruction ", benchmarks...),
+	zshSays(" abort ", benchmarks...),
+	zshSays(" killed "),
 
 	{text: "UCX  ERROR", kind: Complaint},
 	{text: "UCC  ERROR", kind: Complaint},
