@@ -49,7 +49,14 @@ func WriteBisection(w io.Writer, b *model.Bisection, options Options) error {
 		if len(found.Suspects) == 1 {
 			where = words.Join(" ", name(found.Suspects[0]), b.Subjects[found.Suspects[0]])
 		}
-		later.add(where, digestOf(found.Comparison).headline)
+		change := digestOf(found.Comparison).headline
+		// The worst series is first.
+		if all := found.Comparison.Series; len(all) > 0 {
+			if bands := model.RankBands(all[0].Better, model.FirmBands(model.Worse, all[0].Bands)); len(bands) > 0 {
+				change = all[0].Benchmark + " is " + words.Band(&all[0].Series, bands[0])
+			}
+		}
+		later.add(where, change)
 	}
 	skipped := section{Title: "Skipped", Tone: doubtful, Columns: []string{"Candidate", "Why"}, brief: 5}
 	for _, one := range b.Skipped {

@@ -100,6 +100,10 @@ var incidentalWords = []string{
 
 // IsIncidental reports whether a difference in an effective setting is not worth showing or trying.
 func IsIncidental(name string) bool {
+	// Open MPI keeps this one on the stack, so ompi_info prints a value that changes by chance.
+	if name == "OMPI_MCA_pml_ucx_multi_send_nb" {
+		return true
+	}
 	words := strings.Split(strings.ToLower(name), "_")
 	return words[len(words)-1] == "path" || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(incidentalWords, word) })
 }

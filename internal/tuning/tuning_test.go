@@ -68,3 +68,12 @@ func TestOnlyWhatIsKnownToBeNarrowerIsSafe(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatOpenMPIMisprintsIsNoDifference(t *testing.T) {
+	side := func(value string) Side {
+		return Side{Effective: map[string]string{"OMPI_MCA_pml_ucx_multi_send_nb": value, "OMPI_MCA_mpi_yield_when_idle": value}}
+	}
+	if changes := Changes(side("false"), side("true")); len(changes) != 1 || changes[0].Setting != "OMPI_MCA_mpi_yield_when_idle" {
+		t.Errorf("the changes are %+v", changes)
+	}
+}
