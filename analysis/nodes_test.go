@@ -346,6 +346,16 @@ func TestAVersionIsNotTakenForANode(t *testing.T) {
 	c.want("pass")
 }
 
+func TestANodeThatOnlyFailsIsNoGroup(t *testing.T) {
+	c := newCluster(t, "osu_latency", 12).switches(6, 1.4).allPairs()
+	for partner := range 4 {
+		c.crash(c.metadata(partner, 12))
+	}
+	if s := c.want("regression failing:n12"); len(s.Groups) != 2 || !slices.Equal(s.Unplaced, []string{"n12"}) {
+		t.Errorf("the groups are %v, and %v are unplaced", s.Groups, s.Unplaced)
+	}
+}
+
 func TestNodesAndLinksThatKeepFailingAreNamed(t *testing.T) {
 	c := newCluster(t, "osu_latency", 8)
 	for a := range 8 {

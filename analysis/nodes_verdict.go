@@ -173,7 +173,7 @@ func (r *sweepReport) group() {
 	}
 	for _, host := range r.hosts {
 		if !inTable[host] {
-			r.Groups = append(r.Groups, []string{host})
+			r.Unplaced = append(r.Unplaced, host)
 		}
 	}
 	r.Crossing = best.crossing()

@@ -24,8 +24,10 @@ type Sweep struct {
 	Undecided []LinkFault `json:"undecided"`
 	Next      []NextPair  `json:"next"`
 
-	// Groups holds every host once. Those of a group are nearer to each other than to the rest.
+	// The hosts of a group are nearer to each other than to the rest.
 	Groups [][]string `json:"groups"`
+	// Unplaced are the hosts in no group, for want of a measurement. With Groups, they hold every host once.
+	Unplaced []string `json:"unplaced,omitempty"`
 	// Crossing is what it costs to leave a group, if there are several.
 	Crossing *Fault `json:"crossing,omitempty"`
 

@@ -59,7 +59,7 @@ func SweepHosts(s *model.Sweep) (hosts int) {
 	for _, group := range s.Groups {
 		hosts += len(group)
 	}
-	return hosts
+	return hosts + len(s.Unplaced)
 }
 
 // SweepExtent gives "8 nodes, 28 pairs, 56 launches".
