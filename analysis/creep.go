@@ -47,7 +47,7 @@ func (t *tracer) creepOver(stretch []model.Curve) *change {
 		return nil
 	}
 	c := &change{symptom: model.Creep, base: stretch[:n], head: stretch[len(stretch)-n:], level: timeLevel / float64(len(t.strata))}
-	if c.bands = t.compareIn(true, c.base, c.head, model.Worse); len(c.bands) == 0 {
+	if c.bands = t.firmest(model.Worse, t.test(true, c.base, c.head)); len(c.bands) == 0 {
 		return nil
 	}
 	oldest, newest := stretch[0], stretch[len(stretch)-1]

@@ -117,14 +117,14 @@ func BenchmarkGrowth(b *testing.B) {
 				l.crash(fmt.Sprintf("ucx=%07x openmpi=5.0.3 job=%d", 0xf000000-job/10, job))
 			}
 		}, func(l *lab, source analysis.Source) (any, error) {
-			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Rows: "stack.ucx", Columns: "stack.openmpi"})
+			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Request: analysis.Request{Options: unremembered()}, Rows: "stack.ucx", Columns: "stack.openmpi"})
 		}},
 		{"a matrix of nightly builds", 250, func(l *lab, nights int) {
 			for night := range nights {
 				l.launch(4, fmt.Sprintf("ucx=%07x openmpi=5.0.3 job=%d", 0xf000000-night, night))
 			}
 		}, func(l *lab, source analysis.Source) (any, error) {
-			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Rows: "stack.ucx", Columns: "stack.openmpi"})
+			return analysis.Matrix(l.Context(), source, analysis.MatrixRequest{Request: analysis.Request{Options: unremembered()}, Rows: "stack.ucx", Columns: "stack.openmpi"})
 		}},
 	} {
 		for _, size := range []int{shape.small, 4 * shape.small} {

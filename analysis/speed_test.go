@@ -42,6 +42,11 @@ func BenchmarkCompare(b *testing.B) {
 	}
 }
 
+// unremembered differs each time by a trifle, so that no test's result comes from memory.
+func unremembered() analysis.Options {
+	return analysis.Options{ThresholdPct: new(5 + rand.Float64()/1e6)}
+}
+
 // BenchmarkChanges finds a step in every 200 launches.
 func BenchmarkChanges(b *testing.B) {
 	for _, w := range []world{{base: 400}, {base: 1000}, {base: 10_000}, {base: 1000, perJob: 5, job: 0.05}, {base: 10_000, perJob: 5, job: 0.05}} {
@@ -54,7 +59,7 @@ func BenchmarkChanges(b *testing.B) {
 		}
 		b.Run(fmt.Sprintf("%d launches, %d a job", count, max(1, w.perJob)), func(b *testing.B) {
 			for b.Loop() {
-				if found, err := analysis.Changes(b.Context(), &model.Series{}, curves, analysis.Options{}); err != nil || len(found) != count/200 {
+				if found, err := analysis.Changes(b.Context(), &model.Series{}, curves, unremembered()); err != nil || len(found) != count/200 {
 					b.Fatal("the steps were not found", len(found), err)
 				}
 			}

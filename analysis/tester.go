@@ -100,10 +100,11 @@ func (t *tester) digest(launch model.Curve) uint64 {
 
 // compare returns the bands of a kind that the gate would call firm or, failing any, suspect. The leading one is first.
 func (t *tester) compare(base, head []model.Curve, kind model.BandKind) []model.Band {
-	return t.compareIn(false, base, head, kind)
+	return t.firmest(kind, t.test(false, base, head))
 }
 
-func (t *tester) compareIn(sequence bool, base, head []model.Curve, kind model.BandKind) []model.Band {
+// test returns the suspect bands of both kinds. A sequence may have serial correlation.
+func (t *tester) test(sequence bool, base, head []model.Curve) []model.Band {
 	if !isEnough(base) || !isEnough(head) {
 		return nil
 	}
@@ -126,7 +127,11 @@ func (t *tester) compareIn(sequence bool, base, head []model.Curve, kind model.B
 	if len(found) == 0 {
 		return nil
 	}
-	bands := t.ranked(kind, found[0].bands)
+	return found[0].bands
+}
+
+func (t *tester) firmest(kind model.BandKind, suspect []model.Band) []model.Band {
+	bands := t.ranked(kind, suspect)
 	if leastP(bands) <= defaultAlpha {
 		bands = slices.DeleteFunc(bands, func(band model.Band) bool { return *band.P > defaultAlpha })
 	}

@@ -254,8 +254,9 @@ func (t *tracer) logFactor(c *change) float64 { return math.Log(c.bands[0].Slowd
 func (t *tracer) findSteps() (steps, weak []*change) {
 	for _, edge := range t.edges {
 		base, head := t.sides(edge[0], edge[1])
+		bands := t.test(false, base, head)
 		for _, kind := range []model.BandKind{model.Worse, model.Improved} {
-			c := t.newStep(edge[0], edge[1], base, head, t.compare(base, head, kind))
+			c := t.newStep(edge[0], edge[1], base, head, t.firmest(kind, bands))
 			switch {
 			case c == nil || !t.discountDrift(c):
 			case t.admits(c):

@@ -114,7 +114,7 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 	candidates := s.candidates(errorOf)
 	previous := 0.0
 	for len(candidates) > 0 {
-		c := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.score(a.t), b.score(b.t)) })
+		c := strongest(candidates)
 		p := s.anyReaches(c.score(c.t), s.interest*s.share) / s.share
 		if p <= s.interest {
 			p = max(p, previous, s.permutationFloor(c.score(c.t), math.Copysign(1, c.change))/s.share)
@@ -128,7 +128,7 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 			P: p, Uncorrected: capP(c.t/math.Sqrt(c.t*c.t+c.df), c.df), Tested: tested,
 		})
 		clear(free[whole.From:whole.To])
-		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !isFree(free, c.Window) })
+		candidates = slices.DeleteFunc(candidates, func(c *candidate) bool { return !isFree(free, c.Window) })
 		s.keepTests(free)
 		previous = p
 	}
@@ -139,18 +139,32 @@ func (s *scan) bands(free []bool, errorOf func(*windowTest) stdError, tested boo
 type candidate struct {
 	*windowTest
 	t float64
+	// pending is set while t is only an upper bound, since the exact one is costly.
+	pending *stdError
 }
 
-func (s *scan) candidates(errorOf func(*windowTest) stdError) (candidates []candidate) {
-	var strongest [2]float64
+// strongest finds the highest score by branch and bound.
+func strongest(candidates []*candidate) *candidate {
+	for {
+		c := slices.MaxFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.score(a.t), b.score(b.t)) })
+		if c.pending == nil {
+			return c
+		}
+		c.t, c.pending = c.pending.equivalentT(c.windowTest), nil
+	}
+}
+
+func (s *scan) candidates(errorOf func(*windowTest) stdError) (candidates []*candidate) {
+	var extremes [2]float64
 	for _, p := range s.plain {
-		strongest[0], strongest[1] = max(strongest[0], p.t()), max(strongest[1], -p.t())
+		extremes[0], extremes[1] = max(extremes[0], p.t()), max(extremes[1], -p.t())
 	}
 	// No test can be significant among all the windows if it would not be so alone.
 	leastT := -distuv.UnitNormal.Quantile(s.interest)
 	for _, p := range s.tests {
-		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(strongest) {
-			candidates = append(candidates, candidate{p, errorOf(p).equivalentT(p)})
+		if math.Abs(p.t()) > leastT && s.matters(p) && p.isBacked(extremes) {
+			u := errorOf(p)
+			candidates = append(candidates, &candidate{p, u.mostT(p), &u})
 		}
 	}
 	return candidates

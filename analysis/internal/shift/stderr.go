@@ -30,6 +30,14 @@ func (u stdError) equivalentT(p *windowTest) float64 {
 	return min(math.Abs(p.t()), -distuv.StudentsT{Sigma: 1, Nu: p.df}.Quantile(max(u.distribution().CDF(-t), 1e-100)))
 }
 
+// mostT bounds equivalentT from above: fewer degrees of freedom make a t less significant.
+func (u stdError) mostT(p *windowTest) float64 {
+	if u.df <= p.df {
+		return math.Abs(p.change) / u.se
+	}
+	return math.Abs(p.t())
+}
+
 // launchError takes the larger of the pooled and Welch's standard errors.
 // They differ where the smaller side is the noisier, and there pooling would
 // mistake its noise for a change.

@@ -14,10 +14,11 @@ import (
 // scanner proposes places for steps, in time that is linear in the history.
 type scanner struct {
 	// sums[j][i] is the sum of launch i's costs at the sizes before j, with holes filled and spikes cut.
-	sums     [][]float64
-	windows  []shift.Window
-	least    []float64
-	boundary []bool
+	sums [][]float64
+	// moving are the windows that hold a column which moves. No other can show a step.
+	windows, moving []shift.Window
+	least           []float64
+	boundary        []bool
 	// allowed marks the launches that a step may begin with.
 	allowed []bool
 	// perJob is about twice the launches in a job, and 1 without jobs.
@@ -29,6 +30,7 @@ func newScanner(in Input) *scanner {
 	s := &scanner{sums: [][]float64{make([]float64, launches)}, boundary: in.Boundary, allowed: make([]bool, launches)}
 	// A curve with very many sizes is scanned in groups of them.
 	const mostColumns = 64
+	var moves []bool
 	for from, group := 0, 1+(sizes-1)/mostColumns; from < sizes; from += group {
 		w := shift.Window{From: from, To: min(sizes, from+group)}
 		column := make([]float64, launches)
@@ -36,12 +38,15 @@ func newScanner(in Input) *scanner {
 			column[i] = w.Mean(row)
 		}
 		column = cutSpikes(fillHoles(column))
+		least := max(w.Mean(in.Threshold), w.Mean(in.Rounding))
+		moves = append(moves, spanOfMeans(column) > least)
 		for i, before := range s.sums[len(s.sums)-1] {
 			column[i] += before
 		}
-		s.sums, s.least = append(s.sums, column), append(s.least, max(w.Mean(in.Threshold), w.Mean(in.Rounding)))
+		s.sums, s.least = append(s.sums, column), append(s.least, least)
 	}
 	s.windows = shift.Windows(len(s.least))
+	s.moving = slices.DeleteFunc(slices.Clone(s.windows), func(w shift.Window) bool { return !slices.Contains(moves[w.From:w.To], true) })
 	// Where there are jobs to compare, a step within one is put down to the job.
 	jobs := len(slices.Compact(slices.Clone(in.Jobs)))
 	for i := 1; i < launches; i++ {
@@ -55,6 +60,20 @@ func newScanner(in Input) *scanner {
 	}
 	s.perJob = 2*launches/places - 1
 	return s
+}
+
+// spanOfMeans bounds the step between any two runs of enough launches, as each run parts into ones of under twice that.
+func spanOfMeans(column []float64) float64 {
+	low, high := math.Inf(1), math.Inf(-1)
+	for start := range column {
+		sum := 0.0
+		for i, value := range column[start:min(start+2*shift.Enough-1, len(column))] {
+			if sum += value; i+1 >= shift.Enough {
+				low, high = min(low, sum/float64(i+1)), max(high, sum/float64(i+1))
+			}
+		}
+	}
+	return high - low
 }
 
 // fillHoles repeats the last known value, and moves the column to start at 0.
@@ -103,7 +122,7 @@ func (s *scanner) eachTrack(over span, visit func(*track)) {
 	n, sizes := over.to-over.from, len(s.least)
 	inside, outside := make([]float64, n), make([]float64, n)
 	plain, adjusted := make([]float64, n+1), make([]float64, n+1)
-	for _, w := range s.windows {
+	for _, w := range s.moving {
 		from, to, all := s.sums[w.From][over.from:over.to], s.sums[w.To][over.from:over.to], s.sums[sizes][over.from:over.to]
 		perSize := 1 / float64(w.Width())
 		var products, squares, lastIn, lastOut float64

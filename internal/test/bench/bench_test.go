@@ -146,7 +146,9 @@ func measureChangePoints(b *testing.B, t *table) {
 			curve := maker.run(testenv.OSULatency(uint64(n), 1+0.2*float64(2*n/count)), stated).Curves()[0]
 			series, curves = curve.Series, append(curves, curve.Curve)
 		}
-		return func(int) float64 {
+		return func(round int) float64 {
+			// Another series each round, as the results of its tests are remembered.
+			series.System = fmt.Sprint("round-", round)
 			return seconds(func() {
 				if changes, err := analysis.Changes(b.Context(), series, curves, analysis.Options{}); err != nil || len(changes) != 1 {
 					b.Fatalf("%d change points, want the one step (%v)", len(changes), err)
