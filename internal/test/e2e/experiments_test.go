@@ -74,8 +74,11 @@ func TestUntilSureStopsWhenItKnowsAndSaysWhenItCannot(t *testing.T) {
 		t.Errorf("a twofold slowdown took %d launches", j.launched())
 	}
 	j.exits(0, "run --until-sure", "--base", "bench 1", "--head", "bench 1")
-	j.with("NOISE=1").exits(3, "run --until-sure --alpha 1e-6 --max-launches 6", "--base", "bench 1", "--head", "bench 1").
-		says("The budget is probably too small", "Give --max-launches", "The budget ended after 6 rounds")
+	// These would take about 100 and 10,000 launches, either side of the most that --max-launches allows.
+	for noise, advice := range map[string]string{"NOISE=0.3": "Give --max-launches", "NOISE=3": "Give --require-sensitivity"} {
+		j.with(noise).exits(3, "run --until-sure --alpha 1e-6 --max-launches 6", "--base", "bench 1", "--head", "bench 1").
+			says("The budget is probably too small", advice, "The budget ended after 6 rounds")
+	}
 	j.exits(3, "run --until-sure --budget 500ms", "--base", "bench 1", "--head", "sleep 600").says("The budget ended")
 	j.exits(2, "run --until-sure --require-sensitivity 2", "--base", "bench 1", "--head", "bench 1").says("below the threshold")
 }
