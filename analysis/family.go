@@ -206,7 +206,7 @@ func (q *question) sinceChange(ctx context.Context, series *model.Series, p pair
 	if q.kind == previousVersion {
 		moment = model.Later(p.base.First(), p.head.First())
 	}
-	search := newTester(ctx, series, q.Options, defaultStepAlpha)
+	search := newTester(ctx, series, nil, q.Options, defaultStepAlpha)
 	trim := func(c *lineage.Cohort) *lineage.Cohort {
 		if !c.First().Before(moment) {
 			return c

@@ -54,9 +54,11 @@ func (o Options) twoSampleAs(input shift.Input, series *model.Series, base, head
 // neighbours returns the main-line curves nearest to head that neither side holds.
 // Those before head come first, and later ones make up the number.
 func (o Options) neighbours(curves, base, head []model.Curve) []model.Curve {
-	used := map[string]bool{}
-	for _, launch := range slices.Concat(base, head) {
-		used[launch.Run] = true
+	used := make(map[string]bool, len(base)+len(head))
+	for _, side := range [][]model.Curve{base, head} {
+		for _, launch := range side {
+			used[launch.Run] = true
+		}
 	}
 	others := make([]model.Curve, 0, borrowed)
 	consider := func(curve model.Curve) {

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -31,7 +32,7 @@ type changePoint struct {
 }
 
 // tester runs the tests of one series, and remembers them.
-// Once its context has ended, every result is empty.
+// It is safe for concurrent use. Once its context has ended, every result is empty.
 type tester struct {
 	ctx    context.Context
 	series *model.Series
@@ -42,10 +43,11 @@ type tester struct {
 	launches []model.Curve
 
 	settings uint64
-	digests  map[*float64]uint64
+	// digests holds those of launches, by their first value.
+	digests map[*float64]uint64
 }
 
-func newTester(ctx context.Context, series *model.Series, options Options, searchAlpha float64) *tester {
+func newTester(ctx context.Context, series *model.Series, launches []model.Curve, options Options, searchAlpha float64) *tester {
 	options.Alpha = defaultAlpha
 	type settings struct {
 		series, rules          string
@@ -56,10 +58,16 @@ func newTester(ctx context.Context, series *model.Series, options Options, searc
 	if options.Rules != nil {
 		own.rules = options.Rules.text
 	}
-	return &tester{
-		ctx: ctx, series: series, Options: options, searchAlpha: searchAlpha,
-		settings: maphash.Comparable(resultSeed, own), digests: map[*float64]uint64{},
+	t := &tester{
+		ctx: ctx, series: series, Options: options, searchAlpha: searchAlpha, launches: launches,
+		settings: maphash.Comparable(resultSeed, own), digests: make(map[*float64]uint64, len(launches)),
 	}
+	for i := range launches {
+		if launch := &launches[i]; len(launch.Values) > 0 {
+			t.digests[&launch.Values[0]] = t.digest(launch)
+		}
+	}
+	return t
 }
 
 func (t *tester) remembered(test func() []changePoint, groups ...[]model.Curve) []changePoint {
@@ -68,8 +76,8 @@ func (t *tester) remembered(test func() []changePoint, groups ...[]model.Curve) 
 	}
 	key := t.settings
 	for _, launches := range groups {
-		for _, launch := range launches {
-			key = maphash.Comparable(resultSeed, [2]uint64{key, t.digest(launch)})
+		for i := range launches {
+			key = maphash.Comparable(resultSeed, [2]uint64{key, t.digest(&launches[i])})
 		}
 		key = maphash.Comparable(resultSeed, key)
 	}
@@ -83,19 +91,19 @@ func (t *tester) remembered(test func() []changePoint, groups ...[]model.Curve) 
 }
 
 // digest covers all that a test sees of a launch.
-func (t *tester) digest(launch model.Curve) uint64 {
+func (t *tester) digest(launch *model.Curve) uint64 {
 	if len(launch.Values) == 0 {
 		return 0
 	}
-	sum, known := t.digests[&launch.Values[0]]
-	if !known {
-		for i, value := range launch.Values {
-			sum += maphash.Comparable(resultSeed, [2]uint64{math.Float64bits(float64(launch.Sizes[i])), math.Float64bits(value)})
-		}
-		sum += lineage.Digest(launch.Stack) + maphash.String(resultSeed, launch.Job)
-		t.digests[&launch.Values[0]] = sum
+	if sum, known := t.digests[&launch.Values[0]]; known {
+		return sum
 	}
-	return sum
+	points := make([]byte, 0, 512)
+	for i, value := range launch.Values {
+		points = binary.LittleEndian.AppendUint64(points, math.Float64bits(float64(launch.Sizes[i])))
+		points = binary.LittleEndian.AppendUint64(points, math.Float64bits(value))
+	}
+	return maphash.Bytes(resultSeed, points) + lineage.Digest(launch.Stack) + maphash.String(resultSeed, launch.Job)
 }
 
 // compare returns the bands of a kind that the gate would call firm or, failing any, suspect. The leading one is first.

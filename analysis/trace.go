@@ -68,11 +68,11 @@ type tracer struct {
 // newTracer prepares to share alpha among all the tests of launches, which are in time order.
 func newTracer(ctx context.Context, series *model.Series, launches []model.Curve, options Options, alpha float64) *tracer {
 	t := &tracer{
-		tester:  newTester(ctx, series, options, max(alpha, defaultStepAlpha)),
+		tester:  newTester(ctx, series, launches, options, max(alpha, defaultStepAlpha)),
 		History: lineage.NewHistory(lineage.Cohorts(launches)),
 		cuts:    map[*lineage.Cohort][]time.Time{},
 	}
-	t.launches, t.strata = launches, t.Strata()
+	t.strata = t.Strata()
 	tests := 0
 	for _, head := range t.Cohorts {
 		if !isTestable(head) {
@@ -94,9 +94,14 @@ func newTracer(ctx context.Context, series *model.Series, launches []model.Curve
 
 // trace finds the causes, oldest first.
 func (t *tracer) trace() ([]*cause, error) {
-	t.findDrifts()
+	if err := t.findDrifts(); err != nil {
+		return nil, err
+	}
 	t.findShifts()
-	steps, weak := t.findSteps()
+	steps, weak, err := t.findSteps()
+	if err != nil {
+		return nil, err
+	}
 	t.changes = append(t.changes, steps...)
 	t.findCreep()
 	t.joinRamps()
@@ -125,15 +130,20 @@ func (t *tracer) admits(c *change) bool {
 }
 
 // findDrifts searches each stack's launches through time.
-func (t *tracer) findDrifts() {
-	for _, c := range t.Cohorts {
-		points := t.changePoints(c.Launches)
-		for i := range points {
-			for _, found := range t.changesAt(c.Launches, points, i) {
+func (t *tracer) findDrifts() error {
+	points := make([][]changePoint, len(t.Cohorts))
+	err := inParallel(t.ctx, len(points), func(n int) error {
+		points[n] = t.changePoints(t.Cohorts[n].Launches)
+		return nil
+	})
+	for n, c := range t.Cohorts {
+		for i := range points[n] {
+			for _, found := range t.changesAt(c.Launches, points[n], i) {
 				t.add(found)
 			}
 		}
 	}
+	return err
 }
 
 func (t *tracer) add(c *change) {
@@ -251,12 +261,20 @@ func (t *tracer) logFactor(c *change) float64 { return math.Log(c.bands[0].Slowd
 
 // findSteps compares each stack with its predecessors.
 // A weak step is significant only by itself, and can bear out another.
-func (t *tracer) findSteps() (steps, weak []*change) {
-	for _, edge := range t.edges {
+func (t *tracer) findSteps() (steps, weak []*change, err error) {
+	bands := make([][]model.Band, len(t.edges))
+	err = inParallel(t.ctx, len(bands), func(n int) error {
+		base, head := t.sides(t.edges[n][0], t.edges[n][1])
+		bands[n] = t.test(false, base, head)
+		return nil
+	})
+	for n, edge := range t.edges {
+		if len(bands[n]) == 0 {
+			continue
+		}
 		base, head := t.sides(edge[0], edge[1])
-		bands := t.test(false, base, head)
 		for _, kind := range []model.BandKind{model.Worse, model.Improved} {
-			c := t.newStep(edge[0], edge[1], base, head, t.firmest(kind, bands))
+			c := t.newStep(edge[0], edge[1], base, head, t.firmest(kind, bands[n]))
 			switch {
 			case c == nil || !t.discountDrift(c):
 			case t.admits(c):
@@ -266,7 +284,7 @@ func (t *tracer) findSteps() (steps, weak []*change) {
 			}
 		}
 	}
-	return steps, weak
+	return steps, weak, err
 }
 
 func (t *tracer) newStep(from, to *lineage.Cohort, base, head []model.Curve, bands []model.Band) *change {
