@@ -3,9 +3,11 @@ package ingest
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -34,17 +36,20 @@ type history struct {
 	seed  maphash.Seed
 
 	mutex  sync.Mutex
-	series *simplelru.LRU[string, *seriesEnds]
-	// curves holds, by a hash of its values, a run that has each curve.
+	series *simplelru.LRU[string, *seriesHistory]
+	// curves holds, by a hash of its values, a run that has each curve that was lately uploaded or looked for.
 	curves *simplelru.LRU[uint64, string]
 	// arriving holds the uploads that are not stored yet.
 	arriving map[string]arrival
 }
 
-// seriesEnds holds the last size of each recent launch.
-type seriesEnds struct {
+type seriesHistory struct {
+	id   string
 	read time.Time
+	// ends holds the last size of each recent launch.
 	ends []model.Size
+	// fingerprints are the curves' hashes, cut short. Only a match is worth looking for its run.
+	fingerprints []uint32
 }
 
 type arrival struct {
@@ -55,7 +60,7 @@ type arrival struct {
 func newHistory(store *storage.Store) *history {
 	h := &history{store: store, seed: maphash.MakeSeed(), arriving: map[string]arrival{}}
 	// These fail only for a size below 1.
-	h.series, _ = simplelru.NewLRU[string, *seriesEnds](rememberedSeries, nil)
+	h.series, _ = simplelru.NewLRU[string, *seriesHistory](rememberedSeries, nil)
 	h.curves, _ = simplelru.NewLRU[uint64, string](rememberedCurves, nil)
 	return h
 }
@@ -63,60 +68,92 @@ func newHistory(store *storage.Store) *history {
 // examine returns notes on tables that stop short, and warns in the run if its bytes are stored under other versions.
 // The caller ends with forget, once the run is stored or refused.
 func (h *history) examine(ctx context.Context, run *model.Run, raw []byte) (notes []string, err error) {
-	var first *model.SeriesCurve
+	var first *seriesHistory
+	var key uint64
 	examined := map[string]bool{}
 	for _, curve := range run.Curves() {
 		if !curve.Series.Headline || !examined[curve.Series.ID] && len(examined) == seriesPerUpload {
 			continue
 		}
-		if examined[curve.Series.ID] = true; first == nil {
-			first = &curve
-		}
-		ends, err := h.endsOf(ctx, curve.Series.ID)
+		past, err := h.of(ctx, curve.Series.ID)
 		if err != nil {
 			return nil, err
 		}
+		if examined[curve.Series.ID] = true; first == nil {
+			first, key = past, h.hash(curve.Values)
+		}
 		last := curve.Sizes[len(curve.Sizes)-1]
-		if usual := h.addEnd(ends, last); last < usual && len(notes) < maxNotes {
+		if usual := h.addEnd(past, last); last < usual && len(notes) < maxNotes {
 			axis := curve.Series.Axis
 			notes = append(notes, fmt.Sprintf("the %s table at line %d stops at %s, and its series usually goes on to %s; check that the text is whole, and that the launch finished",
 				curve.Series.Benchmark, run.Tables[curve.Table].Line, axis.Format(last), axis.Format(usual)))
 		}
 	}
 	if first != nil && len(run.Stack) > 0 {
-		h.warnOfCopy(ctx, run, raw, h.hash(first.Values))
+		if err := h.recall(ctx, first, key); err != nil {
+			return nil, err
+		}
+		h.warnOfCopy(ctx, run, raw, key)
 	}
 	return notes, nil
 }
 
-func (h *history) endsOf(ctx context.Context, id string) (*seriesEnds, error) {
+func (h *history) of(ctx context.Context, id string) (*seriesHistory, error) {
 	h.mutex.Lock()
-	ends, known := h.series.Get(id)
+	past, known := h.series.Get(id)
 	h.mutex.Unlock()
-	if known && time.Since(ends.read) < staleAfter {
-		return ends, nil
+	if known && time.Since(past.read) < staleAfter {
+		return past, nil
 	}
 	curves, err := h.store.Curves(ctx, id, storage.CurveFilter{})
 	if err != nil {
 		return nil, err
 	}
-	ends = &seriesEnds{read: time.Now()}
+	past = &seriesHistory{id: id, read: time.Now(), fingerprints: make([]uint32, len(curves))}
 	for _, curve := range curves[max(len(curves)-recentLaunches, 0):] {
-		ends.ends = append(ends.ends, curve.Sizes[len(curve.Sizes)-1])
+		past.ends = append(past.ends, curve.Sizes[len(curve.Sizes)-1])
+	}
+	for i, curve := range curves {
+		past.fingerprints[i] = uint32(h.hash(curve.Values))
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	for _, curve := range curves[max(len(curves)-rememberedCurves, 0):] {
-		if len(curve.Stack) > 0 {
-			h.curves.Add(h.hash(curve.Values), curve.Run)
+	h.series.Add(id, past)
+	return past, nil
+}
+
+// recall makes sure that h.curves has a curve, if the series has it.
+// It then takes the whole series, since copies come by the folder.
+func (h *history) recall(ctx context.Context, past *seriesHistory, key uint64) error {
+	h.mutex.Lock()
+	isKnown, isInSeries := h.curves.Contains(key), slices.Contains(past.fingerprints, uint32(key))
+	if !isInSeries {
+		past.fingerprints = append(past.fingerprints, uint32(key))
+	}
+	h.mutex.Unlock()
+	if isKnown || !isInSeries {
+		return nil
+	}
+	curves, err := h.store.Curves(ctx, past.id, storage.CurveFilter{})
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	var twin string
+	for _, curve := range curves {
+		if len(curve.Stack) == 0 {
+			continue
+		}
+		hash := h.hash(curve.Values)
+		if h.curves.Add(hash, curve.Run); hash == key {
+			twin = curve.Run
 		}
 	}
-	h.series.Add(id, ends)
-	return ends, nil
+	// A long series may have pushed it out again.
+	h.curves.Add(key, twin)
+	return err
 }
 
 // addEnd returns the size that most recent launches reached, or NoSize, and then counts one more.
-func (h *history) addEnd(s *seriesEnds, end model.Size) model.Size {
+func (h *history) addEnd(s *seriesHistory, end model.Size) model.Size {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	sorted := slices.Sorted(slices.Values(s.ends))
@@ -128,12 +165,11 @@ func (h *history) addEnd(s *seriesEnds, end model.Size) model.Size {
 }
 
 func (h *history) hash(values []float64) uint64 {
-	var hash maphash.Hash
-	hash.SetSeed(h.seed)
+	data := make([]byte, 0, 256)
 	for _, value := range values {
-		maphash.WriteComparable(&hash, value)
+		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(value))
 	}
-	return hash.Sum64()
+	return maphash.Bytes(h.seed, data)
 }
 
 func (h *history) warnOfCopy(ctx context.Context, run *model.Run, raw []byte, key uint64) {

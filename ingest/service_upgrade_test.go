@@ -97,6 +97,10 @@ func TestTheSameBytesUnderTwoVersionsAreWarnedOf(t *testing.T) {
 	if f.Service = sure(ingest.NewService(f.ctx, ingest.ServiceOptions{Store: f.store, Host: host})); !warns(2, "stack.ucx=1.17") {
 		t.Error("a restart forgets the bytes")
 	}
+	f.RememberCurves(1)
+	if warns(4, "stack.ucx=1.15") || warns(5, "stack.ucx=1.15") || !warns(4, "stack.ucx=1.16") {
+		t.Error("a busy server forgets the bytes")
+	}
 }
 
 func TestATableThatStopsShortGetsANote(t *testing.T) {
