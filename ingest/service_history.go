@@ -3,11 +3,8 @@ package ingest
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"maps"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -33,7 +30,6 @@ const (
 // It is a cache: a series is read once, and then follows the uploads.
 type history struct {
 	store *storage.Store
-	seed  maphash.Seed
 
 	mutex  sync.Mutex
 	series *simplelru.LRU[string, *seriesHistory]
@@ -48,8 +44,8 @@ type seriesHistory struct {
 	read time.Time
 	// ends holds the last size of each recent launch.
 	ends []model.Size
-	// fingerprints are the curves' hashes, cut short. Only a match is worth looking for its run.
-	fingerprints []uint32
+	// hashes are the curves', cut short. Only a match is worth looking for its run.
+	hashes []uint32
 }
 
 type arrival struct {
@@ -58,7 +54,7 @@ type arrival struct {
 }
 
 func newHistory(store *storage.Store) *history {
-	h := &history{store: store, seed: maphash.MakeSeed(), arriving: map[string]arrival{}}
+	h := &history{store: store, arriving: map[string]arrival{}}
 	// These fail only for a size below 1.
 	h.series, _ = simplelru.NewLRU[string, *seriesHistory](rememberedSeries, nil)
 	h.curves, _ = simplelru.NewLRU[uint64, string](rememberedCurves, nil)
@@ -80,7 +76,7 @@ func (h *history) examine(ctx context.Context, run *model.Run, raw []byte) (note
 			return nil, err
 		}
 		if examined[curve.Series.ID] = true; first == nil {
-			first, key = past, h.hash(curve.Values)
+			first, key = past, storage.HashOf(curve.Values)
 		}
 		last := curve.Sizes[len(curve.Sizes)-1]
 		if usual := h.addEnd(past, last); last < usual && len(notes) < maxNotes {
@@ -105,16 +101,16 @@ func (h *history) of(ctx context.Context, id string) (*seriesHistory, error) {
 	if known && time.Since(past.read) < staleAfter {
 		return past, nil
 	}
-	curves, err := h.store.Curves(ctx, id, storage.CurveFilter{})
+	curves, err := h.store.Fingerprints(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	past = &seriesHistory{id: id, read: time.Now(), fingerprints: make([]uint32, len(curves))}
+	past = &seriesHistory{id: id, read: time.Now(), hashes: make([]uint32, len(curves))}
 	for _, curve := range curves[max(len(curves)-recentLaunches, 0):] {
-		past.ends = append(past.ends, curve.Sizes[len(curve.Sizes)-1])
+		past.ends = append(past.ends, curve.End)
 	}
 	for i, curve := range curves {
-		past.fingerprints[i] = uint32(h.hash(curve.Values))
+		past.hashes[i] = uint32(curve.Hash)
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -126,9 +122,9 @@ func (h *history) of(ctx context.Context, id string) (*seriesHistory, error) {
 // It then takes the whole series, since copies come by the folder.
 func (h *history) recall(ctx context.Context, past *seriesHistory, key uint64) error {
 	h.mutex.Lock()
-	isKnown, isInSeries := h.curves.Contains(key), slices.Contains(past.fingerprints, uint32(key))
+	isKnown, isInSeries := h.curves.Contains(key), slices.Contains(past.hashes, uint32(key))
 	if !isInSeries {
-		past.fingerprints = append(past.fingerprints, uint32(key))
+		past.hashes = append(past.hashes, uint32(key))
 	}
 	h.mutex.Unlock()
 	if isKnown || !isInSeries {
@@ -142,7 +138,7 @@ func (h *history) recall(ctx context.Context, past *seriesHistory, key uint64) e
 		if len(curve.Stack) == 0 {
 			continue
 		}
-		hash := h.hash(curve.Values)
+		hash := storage.HashOf(curve.Values)
 		if h.curves.Add(hash, curve.Run); hash == key {
 			twin = curve.Run
 		}
@@ -162,14 +158,6 @@ func (h *history) addEnd(s *seriesHistory, end model.Size) model.Size {
 		return model.NoSize
 	}
 	return sorted[min((len(sorted)-1)/2, len(sorted)-fewestLaunches)]
-}
-
-func (h *history) hash(values []float64) uint64 {
-	data := make([]byte, 0, 256)
-	for _, value := range values {
-		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(value))
-	}
-	return maphash.Bytes(h.seed, data)
 }
 
 func (h *history) warnOfCopy(ctx context.Context, run *model.Run, raw []byte, key uint64) {

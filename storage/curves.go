@@ -54,6 +54,21 @@ func (s *Store) curveList(ctx context.Context, seriesID string, filter CurveFilt
 	return &list, nil
 }
 
+// Fingerprints returns those of a series' curves, in the order of Curves and at a fraction of its cost.
+func (s *Store) Fingerprints(ctx context.Context, seriesID string) ([]backend.Fingerprint, error) {
+	id, ok := backend.ParseSeriesID(seriesID)
+	if !ok {
+		return nil, nil
+	}
+	var list backend.FingerprintList
+	since, until := bounds(time.Time{}, time.Time{})
+	err := s.db.Curves(ctx, id, since, until, &list)
+	return list.Fingerprints, err
+}
+
+// HashOf is the hash in the fingerprint of a curve with these values.
+func HashOf(values []float64) uint64 { return backend.HashOf(values) }
+
 // FailureFilter picks failures. The zero value picks all that there is evidence of.
 type FailureFilter struct {
 	System string

@@ -166,6 +166,15 @@ func (o *oracle) checkSeries(t *testing.T, store *storage.Store) {
 		gotCurves, err := store.Curves(ctx, series.ID, window)
 		ok(t, err)
 		equal(t, "curves", gotCurves, curves[series.ID])
+		if window.Since.IsZero() {
+			fingerprints, err := store.Fingerprints(ctx, series.ID)
+			ok(t, err)
+			equal(t, "number of fingerprints", len(fingerprints), len(gotCurves))
+			for i, curve := range gotCurves {
+				equal(t, "last size", fingerprints[i].End, curve.Sizes[len(curve.Sizes)-1])
+				equal(t, "hash", fingerprints[i].Hash, storage.HashOf(curve.Values))
+			}
+		}
 	}
 }
 

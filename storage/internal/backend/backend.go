@@ -35,7 +35,7 @@ type Backend interface {
 	Systems(context.Context) ([]*Summary, error)
 	Stacks(ctx context.Context, system string) ([]*Summary, error)
 	// Curves adds a series' curves from since up to until to a list, in order.
-	Curves(ctx context.Context, series SeriesID, since, until int64, list *CurveList) error
+	Curves(ctx context.Context, series SeriesID, since, until int64, sink CurveSink) error
 	Failures(ctx context.Context, system string, since int64) ([]Entry, error)
 	Contexts(context.Context, []ContextID) (map[ContextID][]byte, error)
 

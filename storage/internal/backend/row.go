@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"benchline/internal/model"
@@ -160,46 +159,6 @@ func mustJSON(value any) []byte {
 		panic(err) // Only texts, and maps of them, come here.
 	}
 	return text
-}
-
-// CurveList decodes the entries of curves. Neighbours with equal sizes share them.
-type CurveList struct {
-	// Outline leaves out sizes and values.
-	Outline bool
-	// Curves lack their contexts, whose ids are in Contexts.
-	Curves   []model.Curve
-	Contexts []ContextID
-	Traits   []Traits
-
-	packedSizes string
-	sizes       []model.Size
-}
-
-// Reserve makes room for that many more curves.
-func (l *CurveList) Reserve(count int) {
-	l.Curves, l.Contexts = slices.Grow(l.Curves, count), slices.Grow(l.Contexts, count)
-	l.Traits = slices.Grow(l.Traits, count)
-}
-
-// Add appends a curve, and keeps no part of the entry.
-func (l *CurveList) Add(entry Entry) error {
-	r := codec.NewReader(entry.Value)
-	var context ContextID
-	copy(context[:], r.Take(int64(len(context))))
-	origin := entry.origin(r.Int())
-	l.Traits = append(l.Traits, Traits(r.Int()))
-	curve := model.Curve{Origin: origin, Table: int(r.Int()), Launch: string(r.Field())}
-	if !l.Outline {
-		if packed := r.Field(); string(packed) != l.packedSizes {
-			l.packedSizes, l.sizes = string(packed), codec.Numbers[model.Size](codec.NewReader(packed))
-		}
-		curve.Sizes, curve.Values = l.sizes, codec.Numbers[float64](r)
-	}
-	if r.Err() != nil || len(curve.Sizes) != len(curve.Values) {
-		return Damaged("a curve of run %s is malformed", entry.Run)
-	}
-	l.Curves, l.Contexts = append(l.Curves, curve), append(l.Contexts, context)
-	return nil
 }
 
 // FailureDecoder reads each distinct text once, since a build that crashes says the same many times.

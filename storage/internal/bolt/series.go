@@ -65,13 +65,14 @@ func (db *DB) summaries(ctx context.Context, name bucket, prefix []byte) (list [
 }
 
 // Curves implements backend.Backend.
-func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, list *backend.CurveList) error {
+func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, sink backend.CurveSink) error {
 	return db.view(ctx, func(t *tx) {
 		series := t.summary(seriesBucket, id[:])
 		whole := series != nil && since <= series.First && series.Last < until
 		if whole {
-			list.Reserve(int(series.Count))
+			sink.Reserve(int(series.Count))
 		}
+		count := 0
 		t.ascend(curvesBucket, id[:], timeKey(id[:], since), func(key, value []byte) bool {
 			if len(key) != len(id)+entryBytes {
 				return true // A further chunk of the last curve.
@@ -79,11 +80,12 @@ func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int6
 			if decodePosition(key[len(id):]).Time >= until {
 				return false
 			}
-			check(list.Add(decodeEntry(key[len(id):], t.join(curvesBucket, key, value))))
+			check(sink.Add(decodeEntry(key[len(id):], t.join(curvesBucket, key, value))))
+			count++
 			return true
 		})
-		if whole && len(list.Curves) != int(series.Count) {
-			check(backend.Damaged("series %s has %d curves, and should have %d", id, len(list.Curves), series.Count))
+		if whole && count != int(series.Count) {
+			check(backend.Damaged("series %s has %d curves, and should have %d", id, count, series.Count))
 		}
 	})
 }

@@ -84,7 +84,7 @@ func scanEntry(row pgx.CollectableRow) (entry backend.Entry, key []byte, err err
 }
 
 // Curves implements backend.Backend.
-func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, curves *backend.CurveList) error {
+func (db *DB) Curves(ctx context.Context, id backend.SeriesID, since, until int64, curves backend.CurveSink) error {
 	return db.call(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		return each(ctx, conn, func(row pgx.CollectableRow) error {
 			entry, _, err := scanEntry(row)
