@@ -39,7 +39,7 @@ func (v *visit) run() error {
 		return err
 	}
 	defer release()
-	page := runPage{runRow: runRow{run, runTitle(run)}, Fields: fieldsOf(run)}
+	page := runPage{runRow: v.runRow(run), Fields: fieldsOf(run)}
 	if page.Libraries, err = v.view.Internals(v.ctx, run.ID); err != nil {
 		return err
 	}

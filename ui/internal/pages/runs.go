@@ -28,9 +28,18 @@ type runsPage struct {
 	Filtered          bool
 }
 
+// runRow holds a listed run's cells as text, since calls from a template are slow.
 type runRow struct {
 	*model.Run
-	Title string
+	Title, Link, ShortSystem, Versions, Instant, Minute string
+	Ticked                                              bool
+}
+
+func (v *visit) runRow(run *model.Run) runRow {
+	return runRow{
+		Run: run, Title: runTitle(run), Link: v.runLink(run.ID), ShortSystem: clip(60, run.System), Versions: clip(120, words.Stack(run.Stack)),
+		Instant: instant(run.Time), Minute: chart.Minute(run.Time), Ticked: slices.Contains(v.form["id"], run.ID),
+	}
 }
 
 func (v *visit) runLink(id string) string { return v.link("/runs/" + id) }
@@ -54,7 +63,7 @@ func (v *visit) runs() error {
 		return err
 	}
 	for _, run := range runs {
-		page.Runs = append(page.Runs, runRow{run, runTitle(run)})
+		page.Runs = append(page.Runs, v.runRow(run))
 	}
 	page.Pager, page.Download = v.cursorPager(next), v.link("/points.csv")+queryString(edited(v.query, "cursor", ""))
 	return v.render("runs", "Runs", page)

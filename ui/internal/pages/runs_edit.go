@@ -84,7 +84,7 @@ func (v *visit) confirmEdit(edit site.RunEdit) error {
 			return err
 		}
 		if ids = append(ids, run.ID); len(ids) <= sampledRuns {
-			page.Sample = append(page.Sample, runRow{run, runTitle(run)})
+			page.Sample = append(page.Sample, v.runRow(run))
 		}
 		if len(ids) > mostEdited {
 			return tooManyRuns()
