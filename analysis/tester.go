@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -21,9 +22,15 @@ const searchWindow, searchStride = 300, 150
 
 // results remembers tests by their input, so that an upload costs only the tests that it changes.
 var (
-	results, _ = lru.New[uint64, []changePoint](1 << 16)
+	results, _ = lru.New[uint64, result](1 << 16)
 	resultSeed = maphash.MakeSeed()
 )
+
+type result struct {
+	points []changePoint
+	// needsOthers says that the test asked for other launches, so the result is under a key that covers them too.
+	needsOthers bool
+}
 
 // changePoint is a lasting change that begins with a launch. Its bands are shared, and must not be changed.
 type changePoint struct {
@@ -70,24 +77,44 @@ func newTester(ctx context.Context, series *model.Series, launches []model.Curve
 	return t
 }
 
-func (t *tester) remembered(test func() []changePoint, groups ...[]model.Curve) []changePoint {
+// remembered runs a test unless its result is known. The test may ask for others, which most never do.
+func (t *tester) remembered(key uint64, others func() []model.Curve, test func(others func() []model.Curve) []changePoint) []changePoint {
 	if t.ctx.Err() != nil {
 		return nil
 	}
-	key := t.settings
+	others = sync.OnceValue(others)
+	found, known := results.Get(key)
+	if found.needsOthers {
+		found, known = results.Get(t.key(key, others()))
+	}
+	if known {
+		return found.points
+	}
+	asked := false
+	found.points = test(func() []model.Curve {
+		asked = true
+		return others()
+	})
+	if t.ctx.Err() != nil {
+		return found.points
+	}
+	if asked {
+		results.Add(key, result{needsOthers: true})
+		key = t.key(key, others())
+	}
+	results.Add(key, found)
+	return found.points
+}
+
+// key extends a key by groups of launches.
+func (t *tester) key(key uint64, groups ...[]model.Curve) uint64 {
 	for _, launches := range groups {
 		for i := range launches {
 			key = maphash.Comparable(resultSeed, [2]uint64{key, t.digest(&launches[i])})
 		}
 		key = maphash.Comparable(resultSeed, key)
 	}
-	found, known := results.Get(key)
-	if !known {
-		if found = test(); t.ctx.Err() == nil {
-			results.Add(key, found)
-		}
-	}
-	return found
+	return key
 }
 
 // digest covers all that a test sees of a launch.
@@ -116,22 +143,22 @@ func (t *tester) test(sequence bool, base, head []model.Curve) []model.Band {
 	if !isEnough(base) || !isEnough(head) {
 		return nil
 	}
-	others := t.neighbours(t.launches, base, head)
-	input := [][]model.Curve{base, head, others}
-	if sequence {
-		// An empty group gives this test a key of its own.
-		input = append(input, nil)
+	type kind struct {
+		launches uint64
+		sequence bool
 	}
-	found := t.remembered(func() []changePoint {
+	key := maphash.Comparable(resultSeed, kind{t.key(t.settings, base, head), sequence})
+	neighbours := func() []model.Curve { return t.neighbours(t.launches, base, head) }
+	found := t.remembered(key, neighbours, func(others func() []model.Curve) []changePoint {
 		var bands []model.Band
-		s := t.twoSampleAs(shift.Input{InTime: sequence, BandsOnly: true}, t.series, base, head, func() []model.Curve { return others })
+		s := t.twoSampleAs(shift.Input{InTime: sequence, BandsOnly: true}, t.series, base, head, others)
 		for _, band := range s.Bands {
 			if band.Tested && band.P <= t.suspectLevel() {
 				bands = append(bands, bandOf(s.grid, band, band.P))
 			}
 		}
 		return []changePoint{{bands: bands}}
-	}, input...)
+	})
 	if len(found) == 0 {
 		return nil
 	}
@@ -191,7 +218,7 @@ func searches(launches int) int {
 }
 
 func (t *tester) search(launches []model.Curve) []changePoint {
-	return t.remembered(func() (all []changePoint) {
+	return t.remembered(t.key(t.settings, launches), nil, func(func() []model.Curve) (all []changePoint) {
 		g := grid.New(t.series.Better, launches)
 		input := steps.Input{Launches: costsOf(g, launches), Boundary: make([]bool, len(launches)), Alpha: t.searchAlpha}
 		input.Threshold, input.Rounding = t.limits(g, t.series, g.Values(launches))
@@ -208,7 +235,7 @@ func (t *tester) search(launches []model.Curve) []changePoint {
 			all = append(all, point)
 		}
 		return all
-	}, launches)
+	})
 }
 
 func sameStack(a, b model.Curve) bool {

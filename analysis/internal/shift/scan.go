@@ -34,36 +34,40 @@ type scan struct {
 	spare            []float64
 }
 
+// newScan is nil where the caller wants only bands and there can be none.
 func newScan(s *stretch) *scan {
 	base, head := s.base.Costs, s.head.Costs
-	c := &scan{stretch: s, rows: winsorizeTogether(base, head)}
 	blocks, blocked := s.blocks()
-	c.space = newSpace(c.rows, len(base), blocks)
-	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(winsorizeAlone(base), winsorizeAlone(head)) })
-	c.fair = sync.OnceValue(func() *space { return newSpace(c.fairRows(), len(base), blocks) })
-	c.noisier = sync.OnceValue(c.varianceRatio)
-	c.blocked = blocked
-	for at := range s.least {
-		c.plain = append(c.plain, c.newTest(c.space, Window{at, at + 1}, Window{}))
+	rows, design := winsorizeTogether(base, head), newDesign(len(base), blocks)
+	if s.bandsOnly && !s.anySizeMoves(design.changes(rows)) {
+		return nil
 	}
+	s.findMedians()
+	c := &scan{stretch: s, space: newSpace(rows, design), rows: rows, blocked: blocked}
+	c.fairRows = sync.OnceValue(func() [][]float64 { return slices.Concat(winsorizeAlone(base), winsorizeAlone(head)) })
+	c.fair = sync.OnceValue(func() *space { return newSpace(c.fairRows(), design) })
+	c.noisier = sync.OnceValue(c.varianceRatio)
+	for _, w := range Windows(len(s.least)) {
+		c.plain = append(c.plain, c.newTest(c.space, w, Window{}))
+	}
+	if !blocked {
+		c.jobs = c.newJobModel()
+	}
+	c.tests = slices.Concat(c.plain, c.adjustAll())
+	setPriors(c.tests, len(s.least))
 	return c
 }
 
 // anySizeMoves is false only where no test matters, since a window's change and threshold are the means of its sizes'.
-func (s *scan) anySizeMoves() bool {
-	return slices.ContainsFunc(s.plain, func(p *windowTest) bool { return math.Abs(p.change) > p.least })
-}
-
-// prepare adds the model of jobs and the tests of wider windows.
-func (s *scan) prepare() {
-	if !s.blocked {
-		s.jobs = s.newJobModel()
+func (s *stretch) anySizeMoves(changes []float64) bool {
+	// The tests reach the same change by other arithmetic.
+	const margin = 1e-5
+	for at, change := range changes {
+		if math.Abs(change) > s.least[at]-margin {
+			return true
+		}
 	}
-	for _, w := range Windows(len(s.least))[len(s.plain):] {
-		s.plain = append(s.plain, s.newTest(s.space, w, Window{}))
-	}
-	s.tests = slices.Concat(s.plain, s.adjustAll())
-	setPriors(s.tests, len(s.least))
+	return false
 }
 
 func (s *scan) adjustAll() (adjusted []*windowTest) {

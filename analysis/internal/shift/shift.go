@@ -98,7 +98,9 @@ func Compare(in Input) Result {
 		part := s.judge()
 		for i, at := range sizes {
 			result.Sizes[at] = part.Sizes[i]
-			powers = append(powers, part.Power)
+			if !in.BandsOnly {
+				powers = append(powers, part.Power)
+			}
 		}
 		for _, band := range part.Bands {
 			band.From, band.To = sizes[band.From], sizes[band.To]
@@ -155,7 +157,7 @@ type stretch struct {
 	inTime, bandsOnly bool
 	// share is the stretch's part of the series' alpha.
 	share float64
-	// medians holds head's median minus base's.
+	// medians holds head's median minus base's, after findMedians.
 	medians []float64
 }
 
@@ -169,17 +171,24 @@ func (in Input) stretch(sizes []int, share float64) *stretch {
 		}
 		return sets
 	})
-	var column []float64
+	s.least, s.roundingVar = make([]float64, len(sizes)), make([]float64, len(sizes))
 	for i, at := range sizes {
 		const arithmetic = 1e-9
-		s.least = append(s.least, max(in.Threshold[at], in.Rounding[at])+arithmetic)
-		s.roundingVar = append(s.roundingVar, in.Rounding[at]*in.Rounding[at]/12+arithmetic*arithmetic)
-		column = grid.Column(column, s.head.Costs, i)
-		head := model.Quantile(column, 0.5)
-		column = grid.Column(column, s.base.Costs, i)
-		s.medians = append(s.medians, head-model.Quantile(column, 0.5))
+		s.least[i] = max(in.Threshold[at], in.Rounding[at]) + arithmetic
+		s.roundingVar[i] = in.Rounding[at]*in.Rounding[at]/12 + arithmetic*arithmetic
 	}
 	return s
+}
+
+func (s *stretch) findMedians() {
+	s.medians = make([]float64, len(s.least))
+	var column []float64
+	for at := range s.medians {
+		column = grid.Column(column, s.head.Costs, at)
+		head := model.Quantile(column, 0.5)
+		column = grid.Column(column, s.base.Costs, at)
+		s.medians[at] = head - model.Quantile(column, 0.5)
+	}
 }
 
 // at copies the launches that have all the given sizes, with those sizes only.
@@ -209,13 +218,12 @@ func (l Launches) job(i int) string {
 
 func (s *stretch) judge() Result {
 	if min(len(s.base.Costs), len(s.head.Costs)) >= Enough {
-		c := newScan(s)
-		if s.bandsOnly && !c.anySizeMoves() {
-			return Result{Sizes: make([]Estimate, len(s.least))}
+		if c := newScan(s); c != nil {
+			return c.result()
 		}
-		c.prepare()
-		return c.result()
+		return Result{Sizes: make([]Estimate, len(s.least))}
 	}
+	s.findMedians()
 	if prediction := newPrediction(s); prediction != nil {
 		return prediction.result()
 	}

@@ -29,28 +29,52 @@ type space struct {
 	weights []float64
 }
 
-// newSpace centres within blocks, which number the launches' groups from 0.
-func newSpace(rows [][]float64, inBase int, blocks []int) *space {
+// design says which side and which block each launch is in.
+type design struct {
+	// blocks number the launches' groups from 0, base's launches first.
+	blocks       []int
+	sizes, means []float64
+	// side is "which side", centred and of unit length, and scale is as in space.
+	side  []float64
+	scale float64
+}
+
+func newDesign(inBase int, blocks []int) *design {
 	count := slices.Max(blocks) + 1
-	sizes, means := make([]float64, count), make([]float64, count)
+	d := &design{blocks: blocks, sizes: make([]float64, count), means: make([]float64, count), side: make([]float64, len(blocks))}
 	for _, block := range blocks {
-		sizes[block]++
+		d.sizes[block]++
 	}
-	centre := func(vector []float64) {
-		clear(means)
-		for i, block := range blocks {
-			means[block] += vector[i] / sizes[block]
-		}
-		for i, block := range blocks {
-			vector[i] -= means[block]
-		}
+	floats.AddConst(1, d.side[inBase:])
+	d.centre(d.side)
+	d.scale = 1 / norm(d.side)
+	floats.Scale(d.scale, d.side)
+	return d
+}
+
+// centre takes each block's mean out of a vector.
+func (d *design) centre(vector []float64) {
+	clear(d.means)
+	for i, block := range d.blocks {
+		d.means[block] += vector[i] / d.sizes[block]
 	}
-	side := make([]float64, len(rows))
-	floats.AddConst(1, side[inBase:])
-	centre(side)
-	s := &space{freedom: len(rows) - count, scale: 1 / norm(side)}
-	floats.Scale(s.scale, side)
-	s.weights = floats.ScaleTo(make([]float64, len(side)), s.scale, side)
+	for i, block := range d.blocks {
+		vector[i] -= d.means[block]
+	}
+}
+
+// changes gives head minus base at each size.
+func (d *design) changes(rows [][]float64) []float64 {
+	changes := make([]float64, len(rows[0]))
+	for i, row := range rows {
+		floats.AddScaled(changes, d.scale*d.side[i], row)
+	}
+	return changes
+}
+
+func newSpace(rows [][]float64, d *design) *space {
+	s := &space{freedom: len(rows) - len(d.sizes), scale: d.scale}
+	s.weights = floats.ScaleTo(make([]float64, len(rows)), s.scale, d.side)
 
 	most := min(len(rows[0]), s.freedom)
 	s.sums = vectors(len(rows[0])+1, most)
@@ -60,7 +84,7 @@ func newSpace(rows [][]float64, inBase int, blocks []int) *space {
 		for i, row := range rows {
 			rest[i] = row[at] - rows[0][at]
 		}
-		centre(rest)
+		d.centre(rest)
 		length := norm(rest)
 		copy(sum, s.sums[at])
 		for k, axis := range basis[:rank] {
@@ -76,7 +100,7 @@ func newSpace(rows [][]float64, inBase int, blocks []int) *space {
 	}
 	s.side, s.basis = make([]float64, most), basis[:rank]
 	for k, axis := range s.basis {
-		s.side[k] = floats.Dot(side, axis)
+		s.side[k] = floats.Dot(d.side, axis)
 	}
 	return s
 }

@@ -21,7 +21,6 @@ func randomScan(random *rand.Rand, launches, sizes int) *scan {
 	none := make([]float64, sizes)
 	in := Input{Base: Launches{Costs: rows[:launches/2]}, Head: Launches{Costs: rows[launches/2:]}, Threshold: none, Rounding: none}
 	s := newScan(in.stretch(in.stretches()[0], 1))
-	s.prepare()
 	return s
 }
 
