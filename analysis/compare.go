@@ -121,6 +121,8 @@ type question struct {
 	brief, allPoints bool
 
 	failures failures
+	// ladderOf is by series id, and empty if brief.
+	ladderOf map[string]string
 }
 
 func newQuestion(request Request, seen []lineage.Sighting) (*question, error) {
@@ -152,6 +154,9 @@ func answerAll(ctx context.Context, source Source, questions []*question) ([]*mo
 		outcomes[i] = make([]*outcome, len(families))
 		q.sortFailures(failed.within(q.scope))
 		q.pickUnreadable(source.unreadable)
+		if !q.brief {
+			q.ladderOf = q.ladders(source.Series)
+		}
 	}
 	err := inParallel(ctx, len(families), func(f int) (err error) {
 		histories := make([]history, len(families[f]))

@@ -22,7 +22,27 @@ type rung struct {
 	base, head []model.Curve
 }
 
-// rungOf is nil unless both series state one count. It copies the launches, so as not to keep a whole history alive.
+// ladders names, for each series that has enough others at other counts, what they have in common.
+func (r Request) ladders(all []*model.Series) map[string]string {
+	// What the user left out of pairing may move with the count too.
+	moving := r.ignoring()
+	delete(moving, "system")
+	common := func(series *model.Series) string { return moving.family(new(lineage.WithoutCounts(series))) }
+	named := map[string]string{}
+	for _, group := range model.GroupBy(all, common) {
+		if len(group) < fewestCounts {
+			continue
+		}
+		name := common(group[0])
+		for _, series := range group {
+			named[series.ID] = name
+		}
+	}
+	return named
+}
+
+// rungOf is nil unless both series state one count, and head may be on a ladder.
+// It copies the launches, so as not to keep a whole history alive.
 func (q *question) rungOf(base, head *model.Series, p pair) *rung {
 	const mostLaunches = 60
 	scale, other := lineage.ScaleOf(head), lineage.ScaleOf(base)
@@ -32,7 +52,7 @@ func (q *question) rungOf(base, head *model.Series, p pair) *rung {
 	if scale.Nodes != other.Nodes {
 		scale.Nodes = 0
 	}
-	if q.brief || scale == (model.Scale{}) {
+	if q.ladderOf[head.ID] == "" || scale == (model.Scale{}) {
 		return nil
 	}
 	latest := func(launches []model.Curve) []model.Curve {
@@ -48,12 +68,9 @@ func (q *question) rungOf(base, head *model.Series, p pair) *rung {
 // scaling says, for each benchmark that was compared at several counts, whether head's loss moves with the count.
 // The trials' bands must be settled.
 func (q *question) scaling(trials []*trial) (all []model.ComparedScaling) {
-	// What the user left out of pairing may move with the count too.
-	moving := q.ignoring()
-	delete(moving, "system")
 	counted := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.rung == nil })
 	keyOf := func(t *trial) [3]string {
-		return [3]string{moving.family(new(lineage.WithoutCounts(&t.Series))), lineage.Selector(t.BaseStack).String(), lineage.Selector(t.HeadStack).String()}
+		return [3]string{q.ladderOf[t.ID], lineage.Selector(t.BaseStack).String(), lineage.Selector(t.HeadStack).String()}
 	}
 	var ladders [][]*trial
 	for _, group := range model.GroupBy(counted, keyOf) {
