@@ -54,7 +54,7 @@ type bulk struct {
 func bulkOf(rows [][]float64, spare int) bulk {
 	b := bulk{low: make([]float64, len(rows[0])), high: make([]float64, len(rows[0]))}
 	skip, last := min(spare, len(rows)/5), len(rows)-1
-	var column []float64
+	column := make([]float64, 0, len(rows))
 	for at := range rows[0] {
 		column = grid.Column(column, rows, at)
 		b.low[at], b.high[at] = column[skip], column[last-skip]

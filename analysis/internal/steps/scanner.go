@@ -45,6 +45,9 @@ func newScanner(in Input) *scanner {
 		}
 		s.sums, s.least = append(s.sums, column), append(s.least, least)
 	}
+	if !slices.Contains(moves, true) {
+		return s
+	}
 	s.windows = shift.Windows(len(s.least))
 	s.moving = slices.DeleteFunc(slices.Clone(s.windows), func(w shift.Window) bool { return !slices.Contains(moves[w.From:w.To], true) })
 	// Where there are jobs to compare, a step within one is put down to the job.
@@ -94,7 +97,7 @@ func fillHoles(column []float64) []float64 {
 // cutSpikes keeps each value near the median of five, which follows any step that lasts three launches.
 func cutSpikes(column []float64) []float64 {
 	const neighbours, farthest, sample = 5, 2.5, 256
-	var jumps []float64
+	jumps := make([]float64, 0, sample)
 	for i := 1; i < len(column); i += 1 + len(column)/sample {
 		jumps = append(jumps, math.Abs(column[i]-column[i-1]))
 	}

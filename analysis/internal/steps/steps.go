@@ -62,6 +62,9 @@ func Find(ctx context.Context, in Input) ([]Step, error) {
 		return nil, ctx.Err()
 	}
 	f := &finder{Input: in, scanner: newScanner(in), located: map[span]int{}, verdicts: map[trial]verdict{}}
+	if len(f.moving) == 0 {
+		return nil, ctx.Err()
+	}
 	f.places = f.sharpSteps()
 	f.prune(ctx)
 	// A step too gentle to show nearby may still show over a whole quiet stretch.
