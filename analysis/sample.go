@@ -16,7 +16,7 @@ const (
 	negativeNote   = "Sizes with negative values were not judged, because a change in percent means nothing there."
 )
 
-// sample is a two-sample test, with the values that it was made on.
+// sample is a two-sample test, with the values that it was made on, unless only bands were asked for.
 type sample struct {
 	shift.Result
 	grid       *grid.Grid
@@ -34,7 +34,13 @@ func (o Options) twoSample(series *model.Series, base, head []model.Curve, other
 func (o Options) twoSampleAs(input shift.Input, series *model.Series, base, head []model.Curve, others func() []model.Curve) sample {
 	g := grid.New(series.Better, slices.Concat(base, head))
 	s := sample{grid: g, base: g.Values(base), head: g.Values(head)}
-	input.Base, input.Head, input.Alpha, input.Interest = costsOf(g, base), costsOf(g, head), o.alpha(), o.suspectLevel()
+	input.Threshold, input.Rounding = o.limits(g, series, s.base, s.head)
+	if input.BandsOnly {
+		input.Base, input.Head, s.base, s.head = withJobs(g.ToCosts(s.base), base), withJobs(g.ToCosts(s.head), head), nil, nil
+	} else {
+		input.Base, input.Head = costsOf(g, base), costsOf(g, head)
+	}
+	input.Alpha, input.Interest = o.alpha(), o.suspectLevel()
 	input.History = func() (sets []shift.Launches) {
 		for _, c := range lineage.Cohorts(Launches(others())) {
 			if lineage.SameMPI(c.Stack, base[0].Stack) {
@@ -43,7 +49,6 @@ func (o Options) twoSampleAs(input shift.Input, series *model.Series, base, head
 		}
 		return sets
 	}
-	input.Threshold, input.Rounding = o.limits(g, series, s.base, s.head)
 	s.Result = shift.Compare(input)
 	if len(g.Sizes) > 0 {
 		s.threshold = grid.Median(slices.Clone(input.Threshold))
@@ -78,7 +83,11 @@ func (o Options) neighbours(curves, base, head []model.Curve) []model.Curve {
 }
 
 func costsOf(g *grid.Grid, launches []model.Curve) shift.Launches {
-	costs := shift.Launches{Costs: g.Costs(launches), Jobs: make([]string, len(launches))}
+	return withJobs(g.Costs(launches), launches)
+}
+
+func withJobs(rows [][]float64, launches []model.Curve) shift.Launches {
+	costs := shift.Launches{Costs: rows, Jobs: make([]string, len(launches))}
 	for i, launch := range launches {
 		costs.Jobs[i] = launch.Job
 	}

@@ -220,8 +220,9 @@ func searches(launches int) int {
 func (t *tester) search(launches []model.Curve) []changePoint {
 	return t.remembered(t.key(t.settings, launches), nil, func(func() []model.Curve) (all []changePoint) {
 		g := grid.New(t.series.Better, launches)
-		input := steps.Input{Launches: costsOf(g, launches), Boundary: make([]bool, len(launches)), Alpha: t.searchAlpha}
-		input.Threshold, input.Rounding = t.limits(g, t.series, g.Values(launches))
+		input, rows := steps.Input{Boundary: make([]bool, len(launches)), Alpha: t.searchAlpha}, g.Values(launches)
+		input.Threshold, input.Rounding = t.limits(g, t.series, rows)
+		input.Launches = withJobs(g.ToCosts(rows), launches)
 		for i := 1; i < len(launches); i++ {
 			input.Boundary[i] = !sameStack(launches[i-1], launches[i])
 		}

@@ -195,11 +195,12 @@ func isSparse(stratum []*lineage.Cohort) bool {
 }
 
 // sequenceOf lines a stratum's launches up in order of version.
-func sequenceOf(stratum []*lineage.Cohort) (launches []model.Curve) {
-	for _, c := range stratum {
-		launches = append(launches, c.Launches...)
+func sequenceOf(stratum []*lineage.Cohort) []model.Curve {
+	parts := make([][]model.Curve, len(stratum))
+	for i, c := range stratum {
+		parts[i] = c.Launches
 	}
-	return launches
+	return slices.Concat(parts...)
 }
 
 // findShifts searches the strata whose stacks say too little one by one, such as nightly builds.

@@ -90,8 +90,10 @@ func (g *Grid) Values(curves []model.Curve) [][]float64 {
 }
 
 // Costs is Values in log costs, with NaN also where ratios mean nothing.
-func (g *Grid) Costs(curves []model.Curve) [][]float64 {
-	rows := g.Values(curves)
+func (g *Grid) Costs(curves []model.Curve) [][]float64 { return g.ToCosts(g.Values(curves)) }
+
+// ToCosts turns rows of Values into Costs, in place.
+func (g *Grid) ToCosts(rows [][]float64) [][]float64 {
 	for _, row := range rows {
 		for j, value := range row {
 			if g.Signed[j] || value < 0 {

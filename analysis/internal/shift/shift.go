@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"benchline/analysis/internal/grid"
 	"benchline/internal/model"
 )
@@ -191,8 +193,12 @@ func (s *stretch) findMedians() {
 	}
 }
 
-// at copies the launches that have all the given sizes, with those sizes only.
+// at returns the launches that have all the given sizes, with those sizes only. They must not be changed.
 func (l Launches) at(sizes []int) Launches {
+	isPartial := func(row []float64) bool { return len(row) != len(sizes) || floats.HasNaN(row) }
+	if l.Jobs != nil && !slices.ContainsFunc(l.Costs, isPartial) {
+		return l
+	}
 	kept := Launches{make([][]float64, 0, len(l.Costs)), make([]string, 0, len(l.Costs))}
 	cells := make([]float64, 0, len(l.Costs)*len(sizes))
 	for i, row := range l.Costs {

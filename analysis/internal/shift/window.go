@@ -21,7 +21,8 @@ func (w Window) Mean(row []float64) float64 { return floats.Sum(row[w.From:w.To]
 // Windows lists the windows to test among so many sizes, by width. Widths grow
 // by half, and wide windows move in strides, so each band has a window that
 // nearly fits it and the count stays in proportion to the sizes.
-func Windows(sizes int) (all []Window) {
+func Windows(sizes int) []Window {
+	all := make([]Window, 0, 6*sizes)
 	for width := 1; width < sizes; width += (width + 1) / 2 {
 		for from := 0; from < sizes-width; from += 1 + width/10 {
 			all = append(all, Window{from, from + width})
