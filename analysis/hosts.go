@@ -56,12 +56,9 @@ func findSlowHosts(g *grid.Grid, launches []model.Curve, least float64) (best *s
 	if len(byHost) == 0 {
 		return nil
 	}
-	costs, center := g.Costs(launches), make([]float64, len(g.Sizes))
+	costs := g.Costs(launches)
+	center := grid.Medians(costs, len(g.Sizes))
 	var buffer []float64
-	for at := range center {
-		buffer = grid.Column(buffer, costs, at)
-		center[at] = model.Quantile(buffer, 0.5)
-	}
 	for _, w := range windowsOf(len(g.Sizes)) {
 		levels := make([]float64, len(launches))
 		for i, row := range costs {

@@ -107,15 +107,7 @@ func hidesSlowdown(whole, rest *trial, off pair) bool {
 
 // medianShift is the median over some sizes of the step in log cost from one set of launches to another.
 func medianShift(g *grid.Grid, before, after []model.Curve, from, to int) float64 {
-	centers := func(launches []model.Curve) []float64 {
-		var all, column []float64
-		costs := g.Costs(launches)
-		for at := from; at < to; at++ {
-			column = grid.Column(column, costs, at)
-			all = append(all, model.Quantile(column, 0.5))
-		}
-		return all
-	}
+	centers := func(launches []model.Curve) []float64 { return grid.Medians(g.Costs(launches), to)[from:] }
 	step, _ := medianDifference(centers(after), centers(before), nil)
 	return step
 }

@@ -179,17 +179,15 @@ func (t *pairTable) mergeLaunches() {
 func (t *pairTable) layWindows(o Options) {
 	sizes := len(t.grid.Sizes)
 	t.threshold = o.rules().ThresholdsFor(t.series, t.grid.Sizes, 0)
-	center := make([]float64, sizes)
-	var column []float64
+	center := grid.Medians(t.costs, sizes)
 	for at := range center {
-		column = grid.Column(column, t.costs, at)
-		center[at] = model.Quantile(column, 0.5)
 		t.threshold[at] = t.grid.Threshold(max(t.threshold[at], o.nodeThreshold()))
-		if len(column) > 0 {
+		if !math.IsNaN(center[at]) {
 			t.threshold[at] += t.grid.Rounding(t.value(center[at]))
 		}
 	}
 	t.windows = windowsOf(sizes)
+	var column []float64
 	for _, w := range t.windows {
 		w.costs = make([]float64, len(t.costs))
 		for p, row := range t.costs {

@@ -151,6 +151,15 @@ func Column(buffer []float64, rows [][]float64, at int) []float64 {
 	return buffer
 }
 
+// Medians gives the rows' median at each size, with NaN where they have none.
+func Medians(rows [][]float64, sizes int) []float64 {
+	medians, column := make([]float64, sizes), make([]float64, 0, len(rows))
+	for at := range medians {
+		medians[at] = model.Quantile(Column(column, rows, at), 0.5)
+	}
+	return medians
+}
+
 // Median sorts the numbers and returns their middle.
 func Median(numbers []float64) float64 {
 	slices.Sort(numbers)

@@ -56,7 +56,6 @@ func (l *prediction) addResiduals(set Launches, peers int) {
 	const mostPeers = 9
 	count := len(set.Costs)
 	severalJobs := slices.ContainsFunc(set.Jobs, func(job string) bool { return job != set.Jobs[0] })
-	var column []float64
 	for i := count - 1; i >= 0 && count > 1 && len(l.residuals) < mostResiduals; i-- {
 		var rows [][]float64
 		for step := 1; step < count && len(rows) < min(peers, mostPeers); step++ {
@@ -65,10 +64,7 @@ func (l *prediction) addResiduals(set Launches, peers int) {
 			}
 		}
 		strayed := slices.Clone(set.Costs[i])
-		for at := range strayed {
-			column = grid.Column(column, rows, at)
-			strayed[at] -= model.Quantile(column, 0.5)
-		}
+		floats.Sub(strayed, grid.Medians(rows, len(strayed)))
 		if l.residuals = append(l.residuals, strayed); count == 2 {
 			return
 		}

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"benchline/analysis/internal/grid"
-	"benchline/internal/model"
 )
 
 // Launches holds a row of log costs for each launch, with NaN at sizes that it lacks.
@@ -183,14 +182,8 @@ func (in Input) stretch(sizes []int, share float64) *stretch {
 }
 
 func (s *stretch) findMedians() {
-	s.medians = make([]float64, len(s.least))
-	var column []float64
-	for at := range s.medians {
-		column = grid.Column(column, s.head.Costs, at)
-		head := model.Quantile(column, 0.5)
-		column = grid.Column(column, s.base.Costs, at)
-		s.medians[at] = head - model.Quantile(column, 0.5)
-	}
+	s.medians = grid.Medians(s.head.Costs, len(s.least))
+	floats.Sub(s.medians, grid.Medians(s.base.Costs, len(s.least)))
 }
 
 // at returns the launches that have all the given sizes, with those sizes only. They must not be changed.
