@@ -137,14 +137,16 @@ func (c *ranker) rank(ctx context.Context, whole Source) (*model.Ranking, error)
 		return nil, model.Errorf(model.ErrInvalid, "there are %d candidates, and a ranking takes %d; list some, as in ucx=1.15.0,1.16.0, or narrow the runs", len(c.names), mostCandidates)
 	}
 	var share alphaShare
-	for _, outline := range outlines {
+	isRanked := make([]bool, len(families))
+	for f, outline := range outlines {
 		for _, l := range c.lineUp(outline) {
 			share.add(len(l.entrants))
+			isRanked[f] = true
 		}
 	}
 	tested := make([][]*rankedLineup, len(families))
 	err = inParallel(ctx, len(families), func(f int) error {
-		if len(c.lineUp(outlines[f])) == 0 {
+		if !isRanked[f] {
 			return nil
 		}
 		all, err := c.enter(families[f], source.Curves)

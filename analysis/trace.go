@@ -263,19 +263,19 @@ func (t *tracer) logFactor(c *change) float64 { return math.Log(c.bands[0].Slowd
 // findSteps compares each stack with its predecessors.
 // A weak step is significant only by itself, and can bear out another.
 func (t *tracer) findSteps() (steps, weak []*change, err error) {
-	bands := make([][]model.Band, len(t.edges))
-	err = inParallel(t.ctx, len(bands), func(n int) error {
-		base, head := t.sides(t.edges[n][0], t.edges[n][1])
-		bands[n] = t.test(false, base, head)
+	tests := make([]struct {
+		base, head []model.Curve
+		bands      []model.Band
+	}, len(t.edges))
+	err = inParallel(t.ctx, len(tests), func(n int) error {
+		test := &tests[n]
+		test.base, test.head = t.sides(t.edges[n][0], t.edges[n][1])
+		test.bands = t.test(false, test.base, test.head)
 		return nil
 	})
-	for n, edge := range t.edges {
-		if len(bands[n]) == 0 {
-			continue
-		}
-		base, head := t.sides(edge[0], edge[1])
+	for n, test := range tests {
 		for _, kind := range []model.BandKind{model.Worse, model.Improved} {
-			c := t.newStep(edge[0], edge[1], base, head, t.firmest(kind, bands[n]))
+			c := t.newStep(t.edges[n][0], t.edges[n][1], test.base, test.head, t.firmest(kind, test.bands))
 			switch {
 			case c == nil || !t.discountDrift(c):
 			case t.admits(c):

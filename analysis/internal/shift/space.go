@@ -34,9 +34,9 @@ type design struct {
 	// blocks number the launches' groups from 0, base's launches first.
 	blocks       []int
 	sizes, means []float64
-	// side is "which side", centred and of unit length, and scale is as in space.
-	side  []float64
-	scale float64
+	// side is "which side", centred and of unit length, and scale and weights are as in space.
+	side, weights []float64
+	scale         float64
 }
 
 func newDesign(inBase int, blocks []int) *design {
@@ -49,6 +49,7 @@ func newDesign(inBase int, blocks []int) *design {
 	d.centre(d.side)
 	d.scale = 1 / norm(d.side)
 	floats.Scale(d.scale, d.side)
+	d.weights = floats.ScaleTo(make([]float64, len(blocks)), d.scale, d.side)
 	return d
 }
 
@@ -67,15 +68,13 @@ func (d *design) centre(vector []float64) {
 func (d *design) changes(rows [][]float64) []float64 {
 	changes := make([]float64, len(rows[0]))
 	for i, row := range rows {
-		floats.AddScaled(changes, d.scale*d.side[i], row)
+		floats.AddScaled(changes, d.weights[i], row)
 	}
 	return changes
 }
 
 func newSpace(rows [][]float64, d *design) *space {
-	s := &space{freedom: len(rows) - len(d.sizes), scale: d.scale}
-	s.weights = floats.ScaleTo(make([]float64, len(rows)), s.scale, d.side)
-
+	s := &space{freedom: len(rows) - len(d.sizes), scale: d.scale, weights: d.weights}
 	most := min(len(rows[0]), s.freedom)
 	s.sums = vectors(len(rows[0])+1, most)
 	basis, rank := vectors(most+1, len(rows)), 0
