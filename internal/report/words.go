@@ -10,17 +10,13 @@ import (
 	"benchline/internal/words"
 )
 
-func percent(pct float64) string {
-	return strings.TrimPrefix(words.Percent(math.Abs(pct)), "+")
-}
-
 // sensitivity words the range of detectable slowdowns. Past tenfold the figure itself says little.
 func sensitivity(least, most float64) string {
 	const tenfold = 900
 	if least > tenfold {
 		return "at a single size, these launches could miss even a tenfold slowdown"
 	}
-	return "at a single size, these launches can detect a slowdown of " + span(percent(least), percent(most))
+	return "at a single size, these launches can detect a slowdown of " + span(words.Magnitude(least), words.Magnitude(most))
 }
 
 // span writes the range of some values, or the one value that they share.
@@ -130,7 +126,7 @@ func seriesFacts(s *model.SeriesComparison) []fact {
 		{"Launches", fmt.Sprintf("%s of base, %s of head", words.Number(s.BaseLaunches), words.Number(s.HeadLaunches))},
 	}
 	if s.DetectablePct != nil {
-		facts = append(facts, fact{"Detectable", "a slowdown of " + percent(*s.DetectablePct)})
+		facts = append(facts, fact{"Detectable", "a slowdown of " + words.Magnitude(*s.DetectablePct)})
 	}
 	facts = append(facts, fact{"Command", s.Command})
 	for _, difference := range s.Differences {

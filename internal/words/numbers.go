@@ -7,9 +7,12 @@ import (
 	"time"
 )
 
+// Magnitude writes the size of a change without its sign, as "4.2%".
+func Magnitude(pct float64) string { return roughly(math.Abs(pct)) + "%" }
+
 // Percent writes a change with its sign, as "+4.2%" or "-35%".
 func Percent(pct float64) string {
-	text := roughly(math.Abs(pct)) + "%"
+	text := Magnitude(pct)
 	switch {
 	case text == "0%":
 		return text

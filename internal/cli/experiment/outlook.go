@@ -49,7 +49,7 @@ func roughPercent(pct float64) string {
 	if pct > 1000 {
 		return "over 1,000%"
 	}
-	return words.Percent(pct)[1:]
+	return words.Magnitude(pct)
 }
 
 func (p outlook) timeFor(rounds int) string {

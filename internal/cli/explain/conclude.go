@@ -151,7 +151,7 @@ func (in *inquiry) describeCosts(d *model.Diagnosis, tell func(string, ...any)) 
 	if texts != nil {
 		tell("The workaround has a cost: with it, %s.", words.Some(texts, 3))
 	} else if sensitivity > 0 {
-		tell("The workaround showed no cost at any size; these launches would probably show one of %s.", words.Percent(sensitivity)[1:])
+		tell("The workaround showed no cost at any size; these launches would probably show one of %s.", words.Magnitude(sensitivity))
 	}
 }
 
@@ -200,7 +200,7 @@ func (in *inquiry) describeLonger(d *model.Diagnosis, about account, tell func(s
 	case in.longer != nil && in.longer.Verdict == model.Pass:
 		d.Stays = new(false)
 		tell("It is a cost of warming up: a longer run (%s) shows no slowdown, and would probably show one of %s.",
-			about.longerArgs, words.Percent(*in.longer.Series[0].DetectablePct)[1:])
+			about.longerArgs, words.Magnitude(*in.longer.Series[0].DetectablePct))
 	case about.cutShort:
 	case about.longerArgs != "":
 		tell("A longer run (%s) could not tell whether the slowdown stays.", about.longerArgs)
