@@ -12,6 +12,9 @@ import (
 
 const redacted = "[redacted]"
 
+// IsRedacted reports whether a secret was taken out of a text.
+func IsRedacted(text string) bool { return strings.Contains(text, redacted) }
+
 var (
 	// namedValue finds the name in --token=x, A_KEY=x, ?sig=x and "Authorization: x".
 	namedValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(=|: )`) })

@@ -49,7 +49,7 @@ func (f Focus) Narrow(run *model.Run) *model.Run {
 			continue
 		}
 		metric := table.Metrics[at]
-		metric.Points = slices.DeleteFunc(slices.Clone(metric.Points), func(p model.Point) bool { return p.Size < f.Band.From || p.Size > f.Band.To })
+		metric.Points = slices.DeleteFunc(slices.Clone(metric.Points), func(p model.Point) bool { return !f.Band.Holds(p.Size) })
 		if table.Metrics = []model.Metric{metric}; len(metric.Points) > 0 {
 			narrowed.Tables = append(narrowed.Tables, table)
 		}

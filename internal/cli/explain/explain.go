@@ -188,11 +188,7 @@ func (in *inquiry) everywhere() experiment.Question {
 
 // gapOf is the median log slowdown of the rounds in a band, or NaN.
 func gapOf(focus experiment.Focus, answer *experiment.Answer) float64 {
-	all := answer.Changes(focus)
-	if slices.Sort(all); len(all) == 0 {
-		return math.NaN()
-	}
-	return model.Quantile(all, 0.5)
+	return model.Quantile(slices.Sorted(slices.Values(answer.Changes(focus))), 0.5)
 }
 
 func isSlower(answer *experiment.Answer) bool {

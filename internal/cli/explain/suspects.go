@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
+	"benchline/internal/cli/collector"
 	"benchline/internal/model"
 	"benchline/internal/tuning"
 )
@@ -68,7 +68,7 @@ func suspectsOf(base, head tuning.Side) (all []*suspect) {
 
 func newSuspect(c model.Cause, scope model.Scope) *suspect {
 	s := &suspect{Cause: c, scope: scope}
-	isRedacted := func(value *string) bool { return value != nil && strings.Contains(*value, "[redacted]") }
+	isRedacted := func(value *string) bool { return value != nil && collector.IsRedacted(*value) }
 	switch {
 	case tuning.IsBuildOption(c.Setting):
 		s.untried = ofBuild
